@@ -1,0 +1,91 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+)
+
+const (
+	maxStreamed = 4 << 30
+	// maxInMemory leaves room to work in a WebAssembly heap, which ends near 3.9 GiB.
+	maxInMemory = 1 << 30
+	readAhead   = 1 << 20
+)
+
+type unwrapper func(io.Reader) (io.Reader, error)
+
+// unwrapper returns nil for a file that is not compressed.
+func (f File) unwrapper() unwrapper {
+	var magic [6]byte
+	n, _ := f.ReadAt(magic[:], 0) // A failure shows again when the content is read.
+	switch head := magic[:n]; {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
+		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		// With one worker the decoder starts no goroutine, so it needs no Close.
+		return func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) }
+	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
+		return func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }
+	}
+	return nil
+}
+
+// Stream returns the content from its start, less any gzip, zstd or xz wrapper.
+// Reading fails past 4 GiB. Each call starts anew, so a reader may make several passes.
+func (f File) Stream() io.Reader {
+	return f.stream(maxStreamed, readAhead)
+}
+
+func (f File) stream(limit, buffer int64) io.Reader {
+	var r io.Reader = bufio.NewReaderSize(io.NewSectionReader(f, 0, f.Size), int(min(buffer, f.Size)))
+	if unwrap := f.unwrapper(); unwrap != nil {
+		unwrapped, err := unwrap(r)
+		if err != nil {
+			return &limitedReader{err: fmt.Errorf("the compressed header is damaged: %w", err)}
+		}
+		r = unwrapped
+	}
+	return &limitedReader{r: r, limit: limit}
+}
+
+// Unpacked returns a File whose ranges are those of the content: f itself, or for a compressed file
+// a copy in memory of at most 1 GiB. With an error it holds what came before the damage.
+func (f File) Unpacked() (File, error) {
+	if f.unwrapper() == nil {
+		return f, nil
+	}
+	data, err := io.ReadAll(f.stream(maxInMemory, readAhead))
+	return Bytes(f.Name, data), err
+}
+
+// ErrLimit is wrapped by every refusal of input that is past a documented limit.
+var ErrLimit = errors.New("over the limit")
+
+type limitedReader struct {
+	r           io.Reader
+	read, limit int64
+	err         error
+}
+
+func (l *limitedReader) Read(p []byte) (int, error) {
+	if l.err != nil {
+		return 0, l.err
+	}
+	n, err := l.r.Read(p)
+	l.read += int64(n)
+	switch {
+	case l.read > l.limit:
+		err = fmt.Errorf("the content is %w of %d GiB unpacked", ErrLimit, l.limit>>30)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the compressed data is cut short after %d unpacked bytes: %w", l.read, err)
+	}
+	l.err = err
+	return n, err
+}
