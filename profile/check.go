@@ -1,0 +1,64 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Check reports the first broken rule of the model, or nil. Writers may assume a checked profile.
+func (p *Profile) Check() error {
+	if len(p.Strings) == 0 || len(p.Modules) == 0 || len(p.Spaces) == 0 || len(p.Funcs) == 0 ||
+		len(p.Sites) == 0 || len(p.Frames) == 0 || len(p.Stacks) == 0 {
+		return errors.New("a table lacks its empty first row")
+	}
+	texts := len(p.Strings)
+	return errors.Join(
+		checkRows("function", p.Funcs, func(_ int, f Func) bool {
+			return below(f.Module, len(p.Modules)) && below(f.Name, texts) && below(f.Linkage, texts) && below(f.File, texts)
+		}),
+		checkRows("site", p.Sites, func(row int, s Site) bool {
+			return below(s.Func, len(p.Funcs)) && below(s.File, texts) && below(s.Outer, max(row, 1))
+		}),
+		checkRows("frame", p.Frames, func(_ int, f Frame) bool {
+			return below(f.Module, len(p.Modules)) && below(f.Space, len(p.Spaces)) && below(f.Site, len(p.Sites)) &&
+				below(f.Symbol, texts) && below(f.Printed, texts) && below(f.Resolved.Label, texts) &&
+				below(f.FileFrom, len(p.Frames)) && f.Kind <= Key
+		}),
+		checkRows("stack", p.Stacks, func(row int, s Stack) bool {
+			return below(s.Parent, max(row, 1)) && below(s.Frame, len(p.Frames)) && (s.Frame == 0) == (row == 0)
+		}),
+		checkRows("marker", p.Markers, func(_ int, m Marker) bool {
+			return below(m.Thread, len(p.Threads)) && below(m.Name, texts) && below(m.Stack, len(p.Stacks))
+		}),
+		p.checkSamples(),
+	)
+}
+
+func (p *Profile) checkSamples() error {
+	samples := p.Samples
+	count := len(samples.Stack)
+	if !below(p.DefaultMetric, len(p.Metrics)) || len(samples.Weights) != len(p.Metrics) {
+		return errors.New("the metrics and the columns of weights disagree")
+	}
+	even := len(samples.Thread) == count && (samples.Time == nil || len(samples.Time) == count)
+	for _, weights := range samples.Weights {
+		even = even && len(weights) == count
+	}
+	if !even {
+		return errors.New("the columns of samples differ in length")
+	}
+	return checkRows("sample", samples.Stack, func(row int, stack StackID) bool {
+		return below(stack, len(p.Stacks)) && below(samples.Thread[row], len(p.Threads))
+	})
+}
+
+func checkRows[T any](table string, rows []T, valid func(row int, value T) bool) error {
+	for row, value := range rows {
+		if !valid(row, value) {
+			return fmt.Errorf("%s %d refers to a row that does not exist", table, row)
+		}
+	}
+	return nil
+}
+
+func below[T ~int | ~int32](id T, count int) bool { return id >= 0 && int(id) < count }

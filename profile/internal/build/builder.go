@@ -1,0 +1,241 @@
+// Package build fills a profile, storing each string, function, frame and stack once.
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// Limits that hold for every reader.
+const (
+	MaxSamples     = 50_000_000
+	MaxStackDepth  = 65_536
+	MaxInlineDepth = 1024
+	maxWarnings    = 50
+)
+
+// Count is the metric of a profile whose samples each weigh one.
+var Count = profile.Metric{Name: "samples", Unit: "count"}
+
+// A Builder fills P. It keeps the first limit that was passed: a reader's loop should stop
+// when Err is set, and Finish returns it. Fields of P with no method here are set directly.
+type Builder struct {
+	P   *profile.Profile
+	Err error
+
+	strings map[string]profile.StringID
+	modules map[moduleKey]profile.ModuleID
+	funcs   map[funcKey]profile.FuncID
+	sites   map[profile.Site]profile.SiteID
+	frames  map[profile.Frame]profile.FrameID
+	stacks  stackSet
+	depths  []int32
+}
+
+type moduleKey struct {
+	name, path, arch string
+	id               symtab.ID
+}
+
+type funcKey struct {
+	module        profile.ModuleID
+	linkage, file profile.StringID
+	flags         profile.FuncFlags
+}
+
+// New returns a Builder of an empty profile with these metrics.
+func New(metrics ...profile.Metric) *Builder {
+	b := &Builder{
+		P: &profile.Profile{
+			Strings: []string{""},
+			Modules: make([]profile.Module, 1),
+			Spaces:  make([]profile.Space, 1),
+			Funcs:   make([]profile.Func, 1),
+			Sites:   make([]profile.Site, 1),
+			Frames:  make([]profile.Frame, 1),
+			Stacks:  make([]profile.Stack, 1),
+		},
+		strings: map[string]profile.StringID{"": 0},
+		modules: map[moduleKey]profile.ModuleID{},
+		funcs:   map[funcKey]profile.FuncID{},
+		sites:   map[profile.Site]profile.SiteID{},
+		frames:  map[profile.Frame]profile.FrameID{},
+		depths:  []int32{0},
+	}
+	for _, metric := range metrics {
+		b.Metric(metric)
+	}
+	return b
+}
+
+func intern[K comparable, ID ~int32, Row any](ids map[K]ID, key K, rows *[]Row, row Row) ID {
+	id, ok := ids[key]
+	if !ok {
+		id = ID(len(*rows))
+		ids[key] = id
+		*rows = append(*rows, row)
+	}
+	return id
+}
+
+// String interns s.
+func (b *Builder) String(s string) profile.StringID {
+	return intern(b.strings, s, &b.P.Strings, s)
+}
+
+// Bytes interns s, and allocates only when it is new.
+func (b *Builder) Bytes(s []byte) profile.StringID {
+	if id, ok := b.strings[string(s)]; ok {
+		return id
+	}
+	return b.String(string(s))
+}
+
+// Module interns m by its name, path, architecture and id. An empty Name is taken from Path.
+func (b *Builder) Module(m profile.Module) profile.ModuleID {
+	if m.Name == "" {
+		m.Name = BaseName(m.Path)
+	}
+	return intern(b.modules, moduleKey{m.Name, m.Path, m.Arch, m.ID}, &b.P.Modules, m)
+}
+
+// BaseName returns the last element of a path that was recorded on any system.
+func BaseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+
+// Space adds an address space.
+func (b *Builder) Space(s profile.Space) profile.SpaceID {
+	b.P.Spaces = append(b.P.Spaces, s)
+	return profile.SpaceID(len(b.P.Spaces) - 1)
+}
+
+// Func interns f by its module, linkage name and flags. One with no linkage name is told
+// apart by its name and file.
+func (b *Builder) Func(f profile.Func) profile.FuncID {
+	key := funcKey{module: f.Module, linkage: f.Linkage, flags: f.Flags}
+	if f.Linkage == 0 {
+		key.linkage, key.file = f.Name, f.File
+	}
+	return intern(b.funcs, key, &b.P.Funcs, f)
+}
+
+// Site interns s.
+func (b *Builder) Site(s profile.Site) profile.SiteID {
+	id := intern(b.sites, s, &b.P.Sites, s)
+	for depth := 0; s.Outer != 0; s = b.P.Sites[s.Outer] {
+		if depth++; depth > MaxInlineDepth {
+			b.refuse("an inline chain", "1,024 calls")
+			break
+		}
+	}
+	return id
+}
+
+// Frame interns f. The key is wide, so a reader's hot loop should keep its own cache in front.
+func (b *Builder) Frame(f profile.Frame) profile.FrameID {
+	return intern(b.frames, f, &b.P.Frames, f)
+}
+
+// NamedFrame returns the frame that is only this name.
+func (b *Builder) NamedFrame(name string, flags profile.FuncFlags) profile.FrameID {
+	function := b.Func(profile.Func{Name: b.String(name), Flags: flags})
+	return b.Frame(profile.Frame{Site: b.Site(profile.Site{Func: function})})
+}
+
+// Stack interns the stack in which parent calls frame.
+func (b *Builder) Stack(parent profile.StackID, frame profile.FrameID) profile.StackID {
+	id, added := b.stacks.intern(&b.P.Stacks, profile.Stack{Parent: parent, Frame: frame})
+	if added {
+		b.depths = append(b.depths, b.depths[parent]+1)
+		if b.depths[id] > MaxStackDepth {
+			b.refuse("a stack", "65,536 frames")
+		}
+	}
+	return id
+}
+
+// LeafFirst interns the stack of frames that are listed innermost first.
+func (b *Builder) LeafFirst(frames []profile.FrameID) profile.StackID {
+	var stack profile.StackID
+	for _, frame := range slices.Backward(frames) {
+		stack = b.Stack(stack, frame)
+	}
+	return stack
+}
+
+// Thread adds a thread and returns its position.
+func (b *Builder) Thread(t profile.Thread) int32 {
+	b.P.Threads = append(b.P.Threads, t)
+	return int32(len(b.P.Threads) - 1)
+}
+
+// Metric adds a metric, in which earlier samples weigh nothing, and returns its position.
+func (b *Builder) Metric(m profile.Metric) int {
+	b.P.Metrics = append(b.P.Metrics, m)
+	b.P.Samples.Weights = append(b.P.Samples.Weights, make([]int64, len(b.P.Samples.Stack)))
+	return len(b.P.Metrics) - 1
+}
+
+// Sample adds a sample with no time. weights follow the order of the metrics; those left out are 0.
+func (b *Builder) Sample(stack profile.StackID, thread int32, weights ...int64) {
+	samples := &b.P.Samples
+	if len(samples.Stack) >= MaxSamples {
+		b.refuse("the profile", "50 million samples")
+		return
+	}
+	samples.Stack = append(samples.Stack, stack)
+	samples.Thread = append(samples.Thread, thread)
+	for metric := range samples.Weights {
+		var weight int64
+		if metric < len(weights) {
+			weight = weights[metric]
+		}
+		samples.Weights[metric] = append(samples.Weights[metric], weight)
+	}
+}
+
+// TimedSample is Sample with a time in milliseconds. A profile uses one of the two throughout.
+func (b *Builder) TimedSample(stack profile.StackID, thread int32, time float64, weights ...int64) {
+	b.Sample(stack, thread, weights...)
+	b.P.Samples.Time = append(b.P.Samples.Time, time)
+}
+
+// Fact adds what the file says of itself.
+func (b *Builder) Fact(name string, value any) {
+	b.P.Facts = append(b.P.Facts, symtab.Fact{Name: name, Value: value})
+}
+
+// Warnf adds a warning, unless it is a repeat or there are too many to read.
+func (b *Builder) Warnf(format string, args ...any) {
+	if len(b.P.Warnings) > maxWarnings {
+		return
+	}
+	warning := fmt.Sprintf(format, args...)
+	if len(b.P.Warnings) == maxWarnings {
+		warning = "further warnings are left out"
+	}
+	if !slices.Contains(b.P.Warnings, warning) {
+		b.P.Warnings = append(b.P.Warnings, warning)
+	}
+}
+
+func (b *Builder) refuse(what, limit string) {
+	if b.Err == nil {
+		b.Err = fmt.Errorf("%s is %w of %s", what, input.ErrLimit, limit)
+	}
+}
+
+// Finish returns the profile, or the limit or rule that it breaks.
+func (b *Builder) Finish() (*profile.Profile, error) {
+	if b.Err != nil {
+		return nil, b.Err
+	}
+	if err := b.P.Check(); err != nil {
+		return nil, err
+	}
+	return b.P, nil
+}

@@ -1,0 +1,101 @@
+package profile
+
+import "github.com/symdrop/symdrop/symtab"
+
+// A Module is one build of one executable or library, however many processes mapped it.
+type Module struct {
+	// Name has no directory. Path is as recorded, and DebugName is a PDB's name.
+	Name, Path, DebugName string
+	// Arch is spelled as by symtab.Arch, or empty when unknown.
+	Arch string
+	ID   symtab.ID
+	// Start, End and Offset are those of the module's first mapping of code, where known.
+	Start, End, Offset uint64
+	// Group sorts modules for totals, as in "generated code". It is usually empty.
+	Group string
+
+	// Unnamed is set when Name tells nothing of the file, as for a bare list of addresses.
+	// Such a module takes the user's symbol files if they are all of one build.
+	Unnamed bool
+	// NoFile says why no symbol file is looked for: the code is generated, or the user left it out.
+	NoFile string
+	// Files are base names of symbol files that the profile itself asks for.
+	Files []string
+	// MaybeOffsets is set when the producer is known to store file offsets as relative addresses.
+	MaybeOffsets bool
+	// Place is for a module whose frames are process addresses that only its reader can relate to
+	// symbols. It gets the tables of the module's files, richest first and perhaps none, and
+	// returns one that takes process addresses, or nil.
+	Place func(tables []symtab.Table, note func(message string)) symtab.Table
+
+	// Report is filled in by resolving.
+	Report Report
+}
+
+// A Status says how a module's symbol files were chosen.
+type Status string
+
+// The ways in which matching ends.
+const (
+	// Matched is by id or checksum, or a module that needs no file.
+	Matched Status = "matched"
+	// Guessed is by name, since one side has no id.
+	Guessed Status = "guessed"
+	// Mismatch means that a file of that name has another id. It is not used.
+	Mismatch Status = "mismatch"
+	// Ambiguous means that several builds share the name and no id decides. None is used.
+	Ambiguous Status = "ambiguous"
+	// Missing means that no file fits.
+	Missing Status = "missing"
+)
+
+// A Report says what became of one module.
+type Report struct {
+	Status Status `json:"status"`
+	// Files are the files used, richest first.
+	Files []string `json:"files"`
+	// Rejected are the files of that name that were not used.
+	Rejected []Rejected `json:"rejected,omitempty"`
+	// Samples is the weight, in the default metric, of the samples with a frame in the module.
+	Samples int64 `json:"samples"`
+	// Unnamed is the part of Samples with an unknown frame in the module.
+	Unnamed int64 `json:"unnamed"`
+	// Hint says why, and what to do next. It is empty when nothing is to be done.
+	Hint string `json:"hint"`
+	// Notes are inferences, damage and absent companion files.
+	Notes []string `json:"notes,omitempty"`
+	// Fetch is a shell command that fetches the missing file, where one is known.
+	Fetch string `json:"fetch,omitempty"`
+}
+
+// Rejected is a file that was not used, and its id.
+type Rejected struct {
+	File string `json:"file"`
+	ID   string `json:"id"`
+}
+
+// A Space is an address space: a process, the kernel, or a namespace of keys.
+type Space struct {
+	// Name is empty for a process; see symtab.Run.
+	Name string
+	// PID is 0 when unknown.
+	PID int
+	// Mappings are in the order of the recording: a later one replaces what it overlaps.
+	Mappings []Mapping
+}
+
+// A Mapping is a range of a Space. Module is 0 for anonymous memory.
+type Mapping struct {
+	symtab.Mapping
+	Module ModuleID
+	// Kind is the kind of address - Start + Offset; or ProcessAddress, to take the address as it is.
+	Kind AddressKind
+}
+
+// Frame returns the frame for an address that m holds.
+func (m Mapping) Frame(space SpaceID, address uint64) Frame {
+	if m.Module == 0 || m.Kind == ProcessAddress {
+		return Frame{Kind: ProcessAddress, Address: address, Module: m.Module, Space: space}
+	}
+	return Frame{Kind: m.Kind, Address: address - m.Start + m.Offset, Module: m.Module}
+}
