@@ -1,0 +1,5 @@
+package cog
+
+import "github.com/symdrop/symdrop/profile"
+
+var Format profile.Format

@@ -1,0 +1,5 @@
+package cpuprofile
+
+import "github.com/symdrop/symdrop/profile"
+
+var Format profile.Format

@@ -1,0 +1,7 @@
+package folded
+
+import "github.com/symdrop/symdrop/profile"
+
+var Format profile.Format
+
+var Export profile.Export

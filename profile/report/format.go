@@ -1,0 +1,7 @@
+package report
+
+import "github.com/symdrop/symdrop/profile"
+
+var Format profile.Format
+
+var Export profile.Export

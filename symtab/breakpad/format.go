@@ -1,0 +1,5 @@
+package breakpad
+
+import "github.com/symdrop/symdrop/symtab"
+
+var Format symtab.Format

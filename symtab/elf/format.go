@@ -1,0 +1,5 @@
+package elf
+
+import "github.com/symdrop/symdrop/symtab"
+
+var Format symtab.Format

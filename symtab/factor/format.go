@@ -1,0 +1,7 @@
+package factor
+
+import "github.com/symdrop/symdrop/symtab"
+
+var ImageFormat symtab.Format
+
+var WordsFormat symtab.Format

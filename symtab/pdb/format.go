@@ -1,0 +1,5 @@
+package pdb
+
+import "github.com/symdrop/symdrop/symtab"
+
+var Format symtab.Format

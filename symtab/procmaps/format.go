@@ -1,0 +1,5 @@
+package procmaps
+
+import "github.com/symdrop/symdrop/symtab"
+
+var Format symtab.Format

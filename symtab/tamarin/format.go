@@ -1,0 +1,5 @@
+package tamarin
+
+import "github.com/symdrop/symdrop/symtab"
+
+var Format symtab.Format
