@@ -1,0 +1,117 @@
+package nm
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// addELF adds the symbols of a listing of an ELF file, or of any other that is not Mach-O.
+func (p *part) addELF(builder *symtab.IndexBuilder, moduleNames []string) symtab.Layout {
+	if p.hasThumbBits() {
+		for i, s := range p.symbols {
+			if s.isCode() {
+				p.symbols[i].address &^= 1
+			}
+		}
+		p.symbols = sortByAddress(p.symbols)
+	}
+	var sizedEnd uint64
+	for rest := p.symbols; len(rest) > 0; {
+		count := 1
+		for count < len(rest) && rest[count].address == rest[0].address {
+			count++
+		}
+		sizedEnd = p.addAliases(builder, rest[:count], sizedEnd)
+		rest = rest[count:]
+	}
+	if !p.sized && !slices.ContainsFunc(p.symbols, func(s symbol) bool { return s.letter == 't' }) {
+		p.doubts = append(p.doubts, "it has neither sizes nor local functions, so any local function takes the name of "+
+			"the exported one before it. List the unstripped file, or add -S.")
+	}
+	return p.layout(moduleNames)
+}
+
+// addAliases adds the symbols at one address. sizedEnd is the furthest end of a function
+// with a stated size; it returns the new one.
+func (p *part) addAliases(builder *symtab.IndexBuilder, aliases []symbol, sizedEnd uint64) uint64 {
+	address := aliases[0].address
+	inside, isData := address < sizedEnd, false
+	for _, s := range aliases {
+		isData = isData || !s.isCode()
+	}
+	if isData && !inside {
+		builder.End(address)
+	}
+	if len(aliases) > 1 { // Of malloc and __libc_malloc, people know the first.
+		slices.SortStableFunc(aliases, func(a, b symbol) int { return underscores(p.name(a)) - underscores(p.name(b)) })
+	}
+	for _, s := range aliases {
+		name := p.name(s)
+		switch {
+		case !s.isCode():
+		case s.size > 0:
+			builder.Add(withoutVersion(name), address, uint64(s.size), s.kind())
+			sizedEnd = max(sizedEnd, address+uint64(s.size))
+		case isMappingSymbol(name), name[0] == '.' && bytes.HasPrefix(name, []byte(".L")):
+		case isBoundary(name):
+			builder.End(address)
+		case isData && s.letter|0x20 == 'w': // W is any weak symbol of no stated type, such as data_start.
+		case inside:
+			builder.Add(name, address, symtab.Unsized, symtab.Label)
+			builder.End(sizedEnd)
+		default:
+			builder.Add(withoutVersion(name), address, symtab.Unsized, s.kind())
+		}
+	}
+	return sizedEnd
+}
+
+func underscores(name []byte) int { return len(name) - len(bytes.TrimLeft(name, "_")) }
+
+// isMappingSymbol reports whether name only tells disassemblers what follows: $a, $t.1, $d or $x.
+func isMappingSymbol(name []byte) bool {
+	return len(name) >= 2 && name[0] == '$' && bytes.IndexByte([]byte("atdx"), name[1]) >= 0 &&
+		(len(name) == 2 || name[2] == '.' || bytes.HasPrefix(name, []byte("$xrv")))
+}
+
+// isBoundary reports whether name is a section's, or one that the linker puts at an end of the text.
+func isBoundary(name []byte) bool {
+	switch string(name) {
+	case "etext", "_etext", "__etext", "runtime.text", "runtime.etext", ".init", ".fini", ".plt", ".plt.got", ".plt.sec":
+		return true
+	}
+	return name[0] == '.' && bytes.HasPrefix(name, []byte(".text"))
+}
+
+// withoutVersion drops the version from memcpy@@GLIBC_2.14, but leaves foo@plt and Windows' _foo@8 and ?foo@@YAXXZ.
+func withoutVersion(name []byte) []byte {
+	at := bytes.IndexByte(name, '@')
+	if at <= 0 || at == len(name)-1 || name[0] == '?' || isDigit(name[at+1]) || string(name[at:]) == "@plt" ||
+		bytes.ContainsAny(name[at:], " /()") {
+		return name
+	}
+	return name[:at]
+}
+
+// hasThumbBits reports whether odd addresses mark Thumb functions. An nm that knows ARM clears
+// that bit; one built for another machine prints it. ARM functions are aligned to 4 bytes.
+func (p *part) hasThumbBits() bool {
+	if p.wide {
+		return false
+	}
+	odd, even := 0, 0
+	for _, s := range p.symbols {
+		switch {
+		case !s.isCode():
+		case s.address&1 == 1:
+			odd++
+		case s.address&2 != 0 && !p.arm:
+			return false
+		default:
+			even++
+		}
+	}
+	return odd > 0 && (p.arm || odd > even)
+}

@@ -1,0 +1,151 @@
+package nm
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A line is one symbol as a listing prints it.
+type line struct {
+	// origin is the file name that -A puts before every line.
+	origin        []byte
+	name          []byte
+	address, size uint64
+	// digits is the address's length: 0 for a symbol that has none.
+	digits int
+	letter byte
+	// darwin is set for the form that only Mach-O files have, that of -m.
+	darwin bool
+}
+
+const (
+	typeLetters      = "TtDdBbRrWwVvSsAaUuIiNnCcGgp?-_"
+	undefinedLetters = "UwvI"
+	// narrowest is the width of an address column on a 32-bit target.
+	narrowest = 8
+)
+
+// parse reads a symbol, with or without the prefix of -A.
+func (l *line) parse(text []byte) bool {
+	l.origin = nil
+	if l.parseSymbol(text) {
+		return true
+	}
+	// The prefix may itself hold colons: "C:\lib.a:member.o:". It is no longer than a path.
+	const maxPrefix = 4096
+	for at, c := range text[:min(len(text), maxPrefix)] {
+		if c == ':' && at > 0 && l.parseSymbol(text[at+1:]) {
+			l.origin = text[:at]
+			return true
+		}
+	}
+	return false
+}
+
+// parseSymbol reads "ADDRESS [SIZE] TYPE NAME" or, for an undefined symbol, blanks and "TYPE NAME".
+func (l *line) parseSymbol(text []byte) bool {
+	l.address, l.size, l.digits, l.darwin = 0, 0, 0, false
+	first, rest := field(text)
+	column := len(text) - len(rest)
+	if len(first) == 1 && column > narrowest && strings.IndexByte(undefinedLetters, first[0]) >= 0 {
+		return l.parseName(first[0], rest)
+	}
+	if column > narrowest && bytes.HasPrefix(first, []byte("(")) {
+		return l.parseDarwin(first, rest) && l.letter == 'U'
+	}
+	var ok bool
+	if l.address, ok = input.Hex(first); !ok || len(first) < 4 && column < narrowest {
+		return false
+	}
+	l.digits = len(first)
+	second, rest := field(rest)
+	if len(second) > 0 && second[0] == '(' {
+		return l.parseDarwin(second, rest)
+	}
+	if len(second) > 1 || len(second) == 1 && isDigit(second[0]) {
+		// nm pads a hex size with zeros like the address; Go's pads a decimal one with blanks.
+		if gap := len(text) - len(rest) - len(second) - column; gap == 1 && len(second) == len(first) {
+			l.size, ok = input.Hex(second)
+		} else {
+			l.size, ok = decimal(second)
+		}
+		second, rest = field(rest)
+	}
+	return ok && len(second) == 1 && strings.IndexByte(typeLetters, second[0]) >= 0 && l.parseName(second[0], rest)
+}
+
+func (l *line) parseName(letter byte, rest []byte) bool {
+	l.letter, l.name = letter, bytes.TrimSpace(rest)
+	if len(l.name) > 0 && (isDigit(l.name[len(l.name)-1]) || l.name[len(l.name)-1] == '?') {
+		l.name, _, _ = bytes.Cut(l.name, []byte("\t")) // -l appends a tab and FILE:LINE.
+	}
+	return len(l.name) > 0 || letter|0x20 == 'a' // With -a, the null symbol is listed too.
+}
+
+// parseDarwin reads what follows the address under -m: "(__TEXT,__text) weak external NAME".
+func (l *line) parseDarwin(section, rest []byte) bool {
+	scope, name, ok := bytes.Cut(rest, []byte("external "))
+	name = bytes.TrimPrefix(name, []byte("(was a private external) "))
+	name = bytes.TrimPrefix(name, []byte("automatically hidden "))
+	// Attributes come before the name, in this order.
+	for _, attribute := range []string{"[no dead strip] ", "[symbol resolver] ", "[alt entry] ", "[cold func] ", "[Thumb] "} {
+		name = bytes.TrimPrefix(name, []byte(attribute))
+	}
+	letter := byte('S')
+	switch string(section) {
+	case "(undefined)":
+		letter = 'U'
+	case "(absolute)":
+		letter = 'A'
+	case "(__TEXT,__text)", "(__TEXT_EXEC,__text)":
+		letter = 'T'
+		if bytes.HasSuffix(scope, []byte("non-")) {
+			letter = 't'
+		}
+	}
+	l.darwin = true
+	return ok && l.parseName(letter, name)
+}
+
+// field returns the first run of characters that are not blank, and what follows it.
+func field(text []byte) (word, rest []byte) {
+	start := 0
+	for start < len(text) && text[start] <= ' ' {
+		start++
+	}
+	end := start
+	for end < len(text) && text[end] > ' ' {
+		end++
+	}
+	return text[start:end], text[end:]
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func decimal(digits []byte) (value uint64, ok bool) {
+	for _, c := range digits {
+		if !isDigit(c) {
+			return 0, false
+		}
+		value = value*10 + uint64(c-'0')
+	}
+	return value, len(digits) > 0 && len(digits) < 20
+}
+
+// An origin is the file and architecture that a part of a listing describes.
+type origin struct{ file, arch string }
+
+// parseOrigin reads "FILE", "FILE (for architecture ARCH)" or "(for architecture ARCH):FILE".
+func parseOrigin(text []byte) origin {
+	before, after, _ := strings.Cut(string(text), "(for architecture ")
+	arch, after, _ := strings.Cut(after, ")")
+	file := strings.TrimSpace(before + strings.TrimPrefix(after, ":"))
+	return origin{file: file[strings.LastIndexAny(file, `/\`)+1:], arch: arch}
+}
+
+// heading returns the text of a line such as "libfoo.so:", which starts a part of a listing.
+func heading(text []byte) ([]byte, bool) {
+	return bytes.CutSuffix(bytes.TrimSpace(text), []byte(":"))
+}

@@ -1,0 +1,219 @@
+package nm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A listing is a whole file. It has at least one part.
+type listing struct {
+	parts []*part
+	// damage is what stopped the reading early.
+	damage error
+	// skipped counts the lines among the symbols that were not understood.
+	skipped, firstSkipped int
+}
+
+// A part holds the symbols of one file and architecture. They are kept as listed until the
+// whole part is known, since only its content tells whose naming rules apply.
+type part struct {
+	origin
+	evidence
+	symbols []symbol
+	names   []byte
+
+	once   sync.Once
+	index  *symtab.Index
+	err    error
+	doubts []string
+}
+
+// A symbol is a line that has an address. Only those that may be code keep a name.
+type symbol struct {
+	address uint64
+	// size is 0 when unknown. No function is as large as 4 GiB.
+	size, nameAt, nameLen uint32
+	letter                byte
+}
+
+func (s symbol) isCode() bool {
+	return s.letter == 'T' || s.letter == 't' || s.letter == 'W' || s.letter == 'w' || s.letter == 'i'
+}
+
+func (p *part) name(s symbol) []byte { return p.names[s.nameAt:][:s.nameLen] }
+
+func readListing(f input.File) *listing {
+	all := &listing{}
+	var (
+		current *part
+		label   []byte // The heading or prefix that current was found by.
+		l       line
+	)
+	byOrigin := map[origin]*part{}
+	lines := f.Lines()
+	for all.damage == nil && lines.Next() {
+		text := lines.Bytes()
+		if !l.parse(text) {
+			if title, ok := heading(text); ok {
+				current, label = nil, append(label[:0], title...)
+			} else if len(all.parts) > 0 && len(bytes.TrimSpace(text)) > 0 {
+				all.skip(lines.Number())
+			}
+			continue
+		}
+		if l.origin != nil && !bytes.Equal(l.origin, label) {
+			current, label = nil, append(label[:0], l.origin...)
+		}
+		if current == nil {
+			current = all.partFor(parseOrigin(label), byOrigin, f.Size)
+		}
+		if err := current.add(&l); err != nil {
+			all.damage = lines.Errorf("%w", err)
+		}
+	}
+	all.damage = errors.Join(all.damage, lines.Err())
+	if len(all.parts) == 0 {
+		all.parts = []*part{{}}
+	}
+	return all
+}
+
+func (all *listing) skip(number int) {
+	if all.skipped++; all.skipped == 1 {
+		all.firstSkipped = number
+	}
+}
+
+func (all *listing) partFor(from origin, known map[origin]*part, fileSize int64) *part {
+	if known[from] == nil {
+		p := &part{origin: from}
+		if len(all.parts) == 0 { // Most listings have one part, and growing it is slow in WebAssembly.
+			const typicalLine, most = 48, 256 << 20
+			p.names = make([]byte, 0, min(fileSize, most))
+			p.symbols = make([]symbol, 0, min(fileSize, most)/typicalLine)
+		}
+		known[from] = p
+		all.parts = append(all.parts, p)
+	}
+	return known[from]
+}
+
+func (all *listing) doubts() []string {
+	var doubts []string
+	if all.damage != nil {
+		doubts = append(doubts, fmt.Sprintf("%v. Only the symbols before that are used, so some names may be wrong; make the listing again.", all.damage))
+	}
+	if all.skipped > 0 {
+		doubts = append(doubts, fmt.Sprintf("skipped %d line(s) that are not symbols, the first being line %d.", all.skipped, all.firstSkipped))
+	}
+	return doubts
+}
+
+func (p *part) add(l *line) error {
+	if len(l.name) > symtab.MaxName {
+		return fmt.Errorf("a name is %w of 1 MiB", input.ErrLimit)
+	}
+	if marker := p.observe(l); marker || l.digits == 0 {
+		return nil
+	}
+	switch l.letter {
+	case 'A', 'a', 'U', 'N', 'n', 'C', 'c', '-', '_': // The value is not an address in the image.
+		return nil
+	}
+	if l.address == math.MaxUint64 || l.address == math.MaxUint32 && l.digits == narrowest {
+		return nil
+	}
+	s := symbol{address: l.address, size: uint32(min(l.size, math.MaxUint32)), letter: l.letter}
+	if s.isCode() {
+		if len(p.names)+len(l.name) > math.MaxUint32 {
+			return fmt.Errorf("the names are %w of 4 GiB", input.ErrLimit)
+		}
+		s.nameAt, s.nameLen = uint32(len(p.names)), uint32(len(l.name))
+		p.names = append(p.names, l.name...)
+	}
+	p.symbols = append(p.symbols, s)
+	return nil
+}
+
+// table builds the part's index, once. moduleNames help to tell a library from a program.
+func (p *part) table(moduleNames []string) (*symtab.Index, error) {
+	p.once.Do(func() {
+		p.index, p.err = p.build(moduleNames)
+		p.symbols, p.names = nil, nil
+	})
+	return p.index, p.err
+}
+
+func (p *part) build(moduleNames []string) (*symtab.Index, error) {
+	if p.looksDecimal() {
+		return nil, errors.New("its addresses seem to be decimal; run nm again without -t or --radix")
+	}
+	p.symbols = sortByAddress(p.symbols)
+	var builder symtab.IndexBuilder
+	builder.Grow(len(p.symbols), len(p.names))
+	var layout symtab.Layout
+	if p.isMachO() {
+		layout = p.addMachO(&builder)
+	} else {
+		layout = p.addELF(&builder, moduleNames)
+	}
+	index := builder.Build(layout)
+	if index.Len() == 0 {
+		return nil, errors.New("it lists no function; run nm on the file as it was before stripping")
+	}
+	return index, nil
+}
+
+// looksDecimal reports whether there are too many different addresses for none to hold a hex letter.
+func (p *part) looksDecimal() bool {
+	const enough = 64
+	changes := 0
+	for i, s := range p.symbols {
+		// A digit above 9 has bit 3 set, and bit 2 or 1.
+		if s.address&(s.address<<1|s.address<<2)&0x8888888888888888 != 0 {
+			return false
+		}
+		if i > 0 && s.address != p.symbols[i-1].address {
+			changes++
+		}
+	}
+	return changes >= enough
+}
+
+// sortByAddress is a stable radix sort: without -n a listing is ordered by name, and a
+// comparison sort of a million symbols takes seconds in WebAssembly.
+func sortByAddress(symbols []symbol) []symbol {
+	sorted, varying := true, uint64(0)
+	for i := 1; i < len(symbols); i++ {
+		sorted = sorted && symbols[i-1].address <= symbols[i].address
+		varying |= symbols[i-1].address ^ symbols[i].address
+	}
+	if sorted {
+		return symbols
+	}
+	const width, mask = 11, 1<<11 - 1
+	spare := make([]symbol, len(symbols))
+	for shift := 0; varying>>shift != 0; shift += width {
+		var next [mask + 1]int
+		for i := range symbols {
+			next[symbols[i].address>>shift&mask]++
+		}
+		total := 0
+		for digit, count := range &next {
+			next[digit], total = total, total+count
+		}
+		for i := range symbols {
+			digit := symbols[i].address >> shift & mask
+			spare[next[digit]] = symbols[i]
+			next[digit]++
+		}
+		symbols, spare = spare, symbols
+	}
+	return symbols
+}
