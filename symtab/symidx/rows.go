@@ -1,0 +1,195 @@
+package symidx
+
+import (
+	"math"
+	"slices"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/decode"
+)
+
+// An address block is a list of strings, then rows. A row holds the answer from its address up to
+// the next row's, as a change to the row before: most rows keep the outer frames and replace one.
+
+const maxInlineDepth = 1024
+
+// The low bits of a row's head. The rest is the number of outer frames that it keeps.
+const (
+	newBounds = 1 << iota
+	newLabel
+	keptShift = iota
+)
+
+// A rowWriter encodes one address block at a time.
+type rowWriter struct {
+	// numbers counts strings from 1. The empty string is 0 and is not stored.
+	numbers       map[string]uint64
+	strings, rows encoder
+	first, addr   uint64
+	last          symtab.Location
+}
+
+func (w *rowWriter) size() int { return len(w.strings) + len(w.rows) }
+
+func (w *rowWriter) intern(s string) uint64 {
+	if s == "" {
+		return 0
+	}
+	number, ok := w.numbers[s]
+	if !ok {
+		number = uint64(len(w.numbers) + 1)
+		w.numbers[s] = number
+		w.strings.text(s)
+	}
+	return number
+}
+
+func (w *rowWriter) add(addr uint64, at symtab.Location) {
+	if len(w.rows) == 0 {
+		w.first, w.addr = addr, addr
+	}
+	kept := sharedCallers(w.last.Frames, at.Frames)
+	head := uint64(kept) << keptShift
+	if at.Start != w.last.Start || at.Size != w.last.Size {
+		head |= newBounds
+	}
+	if at.Label != w.last.Label {
+		head |= newLabel
+	}
+	w.rows.number(addr - w.addr)
+	w.rows.number(head)
+	if head&newBounds != 0 {
+		w.rows.number(addr - at.Start)
+		w.rows.number(at.Size)
+	}
+	if head&newLabel != 0 {
+		w.rows.number(w.intern(at.Label))
+	}
+	added := at.Frames[:len(at.Frames)-kept]
+	w.rows.count(len(added))
+	for _, frame := range slices.Backward(added) {
+		w.rows.number(w.intern(frame.Name))
+		w.rows.number(w.intern(frame.Display)<<1 | bit(frame.Runtime))
+		w.rows.number(w.intern(frame.File))
+		w.rows.number(uint64(frame.Line))
+	}
+	w.addr, w.last = addr, at
+}
+
+// sharedCallers counts the outermost frames that two inline chains have in common.
+func sharedCallers(a, b []symtab.Frame) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return n
+}
+
+// finish appends the block to e and starts a new one, which owes nothing to this one.
+func (w *rowWriter) finish(e encoder) encoder {
+	e.count(len(w.numbers))
+	e = append(append(e, w.strings...), w.rows...)
+	clear(w.numbers)
+	*w = rowWriter{numbers: w.numbers, strings: w.strings[:0], rows: w.rows[:0]}
+	return e
+}
+
+// A rowReader walks the rows of one address block at a time. Only an answer allocates.
+type rowReader struct {
+	b       *decode.Buffer
+	strings []blockString
+	// next is the address of the row that advance will apply, if there is one more.
+	next uint64
+	more bool
+
+	start, size uint64
+	label       uint32
+	// frames is outermost first.
+	frames []storedFrame
+}
+
+// A blockString lies at [start, end) of its block, and is copied when an answer first needs it.
+type blockString struct {
+	start, end uint32
+	copied     string
+}
+
+type storedFrame struct {
+	name, display, file, line uint32
+	runtime                   bool
+}
+
+func (r *rowReader) reset(b *decode.Buffer, first uint64) {
+	*r = rowReader{b: b, strings: append(r.strings[:0], blockString{}), frames: r.frames[:0], next: first}
+	// Stored strings are not empty, so each takes two bytes or more.
+	for range count(b, 2) {
+		size := len(text(b))
+		if size == 0 {
+			b.Failf("a stored string is empty")
+			break
+		}
+		r.strings = append(r.strings, blockString{start: uint32(b.Pos - size), end: uint32(b.Pos)})
+	}
+	r.peek()
+}
+
+func (r *rowReader) peek() {
+	if r.more = r.b.Left() > 0; r.more {
+		r.next += atMost(r.b, math.MaxUint64-r.next, "the distance between two rows")
+	}
+}
+
+func (r *rowReader) checked(number uint64) uint32 {
+	if number >= uint64(len(r.strings)) {
+		r.b.Failf("there is no string %d", number)
+		return 0
+	}
+	return uint32(number)
+}
+
+func (r *rowReader) advance() {
+	b := r.b
+	head := atMost(b, uint64(len(r.frames))<<keptShift|newBounds|newLabel, "a row's head")
+	r.frames = r.frames[:head>>keptShift]
+	if head&newBounds != 0 {
+		r.start, r.size = r.next-b.ULEB(), b.ULEB()
+	}
+	if head&newLabel != 0 {
+		r.label = r.checked(b.ULEB())
+	}
+	for range atMost(b, uint64(maxInlineDepth-len(r.frames)), "the number of inlined calls") {
+		name, display, file := b.ULEB(), b.ULEB(), b.ULEB()
+		r.frames = append(r.frames, storedFrame{
+			name: r.checked(name), display: r.checked(display >> 1), runtime: display&1 != 0,
+			file: r.checked(file), line: uint32(atMost(b, math.MaxUint32, "a line number")),
+		})
+	}
+	r.peek()
+}
+
+// string copies, so that an answer does not keep its whole block alive.
+func (r *rowReader) string(number uint32) string {
+	s := &r.strings[number]
+	if s.copied == "" {
+		s.copied = string(r.b.Data[s.start:s.end])
+	}
+	return s.copied
+}
+
+// at returns the answer for addr, which is no lower than the last asked for.
+func (r *rowReader) at(addr uint64) symtab.Location {
+	for r.more && r.next <= addr {
+		r.advance()
+	}
+	if r.b.Err != nil {
+		return symtab.Location{}
+	}
+	at := symtab.Location{Start: r.start, Size: r.size, Label: r.string(r.label)}
+	at.Frames = slices.Grow(at.Frames, len(r.frames))
+	for _, f := range slices.Backward(r.frames) {
+		at.Frames = append(at.Frames, symtab.Frame{
+			Name: r.string(f.name), Display: r.string(f.display), File: r.string(f.file), Line: f.line, Runtime: f.runtime,
+		})
+	}
+	return at
+}
