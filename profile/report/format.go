@@ -1,7 +1,123 @@
+// Package report holds both ends of the viewer's data: the columns that the viewer draws from,
+// and the saved HTML report, which is the viewer with those columns inside it.
 package report
 
-import "github.com/symdrop/symdrop/profile"
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
 
-var Format profile.Format
+	"github.com/klauspost/compress/gzip"
 
-var Export profile.Export
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// These agree with web/viewer/model/report_file.ts. Each block holds base64: the view as JSON,
+// and a profile as gzipped columns.
+const (
+	signature    = `<meta name="generator" content="symdrop report">`
+	placeholder  = "<!--symdrop:data-->"
+	profileBlock = "symdrop-profile"
+	baseBlock    = "symdrop-baseline"
+	viewBlock    = "symdrop-view"
+	// maxSize leaves room to work in a WebAssembly heap.
+	maxSize = 1 << 30
+)
+
+// Format reads a saved report back, with its names and its account of the modules.
+var Format = profile.Format{Name: "symdrop report", Sniff: sniff, Read: read}
+
+// Export is the HTML report. It can be written only with the viewer's template: see ExportWith.
+var Export = ExportWith(nil)
+
+// ExportWith returns Export for the template that the web build makes.
+func ExportWith(template []byte) profile.Export {
+	return profile.Export{
+		Name:       "html",
+		Extensions: []string{".html", ".htm"},
+		MediaType:  "text/html",
+		Write:      func(w io.Writer, p *profile.Profile) error { return write(w, p, template) },
+	}
+}
+
+func opening(block string) string { return `<script type="text/plain" id="` + block + `">` }
+
+func write(w io.Writer, p *profile.Profile, template []byte) error {
+	// The viewer's own script, which comes first, spells the placeholder too.
+	at := bytes.LastIndex(template, []byte(placeholder))
+	if at < 0 {
+		return errors.New("an HTML report needs the viewer, and this symdrop was built without it: run `npm run build`, then build symdrop again")
+	}
+	if _, err := fmt.Fprintf(w, "%s\n%s", template[:at], opening(profileBlock)); err != nil {
+		return err
+	}
+	encoded := base64.NewEncoder(base64.StdEncoding, w)
+	packed := gzip.NewWriter(encoded)
+	if err := Encode(packed, p); err != nil {
+		return err
+	}
+	if err := errors.Join(packed.Close(), encoded.Close()); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "</script>%s", template[at+len(placeholder):])
+	return err
+}
+
+func sniff(head input.Head) bool {
+	start := bytes.TrimSpace(head.Text[:min(len(head.Text), 2048)])
+	return bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte(signature))
+}
+
+func read(file input.File, _ input.Settings) (*profile.Profile, error) {
+	page, err := readAll(file.Text())
+	if err != nil {
+		return nil, err
+	}
+	encoded, found := findBlock(page, profileBlock)
+	if !found {
+		return nil, fmt.Errorf("it ends after %d bytes without a whole profile: save the report again", len(page))
+	}
+	data, err := unpack(encoded)
+	if err != nil {
+		return nil, fmt.Errorf("the profile inside it cannot be unpacked: %w", err)
+	}
+	p, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if encoded, found := findBlock(page, viewBlock); found {
+		if view, err := base64.StdEncoding.AppendDecode(nil, encoded); err == nil {
+			p.Carried = savedView(view)
+		}
+	}
+	if _, found := findBlock(page, baseBlock); found {
+		p.Warnings = append(p.Warnings, "the report also holds a baseline, which is left out: open the report in a browser to see the comparison")
+	}
+	return p, nil
+}
+
+// findBlock takes only a block that begins a line, and so none that the viewer's script spells.
+func findBlock(page []byte, block string) ([]byte, bool) {
+	_, rest, opened := bytes.Cut(page, []byte("\n"+opening(block)))
+	content, _, closed := bytes.Cut(rest, []byte("</script>"))
+	return content, opened && closed
+}
+
+func unpack(encoded []byte) ([]byte, error) {
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
+	if err != nil {
+		return nil, err
+	}
+	return readAll(unpacked)
+}
+
+func readAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("a report is %w of 1 GiB", input.ErrLimit)
+	}
+	return data, err
+}

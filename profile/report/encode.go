@@ -1,0 +1,131 @@
+package report
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// The data begins with the magic and a 32-bit version. Each section is then a zero-padded name,
+// a 32-bit count of rows, a 32-bit size, and that many bytes, padded so that the next one is
+// aligned for a typed array. Numbers are little-endian.
+const (
+	magic       = "symdrop-data"
+	version     = 1
+	nameSize    = 24
+	headerSize  = nameSize + 8
+	alignment   = 8
+	flushedSize = 256 << 10
+)
+
+// The lists of a module.
+const (
+	wantedFiles   = "wanted"
+	usedFiles     = "file"
+	rejectedFiles = "rejected"
+	notes         = "note"
+)
+
+// Encode writes a resolved profile as the columns that the viewer reads.
+func Encode(w io.Writer, p *profile.Profile) error {
+	d, err := flatten(p)
+	if err != nil {
+		return err
+	}
+	e := &encoder{w: w, buffer: make([]byte, 0, flushedSize+headerSize)}
+	e.text(magic)
+	e.number(version, 4)
+	d.tables(e)
+	e.flush()
+	return e.err
+}
+
+func flatten(p *profile.Profile) (*document, error) {
+	var text strings.Builder
+	if p.Reprint != nil {
+		if err := p.Reprint(&text, p); err != nil {
+			return nil, err
+		}
+	}
+	view, _ := p.Carried.(savedView)
+	copied := *p
+	d := &document{Profile: &copied, about: []about{{
+		name: p.Source.Name, format: p.Format, output: p.Output, text: text.String(), view: string(view),
+		startTime: p.StartTime, interval: p.Interval, defaultMetric: p.DefaultMetric,
+	}}}
+	d.Modules = make([]profile.Module, len(p.Modules))
+	for id, module := range p.Modules {
+		// Neither a way to place addresses nor the spans of crash text can be stored.
+		if module.NoFile == "" && (module.Place != nil || p.Reprint != nil) {
+			module.NoFile = "its names are those that the report was saved with"
+		}
+		d.Modules[id] = module
+		d.addLists(profile.ModuleID(id), module)
+	}
+	for id, space := range p.Spaces {
+		for _, m := range space.Mappings {
+			d.mappings = append(d.mappings, mapping{profile.SpaceID(id), m})
+		}
+	}
+	return d, nil
+}
+
+func (d *document) addLists(id profile.ModuleID, module profile.Module) {
+	add := func(list string, texts []string) {
+		for _, text := range texts {
+			d.lists = append(d.lists, listItem{module: id, list: list, text: text})
+		}
+	}
+	add(wantedFiles, module.Files)
+	add(usedFiles, module.Report.Files)
+	add(notes, module.Report.Notes)
+	for _, rejected := range module.Report.Rejected {
+		d.lists = append(d.lists, listItem{id, rejectedFiles, rejected.File, rejected.ID})
+	}
+}
+
+type encoder struct {
+	w       io.Writer
+	buffer  []byte
+	flushed int
+	err     error
+}
+
+func (e *encoder) failed() bool { return e.err != nil }
+
+func (e *encoder) beginSection(name string, rows, size int) {
+	if size > math.MaxUint32 && e.err == nil {
+		e.err = fmt.Errorf("the column %s is %w of 4 GiB", name, input.ErrLimit)
+	}
+	e.text(strings.Repeat("\x00", -(e.flushed+len(e.buffer))&(alignment-1)))
+	e.text(name + strings.Repeat("\x00", nameSize-len(name)))
+	e.number(uint64(rows), 4)
+	e.number(uint64(size), 4)
+}
+
+func (e *encoder) number(value uint64, width int) {
+	e.buffer = binary.LittleEndian.AppendUint64(e.buffer, value)[:len(e.buffer)+width]
+	if len(e.buffer) >= flushedSize {
+		e.flush()
+	}
+}
+
+func (e *encoder) text(s string) {
+	e.buffer = append(e.buffer, s...)
+	if len(e.buffer) >= flushedSize {
+		e.flush()
+	}
+}
+
+func (e *encoder) flush() {
+	if e.err == nil {
+		_, e.err = e.w.Write(e.buffer)
+	}
+	e.flushed += len(e.buffer)
+	e.buffer = e.buffer[:0]
+}

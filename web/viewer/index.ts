@@ -1,0 +1,5 @@
+export { decodeProfile } from "./model/decode.ts";
+export type { Module, Profile } from "./model/profile.ts";
+export type { Download, ExtraView, SourceFile, ViewerProps } from "./props.ts";
+export { saveFile } from "./ui/save.ts";
+export { Viewer } from "./ui/viewer.tsx";

@@ -1,0 +1,84 @@
+import type { Columns, Module, Profile, Status, Thread } from "./profile.ts";
+import { Sections } from "./sections.ts";
+
+/** Reads what `report.Encode` wrote. The profile keeps `data` and views it in place. */
+export function decodeProfile(data: Uint8Array): Profile {
+  const bytes = data.byteOffset % 8 === 0 ? data : new Uint8Array(data);
+  const sections = new Sections(bytes);
+  const about = (name: string) => sections.texts(`about.${name}`)[0];
+  const factValues = sections.texts("fact.value");
+  const units = sections.texts("metric.unit");
+  const weights: Float64Array[] = [];
+  return {
+    bytes,
+    name: about("name"),
+    format: about("format"),
+    facts: sections.texts("fact.name").map((name, row) => ({ name, value: factValues[row] })),
+    warnings: sections.texts("warning.text"),
+    text: about("text"),
+    savedView: about("view"),
+    interval: sections.floats("about.interval")[0],
+    string: sections.lazyTexts("string.text"),
+    modules: readModules(sections),
+    funcs: columns(sections, "func", ["module", "name", "linkage", "file", "flags"]),
+    sites: columns(sections, "site", ["func", "file", "line", "outer"]),
+    frames: columns(sections, "frame", ["site", "label"]),
+    stacks: columns(sections, "stack", ["parent", "frame"]),
+    threads: readThreads(sections),
+    metrics: sections.texts("metric.name").map((name, row) => ({ name, unit: units[row] })),
+    defaultMetric: sections.ints("about.defaultMetric")[0],
+    samples: { ...columns(sections, "sample", ["stack", "thread"]), time: sections.floats("sample.time") },
+    weights: (metric) => (weights[metric] ??= sections.counts(`sample.weight${metric}`)),
+    markers: {
+      ...columns(sections, "marker", ["thread", "name"]),
+      start: sections.floats("marker.start"),
+      end: sections.floats("marker.end"),
+    },
+  };
+}
+
+function columns<Name extends string>(sections: Sections, table: string, names: Name[]): Columns<Name> {
+  return Object.fromEntries(names.map((name) => [name, sections.ints(`${table}.${name}`)])) as Columns<Name>;
+}
+
+function readThreads(sections: Sections): Thread[] {
+  const process = sections.texts("thread.process");
+  const pid = sections.counts("thread.pid");
+  const tid = sections.counts("thread.tid");
+  return sections.texts("thread.name").map((name, row) => ({ name, process: process[row], pid: pid[row], tid: tid[row] }));
+}
+
+function readModules(sections: Sections): Module[] {
+  const names = ["path", "arch", "codeID", "debugID", "start", "end", "group", "status", "hint", "fetch"];
+  const [path, arch, codeID, debugID, start, end, group, status, hint, fetch] = names.map((name) =>
+    sections.texts(`module.${name}`),
+  );
+  const samples = sections.counts("module.samples");
+  const unnamed = sections.counts("module.unnamed");
+  const modules = sections.texts("module.name").map(
+    (name, row): Module => ({
+      name,
+      path: path[row],
+      arch: arch[row],
+      id: [codeID[row], debugID[row]].find((id) => /[^0]/.test(id)) ?? "",
+      start: start[row],
+      end: end[row],
+      group: group[row],
+      status: (status[row] || "matched") as Status,
+      files: [],
+      rejected: [],
+      samples: samples[row],
+      unnamed: unnamed[row],
+      hint: hint[row],
+      notes: [],
+      fetch: fetch[row],
+    }),
+  );
+  const [list, text, id] = ["list", "text", "id"].map((name) => sections.texts(`item.${name}`));
+  sections.ints("item.module").forEach((module, row) => {
+    if (list[row] === "file") modules[module].files.push(text[row]);
+    if (list[row] === "note") modules[module].notes.push(text[row]);
+    if (list[row] === "rejected") modules[module].rejected.push({ file: text[row], id: id[row] });
+  });
+  return modules;
+}

@@ -1,0 +1,70 @@
+/** A resolved profile, as in the Go package `profile`. Row 0 of every table of columns means "none". */
+export interface Profile {
+  /** The columns as they were encoded, kept for saving a report. */
+  bytes: Uint8Array;
+  name: string;
+  format: string;
+  facts: { name: string; value: string }[];
+  warnings: string[];
+  /** Crash text with its frames resolved; empty for a recording. */
+  text: string;
+  /** The view that a saved report was saved with, as JSON; usually empty. */
+  savedView: string;
+  /** Milliseconds between samples; 0 is unknown. */
+  interval: number;
+  string(id: number): string;
+  modules: Module[];
+  funcs: Columns<"module" | "name" | "linkage" | "file" | "flags">;
+  /** A site is a line in a function. For an inlined function, `outer` is the site of the call. */
+  sites: Columns<"func" | "file" | "line" | "outer">;
+  frames: Columns<"site" | "label">;
+  stacks: Columns<"parent" | "frame">;
+  threads: Thread[];
+  metrics: Metric[];
+  defaultMetric: number;
+  /** `time` is in milliseconds, and empty when the recording has no times. */
+  samples: Columns<"stack" | "thread"> & { time: Float64Array };
+  weights(metric: number): Float64Array;
+  markers: Columns<"thread" | "name"> & { start: Float64Array; end: Float64Array };
+}
+
+export type Columns<Name extends string> = Record<Name, Int32Array>;
+
+export type Status = "matched" | "guessed" | "mismatch" | "ambiguous" | "missing";
+
+export interface Module {
+  name: string;
+  path: string;
+  arch: string;
+  id: string;
+  /** Hex, since a number would round an address. */
+  start: string;
+  end: string;
+  group: string;
+  status: Status;
+  files: string[];
+  rejected: { file: string; id: string }[];
+  /** The weight, in the default metric, of the samples with a frame here, and with an unknown one. */
+  samples: number;
+  unnamed: number;
+  hint: string;
+  notes: string[];
+  fetch: string;
+}
+
+export interface Thread {
+  name: string;
+  process: string;
+  pid: number;
+  tid: number;
+}
+
+export interface Metric {
+  name: string;
+  /** Spelled as in pprof: count, nanoseconds, bytes. */
+  unit: string;
+}
+
+/** The bits of `funcs.flags`. */
+export const UNKNOWN = 1;
+export const PSEUDO = 4;

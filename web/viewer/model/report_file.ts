@@ -1,0 +1,83 @@
+// The parts of a saved report. They agree with profile/report/format.go.
+
+/** Where the template takes the blocks of data. This script spells it too, so the last one counts. */
+const PLACEHOLDER = "<!--symdrop:data-->";
+
+export const PROFILE_BLOCK = "symdrop-profile";
+export const BASELINE_BLOCK = "symdrop-baseline";
+export const VIEW_BLOCK = "symdrop-view";
+
+/** Returns the template of a report that runs `script` with `style`, and may do nothing else. */
+export async function reportTemplate(script: string, style: string): Promise<string> {
+  const policy = [
+    "default-src 'none'",
+    `script-src '${await hash(script)}'`,
+    `style-src '${await hash(style)}'`,
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  // Tags are spelled by a function because their plain text may not appear inside an inline script.
+  return [
+    "<!doctype html>",
+    '<html lang="en"><head><meta charset="utf-8">',
+    '<meta name="generator" content="symdrop report">',
+    `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">`,
+    '<meta name="viewport" content="width=device-width, initial-scale=1">',
+    '<title>symdrop report</title><link rel="icon" href="data:,">',
+    `${element("style", "", style)}</head><body><div id="report"></div>`,
+    element("script", ' type="module"', script),
+    `${PLACEHOLDER}\n</body></html>\n`,
+  ].join("\n");
+}
+
+function element(tag: string, attributes: string, content: string): string {
+  return `<${tag}${attributes}>${content}</${tag}>`;
+}
+
+async function hash(text: string): Promise<string> {
+  return `sha256-${toBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text))))}`;
+}
+
+/** Returns a report. Everything from the profile is in base64, so no name can become markup. */
+export async function fillReport(template: string, view: string, profile: Uint8Array, baseline?: Uint8Array) {
+  const block = (id: string, bytes: Uint8Array) =>
+    `\n${element("script", ` type="text/plain" id="${id}"`, toBase64(bytes))}`;
+  const at = template.lastIndexOf(PLACEHOLDER);
+  const parts = [
+    template.slice(0, at),
+    block(VIEW_BLOCK, new TextEncoder().encode(view)),
+    block(PROFILE_BLOCK, await pipe(profile, new CompressionStream("gzip"))),
+    baseline ? block(BASELINE_BLOCK, await pipe(baseline, new CompressionStream("gzip"))) : "",
+    template.slice(at + PLACEHOLDER.length),
+  ];
+  return new Blob(parts, { type: "text/html" });
+}
+
+export function unpackProfile(block: string): Promise<Uint8Array> {
+  return pipe(fromBase64(block), new DecompressionStream("gzip"));
+}
+
+export function unpackView(block: string): string {
+  return new TextDecoder().decode(fromBase64(block));
+}
+
+async function pipe(bytes: Uint8Array, through: CompressionStream | DecompressionStream): Promise<Uint8Array> {
+  const stream = new Blob([bytes as Uint8Array<ArrayBuffer>]).stream().pipeThrough(through);
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+function toBase64(bytes: Uint8Array): string {
+  // A multiple of three bytes needs no padding, so the pieces can be joined.
+  const piece = 3 * 4096;
+  let text = "";
+  for (let at = 0; at < bytes.length; at += piece) text += btoa(String.fromCharCode(...bytes.subarray(at, at + piece)));
+  return text;
+}
+
+function fromBase64(text: string): Uint8Array {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
+}

@@ -1,0 +1,67 @@
+const MAGIC = "symdrop-data";
+const VERSION = 1;
+const NAME_SIZE = 24;
+const HEADER_SIZE = NAME_SIZE + 8;
+
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** The named columns that `profile/report` writes. Numbers are viewed in place, not copied. */
+export class Sections {
+  private readonly sections = new Map<string, { rows: number; data: Uint8Array }>();
+
+  /** `bytes` must start at a multiple of 8 in its buffer. */
+  constructor(bytes: Uint8Array) {
+    if (utf8.decode(bytes.subarray(0, MAGIC.length)) !== MAGIC) throw new Error("This is not the data of a profile.");
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const version = view.getUint32(MAGIC.length, true);
+    if (version !== VERSION) throw new Error(`The data is of version ${version}. Open it with a newer symdrop.`);
+    for (let offset = MAGIC.length + 4; offset + HEADER_SIZE <= bytes.length; ) {
+      const name = utf8.decode(bytes.subarray(offset, offset + NAME_SIZE)).replace(/\0+$/, "");
+      const rows = view.getUint32(offset + NAME_SIZE, true);
+      const size = view.getUint32(offset + NAME_SIZE + 4, true);
+      offset += HEADER_SIZE;
+      this.sections.set(name, { rows, data: bytes.subarray(offset, offset + size) });
+      offset += Math.ceil(size / 8) * 8;
+    }
+  }
+
+  private section(name: string, width: number) {
+    const section = this.sections.get(name);
+    if (!section || section.data.length < section.rows * width) {
+      throw new Error(`The column ${name} is missing or cut short.`);
+    }
+    return section;
+  }
+
+  ints(name: string): Int32Array {
+    const { rows, data } = this.section(name, 4);
+    return new Int32Array(data.buffer, data.byteOffset, rows);
+  }
+
+  floats(name: string): Float64Array {
+    const { rows, data } = this.section(name, 8);
+    return new Float64Array(data.buffer, data.byteOffset, rows);
+  }
+
+  /** 64-bit counts, exact up to 2^53. Never for addresses. */
+  counts(name: string): Float64Array {
+    const { rows, data } = this.section(name, 8);
+    const halves = new Int32Array(data.buffer, data.byteOffset, 2 * rows);
+    const counts = new Float64Array(rows);
+    for (let row = 0; row < rows; row++) counts[row] = (halves[2 * row] >>> 0) + halves[2 * row + 1] * 2 ** 32;
+    return counts;
+  }
+
+  /** Returns a reader that decodes each text when it is first asked for. */
+  lazyTexts(name: string): (row: number) => string {
+    const ends = this.ints(name);
+    const bytes = this.section(name, 4).data.subarray(ends.byteLength);
+    const decoded = new Array<string | undefined>(ends.length);
+    return (row) => (decoded[row] ??= utf8.decode(bytes.subarray(row > 0 ? ends[row - 1] : 0, ends[row])));
+  }
+
+  texts(name: string): string[] {
+    const text = this.lazyTexts(name);
+    return Array.from(this.ints(name), (_, row) => text(row));
+  }
+}

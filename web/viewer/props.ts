@@ -1,0 +1,45 @@
+import type { ComponentChildren } from "preact";
+import type { Module, Profile } from "./model/profile.ts";
+
+/** A file that may be source code. It is read only when it is shown. */
+export interface SourceFile {
+  /** The path as it was dropped, with forward slashes. */
+  path: string;
+  file: Blob;
+}
+
+/** An entry of the Download menu. */
+export interface Download {
+  label: string;
+  detail?: string;
+  /** `metric` is the name of the metric that is being shown. */
+  run(metric: string): void;
+}
+
+/** A further tab, after the viewer's own. */
+export interface ExtraView {
+  id: string;
+  label: string;
+  badge?: ComponentChildren;
+  render(): ComponentChildren;
+}
+
+export interface ViewerProps {
+  /** Replacing the profile keeps the view. Give the Viewer a new `key` for another recording. */
+  profile: Profile;
+  /** The profile that Compare sets against `profile`. */
+  baseline?: Profile;
+  sources?: readonly SourceFile[];
+  /** The template of a saved report. Without it, none can be saved. */
+  reportTemplate?: string;
+  /** Items of the top bar, before the Download menu. */
+  toolbar?: ComponentChildren;
+  /** Progress and messages, under the top bar. */
+  notices?: ComponentChildren;
+  downloads?: readonly Download[];
+  views?: readonly ExtraView[];
+  /** Controls in a module's card, such as assigning a file to it. */
+  moduleActions?(module: Module): ComponentChildren;
+  /** Controls in Compare that choose or remove the baseline. */
+  baselineActions?: ComponentChildren;
+}
