@@ -1,0 +1,132 @@
+package dwarf
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// maxReferences is far more than the three links from a clone to its declaration, and ends cycles.
+const maxReferences = 16
+
+// A name is what DWARF calls a function.
+type name struct {
+	text      string
+	isLinkage bool
+}
+
+// nameOf returns the first linkage name along an entry's origins and specifications, or failing
+// that the first plain name.
+func nameOf(at reference) name {
+	var (
+		e         entry
+		plain     value
+		plainUnit *unit
+	)
+	for links := 0; at.unit != nil && at.unit.ok(at.unit.entryAt(at.offset, &e)); links++ {
+		u := at.unit
+		if text := u.text(e.get(atLinkageName)); text != "" {
+			return name{text, true}
+		}
+		if plainUnit == nil && e.has(atName) {
+			plain, plainUnit = e.get(atName), u
+		}
+		if links == maxReferences {
+			u.ok(fmt.Errorf(".debug_info at offset %#x: the entry's origins form a cycle", at.offset))
+			break
+		}
+		at = u.follow(cmp.Or(e.get(atOrigin), e.get(atSpecification)))
+	}
+	if plainUnit == nil {
+		return name{}
+	}
+	return name{text: plainUnit.text(plain)}
+}
+
+// A namer names the scopes of one search.
+type namer struct {
+	*search
+	// origins holds the frame of each abstract function that was inlined.
+	origins map[origin]symtab.Frame
+}
+
+type origin struct {
+	unit *unit
+	link value
+}
+
+func (n *namer) reset() {
+	clear(n.origins)
+	slices.SortStableFunc(n.instances, func(a, b instance) int { return compareOrigin(a, b.origin) })
+}
+
+func compareOrigin(i instance, origin value) int {
+	return cmp.Or(cmp.Compare(i.origin.number, origin.number), cmp.Compare(i.origin.form, origin.form))
+}
+
+// inlined names a call that was inlined.
+func (n *namer) inlined(s *scope) symtab.Frame {
+	key := origin{s.entry.unit, s.origin}
+	frame, known := n.origins[key]
+	if known {
+		return frame
+	}
+	found := nameOf(s.entry)
+	frame.Name = found.text
+	if !found.isLinkage {
+		if symbol := n.symbolOfCopies(s.origin); symbol != "" {
+			frame.Name, frame.Display = symbol, found.text
+		}
+	}
+	if s.origin.form != 0 {
+		n.origins[key] = frame
+	}
+	return frame
+}
+
+// function names a real function. GCC gives no linkage name to C++ functions that are local to their
+// unit, and an assembler describes every alias alike, so there the symbol table knows better.
+func (n *namer) function(s *scope) symtab.Frame {
+	found := nameOf(s.entry)
+	if found.isLinkage {
+		return symtab.Frame{Name: found.text}
+	}
+	if symbol := n.symbolOfCopies(s.origin); symbol != "" {
+		return symtab.Frame{Name: symbol}
+	}
+	symbol := n.symbolAt(s.start)
+	isAssembly := s.entry.unit.root.get(atLanguage).number == languageAssembler
+	if isMangled(symbol) || isAssembly && symbol != "" {
+		return symtab.Frame{Name: symbol}
+	}
+	return symtab.Frame{Name: found.text}
+}
+
+func (n *namer) symbolAt(start uint64) string {
+	if symbol, ok := n.code.symbols.At(start); ok && symbol.Start == start {
+		return symbol.Name
+	}
+	return ""
+}
+
+func isMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
+
+// symbolOfCopies returns one mangled name for all the copies of an abstract function, so that they
+// count as one: the symbol of the only one out of line, or what the symbols of several share.
+func (n *namer) symbolOfCopies(origin value) string {
+	at, found := slices.BinarySearchFunc(n.instances, origin, compareOrigin)
+	if !found {
+		return ""
+	}
+	symbol := n.symbolAt(n.instances[at].start)
+	if !isMangled(symbol) {
+		return ""
+	}
+	if at+1 < len(n.instances) && n.instances[at+1].origin == origin {
+		symbol, _, _ = strings.Cut(symbol, ".") // As in .constprop.0 and .part.0.
+	}
+	return symbol
+}
