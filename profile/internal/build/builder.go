@@ -116,11 +116,15 @@ func (b *Builder) Space(s profile.Space) profile.SpaceID {
 // Func interns f by its module, linkage name and flags. One with no linkage name is told
 // apart by its name and file.
 func (b *Builder) Func(f profile.Func) profile.FuncID {
+	return intern(b.funcs, keyOfFunc(f), &b.P.Funcs, f)
+}
+
+func keyOfFunc(f profile.Func) funcKey {
 	key := funcKey{module: f.Module, linkage: f.Linkage, flags: f.Flags}
 	if f.Linkage == 0 {
 		key.linkage, key.file = f.Name, f.File
 	}
-	return intern(b.funcs, key, &b.P.Funcs, f)
+	return key
 }
 
 // Site interns s.

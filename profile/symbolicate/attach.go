@@ -1,0 +1,175 @@
+package symbolicate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// A placement is what one run-tied source says of a range of one address space.
+type placement struct {
+	symtab.Placement
+	source *object
+	space  profile.SpaceID
+	// frames are those of the space that only a placement can explain.
+	frames []profile.FrameID
+	notes  *[]string
+	// module is where the placement's symbols are listed.
+	module profile.ModuleID
+}
+
+func (p placement) holds(addr uint64) bool { return p.Start <= addr && addr < p.End }
+
+// attach offers every address space to the sources that are tied to a run. It applies the
+// mappings that they give, and keeps their tables for resolvePlaced.
+func (r *resolver) attach() {
+	sources := richestFirst(slices.Clone(r.session.given.attachers))
+	if len(sources) == 0 {
+		return
+	}
+	frames := make([][]profile.FrameID, len(r.P.Spaces))
+	for id, frame := range r.P.Frames {
+		if (frame.Kind == profile.ProcessAddress || frame.Kind == profile.Key) && r.P.Modules[frame.Module].Place == nil {
+			frames[frame.Space] = append(frames[frame.Space], profile.FrameID(id))
+		}
+	}
+	for id := 1; id < len(frames); id++ {
+		space := profile.SpaceID(id)
+		placements := r.offer(sources, space, frames[id])
+		// A memory map tells the other sources more than the recording did, so they are asked again.
+		if maps := keep(placements, func(p placement) bool { return p.Table == nil }); len(maps) > 0 {
+			r.applyMappings(maps)
+			unexplained := keep(frames[id], func(id profile.FrameID) bool { return r.P.Frames[id].Kind == profile.ProcessAddress })
+			placements = r.offer(sources, space, unexplained)
+		}
+		r.placements = append(r.placements, keep(placements, func(p placement) bool { return p.Table != nil })...)
+	}
+	slices.SortStableFunc(r.placements, func(a, b placement) int { return cmp.Compare(b.Rank, a.Rank) })
+}
+
+func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile.FrameID) []placement {
+	space := r.P.Spaces[id]
+	run := symtab.Run{Space: space.Name, PID: space.PID, Settings: r.session.options.Settings}
+	for _, mapping := range space.Mappings {
+		run.Mappings = append(run.Mappings, mapping.Mapping)
+	}
+	for _, frame := range frames {
+		run.Addresses = append(run.Addresses, r.P.Frames[frame].Address)
+	}
+	slices.Sort(run.Addresses)
+	run.Addresses = slices.Compact(run.Addresses)
+	for _, source := range sources {
+		run.Peers = append(run.Peers, source.Object)
+	}
+	var placements []placement
+	for _, source := range sources {
+		notes := new([]string)
+		run.Note = func(message string) { *notes = addNote(*notes, message) }
+		placed, err := guard(func() ([]symtab.Placement, error) { return source.Attach(run) })
+		if err != nil {
+			r.Warnf("%s: %v", source.file.Name, err)
+		}
+		for _, one := range placed {
+			placements = append(placements, placement{Placement: one, source: source, space: id, frames: frames, notes: notes})
+		}
+		if len(placed) == 0 || placed[0].Table == nil {
+			for _, note := range *notes {
+				r.Warnf("%s: %s", source.file.Name, note)
+			}
+		}
+	}
+	return placements
+}
+
+// applyMappings adds a memory map's lines to their space, and gives frames to the files mapped.
+func (r *resolver) applyMappings(maps []placement) {
+	id := maps[0].space
+	mappings := make([]profile.Mapping, len(maps))
+	for i, p := range maps {
+		mappings[i] = profile.Mapping{Mapping: p.Mapping, Kind: profile.FileOffset}
+		if p.Path != "" && mapsCode(mappings[i]) {
+			mappings[i].Module = r.moduleFor(p.Mapping)
+		}
+	}
+	r.P.Spaces[id].Mappings = slices.Concat(r.P.Spaces[id].Mappings, mappings)
+	for _, frameID := range maps[0].frames {
+		frame := &r.P.Frames[frameID]
+		at := slices.IndexFunc(maps, func(p placement) bool { return p.holds(frame.Address) })
+		if at < 0 || mappings[at].Module == 0 {
+			continue
+		}
+		if mapped := mappings[at].Frame(id, frame.Address); r.unowned(*frame) || frame.Module == mapped.Module {
+			frame.Kind, frame.Address, frame.Module, frame.Space = mapped.Kind, mapped.Address, mapped.Module, 0
+		}
+	}
+}
+
+// unowned reports whether the recording gave a frame to no particular file.
+func (r *resolver) unowned(frame profile.Frame) bool {
+	module := r.P.Modules[frame.Module]
+	return frame.Module == 0 || module.Unnamed || module.NoFile != ""
+}
+
+// moduleFor returns the module that a mapping names, adding it if the recording lacks it.
+func (r *resolver) moduleFor(mapping symtab.Mapping) profile.ModuleID {
+	name := build.BaseName(mapping.Path)
+	for id, module := range r.P.Modules[1:] {
+		if module.Path == mapping.Path || module.Name == name && (name == mapping.Path || module.Path == "") {
+			return profile.ModuleID(id + 1)
+		}
+	}
+	return r.Module(profile.Module{Path: mapping.Path, Start: mapping.Start, End: mapping.End, Offset: mapping.Offset})
+}
+
+// resolvePlaced names, from the placed tables, the frames that no module's own files named.
+func (r *resolver) resolvePlaced() {
+	for i := range r.placements {
+		p := &r.placements[i]
+		frames := keep(p.frames, func(id profile.FrameID) bool {
+			frame := r.P.Frames[id]
+			return p.holds(stepBack(frame, frame.Address)) && outerName(r.answers[id].Location) == ""
+		})
+		if len(frames) == 0 {
+			continue
+		}
+		table := &openTable{object: p.source, table: p.Table, answers: map[uint64]symtab.Location{}}
+		r.lookUp(frames, table, func(frame profile.Frame) (uint64, bool) { return stepBack(frame, frame.Address), true }, 0, false)
+		var served []profile.ModuleID
+		for _, id := range frames {
+			frame := &r.P.Frames[id]
+			if outerName(r.answers[id].Location) == "" {
+				continue
+			}
+			if r.unowned(*frame) {
+				if p.module == 0 {
+					p.module = r.moduleFor(symtab.Mapping{Path: cmp.Or(p.Path, p.source.File.Base()), Start: p.Start, End: p.End})
+				}
+				frame.Module = p.module
+			}
+			served = appendNew(served, frame.Module)
+		}
+		for _, id := range served {
+			p.module = cmp.Or(p.module, id)
+			p.credit(&r.P.Modules[id].Report, table.notes)
+		}
+	}
+}
+
+// credit records in a module's report that p named some of its frames.
+func (p placement) credit(report *profile.Report, damage []string) {
+	if len(report.Files) == 0 {
+		*report = profile.Report{Status: profile.Matched}
+	}
+	report.Files = appendNew(report.Files, p.source.file.Name)
+	if !p.Certain && report.Status == profile.Matched {
+		report.Status = profile.Guessed
+		report.Hint = fmt.Sprintf("Nothing proves that %s is from this run. If it is not, these names are wrong.", p.source.file.Name)
+	}
+	for _, note := range slices.Concat(*p.notes, damage) {
+		report.Notes = addNote(report.Notes, note)
+	}
+}

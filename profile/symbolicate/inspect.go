@@ -1,0 +1,114 @@
+package symbolicate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// An Inspection says what one file is and what it holds.
+type Inspection struct {
+	FileReport
+	// Parts has one description for a profile, and one for each object of a symbol file.
+	Parts []symtab.Description
+	// Warnings tell of damage that left the rest readable.
+	Warnings []string
+}
+
+// Inspect describes the file called name.
+func (s *Session) Inspect(name string) (Inspection, error) {
+	f := s.byName[name]
+	if f == nil {
+		return Inspection{}, fmt.Errorf("%s is not one of the files", name)
+	}
+	inspection := Inspection{FileReport: f.FileReport}
+	switch f.Kind {
+	case KindUnknown, KindFailed, KindSkipped:
+		return inspection, fmt.Errorf("%s: %s", f.Name, f.Message)
+	case KindProfile:
+		p, err := s.read(f)
+		if err != nil {
+			return inspection, err
+		}
+		inspection.Format, inspection.Parts, inspection.Warnings = p.Format, []symtab.Description{describeProfile(p)}, p.Warnings
+	}
+	for _, o := range f.objects {
+		description, warnings := s.describeObject(o)
+		inspection.Parts = append(inspection.Parts, description)
+		inspection.Warnings = appendNew(inspection.Warnings, warnings...)
+	}
+	return inspection, nil
+}
+
+func (s *Session) describeObject(o *object) (d symtab.Description, warnings []string) {
+	fact := func(name string, value any) {
+		if value != "" {
+			d.Facts = append(d.Facts, symtab.Fact{Name: name, Value: value})
+		}
+	}
+	if len(o.Names) > 0 {
+		fact("module", o.Names[0])
+	}
+	fact("arch", o.Arch)
+	for i, id := range o.IDs {
+		if i == 0 {
+			fact("id", id.String())
+			fact("breakpad id", id.Debug)
+		} else {
+			fact(fmt.Sprintf("id %d", i+1), id.String())
+		}
+	}
+	fact("debug link", o.Link.Name)
+	if o.Open != nil {
+		fact("holds", [...]string{
+			symtab.Companion: "debug information that another file refers to",
+			symtab.Exports:   "exported names at most (stripped)",
+			symtab.Functions: "function names",
+			symtab.Lines:     "function names, files and lines",
+		}[o.Detail])
+	}
+	if o.Open != nil && o.Detail > symtab.Companion {
+		table := s.open(o)
+		index, _ := table.Symbols() // Damage is among the table's notes.
+		fact("symbols", index.Len())
+		fact("base", fmt.Sprintf("%#x", table.layout.Base))
+		warnings = slices.Clone(table.notes)
+	}
+	if o.Describe != nil {
+		own, err := guard(o.Describe)
+		if err != nil {
+			warnings = append(warnings, err.Error())
+		}
+		d.Facts, d.Listings = append(d.Facts, own.Facts...), own.Listings
+	}
+	return d, warnings
+}
+
+func describeProfile(p *profile.Profile) symtab.Description {
+	samples := make([]int, len(p.Threads))
+	for _, thread := range p.Samples.Thread {
+		samples[thread]++
+	}
+	var metrics, threads, modules [][]any
+	for i, metric := range p.Metrics {
+		metrics = append(metrics, []any{metric.Name, metric.Unit, p.Total(i)})
+	}
+	for i, thread := range p.Threads {
+		threads = append(threads, []any{thread.Name, thread.Process, thread.PID, thread.TID, samples[i]})
+	}
+	for _, module := range p.Modules[1:] {
+		modules = append(modules, []any{module.Name, module.ID.String(), module.Path})
+	}
+	return symtab.Description{
+		Facts: append(slices.Clip(p.Facts),
+			symtab.Fact{Name: "samples", Value: len(p.Samples.Stack)},
+			symtab.Fact{Name: "markers", Value: len(p.Markers)}),
+		Listings: []symtab.Listing{
+			{Name: "metrics", Columns: []string{"name", "unit", "total"}, Rows: slices.Values(metrics)},
+			{Name: "threads", Columns: []string{"name", "process", "pid", "tid", "samples"}, Rows: slices.Values(threads)},
+			{Name: "modules", Columns: []string{"name", "id", "path"}, Rows: slices.Values(modules)},
+		},
+	}
+}

@@ -1,0 +1,124 @@
+package symbolicate
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// nameFrames gives every frame a site: from its table's answer, from the input, or an unknown one.
+func (r *resolver) nameFrames() {
+	r.demangleAnswers()
+	for id := 1; id < len(r.P.Frames); id++ {
+		frame, found := &r.P.Frames[id], r.answers[id]
+		given := r.P.Sites[frame.Site]
+		named := given.Func != 0 && r.P.Funcs[given.Func].Flags&profile.Unknown == 0
+		switch {
+		case named && (outerName(found.Location) == "" || given.Line != 0 && !found.hasLines):
+		case len(found.Frames) > 0 && frame.Kind != profile.Key:
+			frame.Site = r.siteOf(*frame, found.Frames)
+		case given.Func == 0 || frame.Kind == profile.Key || found.Size > 0:
+			// The input may know the line of a frame that it cannot name.
+			known := symtab.Frame{File: cmp.Or(r.fileFrom(*frame), r.P.Strings[given.File]), Line: given.Line}
+			if len(found.Frames) > 0 {
+				known.Name, known.Display, known.Runtime = found.Frames[0].Name, found.Frames[0].Display, found.Frames[0].Runtime
+			}
+			frame.Site = r.siteOf(*frame, []symtab.Frame{known})
+		}
+	}
+}
+
+func (r *resolver) fileFrom(frame profile.Frame) string {
+	if frames := r.answers[frame.FileFrom].Frames; len(frames) > 0 {
+		return cmp.Or(frames[0].Display, frames[0].Name)
+	}
+	return ""
+}
+
+// siteOf interns an inline chain, which is innermost first.
+func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.SiteID {
+	var site profile.SiteID
+	for _, link := range slices.Backward(chain) {
+		file := r.String(link.File)
+		function := profile.Func{Module: frame.Module, File: file}
+		if link.Name == "" && link.Display == "" {
+			function.Name, function.Flags = r.String(r.unknownName(frame)), profile.Unknown
+			function.Linkage = function.Name
+		} else {
+			function.Linkage = r.String(cmp.Or(link.Name, link.Display))
+			function.Name = r.String(cmp.Or(link.Display, r.session.demangled[link.Name]))
+		}
+		if link.Runtime {
+			function.Flags |= profile.Pseudo
+		}
+		id := r.Func(function)
+		if r.P.Funcs[id].File == 0 {
+			r.P.Funcs[id].File = file
+		}
+		site = r.Site(profile.Site{Func: id, File: file, Line: link.Line, Outer: site})
+	}
+	return site
+}
+
+// unknownName keeps unknown frames apart by module and address, or by function where its bounds are known.
+func (r *resolver) unknownName(frame profile.Frame) string {
+	module := r.P.Modules[frame.Module]
+	switch {
+	case frame.Kind == profile.NoAddress:
+		return "(unknown)"
+	case frame.Kind == profile.WasmFunction:
+		return fmt.Sprintf("wasm-function[%d]", frame.Address)
+	case frame.Kind == profile.SymbolOffset && !frame.Resolved.HasAddress:
+		return fmt.Sprintf("%s+%#x", symtab.Demangle(r.P.Strings[frame.Symbol]), frame.Address)
+	}
+	addr := frame.Address
+	if frame.Resolved.FuncSize > 0 {
+		addr = frame.Resolved.FuncStart
+	} else if frame.Kind == profile.SymbolOffset {
+		addr = frame.Resolved.Address
+	}
+	if frame.Kind == profile.ProcessAddress || frame.Kind == profile.Key || module.Unnamed || frame.Module == 0 {
+		return fmt.Sprintf("%#x", addr)
+	}
+	return fmt.Sprintf("%s+%#x", module.Name, addr)
+}
+
+// demangleAnswers demangles each name that is new to the session, on all cores.
+func (r *resolver) demangleAnswers() {
+	demangled := r.session.demangled
+	var names []string
+	for _, found := range r.answers {
+		for _, link := range found.Frames {
+			if _, seen := demangled[link.Name]; !seen && link.Display == "" {
+				demangled[link.Name] = ""
+				names = append(names, link.Name)
+			}
+		}
+	}
+	for i, readable := range DemangleAll(names) {
+		demangled[names[i]] = readable
+	}
+}
+
+// DemangleAll is symtab.Demangle for many names, on all cores.
+func DemangleAll(names []string) []string {
+	readable := make([]string, len(names))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(names)); i = next.Add(1) - 1 {
+				name, _ := guard(func() (string, error) { return symtab.Demangle(names[i]), nil })
+				readable[i] = cmp.Or(name, names[i])
+			}
+		})
+	}
+	workers.Wait()
+	return readable
+}

@@ -1,0 +1,184 @@
+package symbolicate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// A Result is a resolved profile: every frame has a site and every module a report.
+// It stays as it is when files are added to its Session.
+type Result struct {
+	*profile.Profile
+	resolver *resolver
+}
+
+// Resolve names the frames of the profile in the file called name, with the files added so far.
+// The empty name gives a profile with no samples whose modules are the symbol files' builds.
+func (s *Session) Resolve(name string) (*Result, error) {
+	if name == "" {
+		return s.resolve(s.profileOfBuilds())
+	}
+	f := s.byName[name]
+	if f == nil || f.reader == nil {
+		return nil, fmt.Errorf("%s is not one of the profiles", name)
+	}
+	p, err := s.read(f)
+	if err != nil {
+		return nil, err
+	}
+	if p.Unwind != nil {
+		if p, err = s.unwind(p); err != nil {
+			return nil, fmt.Errorf("%s: %s", f.Name, f.explain(err))
+		}
+	}
+	return s.resolve(p)
+}
+
+func (s *Session) profileOfBuilds() *profile.Profile {
+	b := build.New(build.Count)
+	for _, one := range s.Builds() {
+		module := profile.Module{Name: one.objects[0].File.Base(), Path: one.Files[0], Arch: one.Arch}
+		if len(one.Names) > 0 {
+			module.Name = one.Names[0]
+		}
+		if len(one.IDs) > 0 {
+			module.ID = one.IDs[0]
+		}
+		module.Files = []string{one.objects[0].File.Base()}
+		b.Module(module)
+	}
+	return b.P
+}
+
+// A resolver does one pass over one profile.
+type resolver struct {
+	*build.Builder
+	session  *Session
+	recorded *profile.Profile
+	// answers holds what the tables said of each frame.
+	answers []answer
+	// bindings has the tables of the modules that were looked into.
+	bindings   map[profile.ModuleID]*binding
+	placements []placement
+}
+
+type answer struct {
+	symtab.Location
+	// hasLines is set when the table can tell lines, though it may have none for this address.
+	hasLines bool
+}
+
+func (s *Session) resolve(p *profile.Profile) (*Result, error) {
+	r := &resolver{
+		Builder:  build.Resume(p),
+		session:  s,
+		recorded: p,
+		answers:  make([]answer, len(p.Frames)),
+		bindings: map[profile.ModuleID]*binding{},
+	}
+	r.attach()
+	frames := make([][]profile.FrameID, len(r.P.Modules))
+	for id := range r.P.Frames {
+		if frame := &r.P.Frames[id]; frame.Kind != profile.NoAddress {
+			frames[frame.Module] = append(frames[frame.Module], profile.FrameID(id))
+			frame.Resolved = asRecorded(*frame)
+		}
+	}
+	for id := 1; id < len(frames); id++ {
+		if len(frames[id]) > 0 {
+			s.progress("resolving", r.P.Modules[id].Name, id-1, len(frames)-1)
+		}
+		r.resolveModule(profile.ModuleID(id), frames[id])
+	}
+	r.resolvePlaced()
+	r.nameFrames()
+	r.countSamples()
+	r.answers = nil
+	resolved, err := r.Finish()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Source.Name, err)
+	}
+	return &Result{Profile: resolved, resolver: r}, nil
+}
+
+// asRecorded is what is known of a frame's place with no file at hand.
+func asRecorded(frame profile.Frame) profile.Resolved {
+	switch {
+	case frame.Resolved.HasAddress:
+		return frame.Resolved
+	case frame.Kind == profile.SymbolOffset || frame.Kind == profile.WasmFunction || frame.Kind == profile.Key:
+		return profile.Resolved{}
+	}
+	return profile.Resolved{Address: stepBack(frame, frame.Address), HasAddress: true}
+}
+
+// stepBack moves a return address into the call before it.
+func stepBack(frame profile.Frame, addr uint64) uint64 {
+	if frame.Return && addr > 0 {
+		return addr - 1
+	}
+	return addr
+}
+
+func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) {
+	module := &r.P.Modules[id]
+	m := r.session.match(*module, len(frames) > 0)
+	// A saved report keeps what it said until a file says better.
+	if module.Report.Status == "" || len(m.used) > 0 {
+		module.Report = m.report(*module)
+	}
+	module.Report.Notes = slices.Clone(module.Report.Notes)
+	if len(frames) == 0 {
+		return
+	}
+	b := r.bind(id, m, frames)
+	if b == nil {
+		return
+	}
+	if len(m.used) == 0 {
+		module.Report.Status, module.Report.Hint, module.Report.Fetch = profile.Matched, "", ""
+	}
+	r.lookUp(frames, b.table, b.address, b.base, m.detail() == symtab.Lines)
+	for _, note := range append(b.files.notes(), b.notes...) {
+		module.Report.Notes = addNote(module.Report.Notes, note)
+	}
+}
+
+// lookUp asks a table about frames in one sorted batch. address gives the table's address
+// for a frame, and base is what the table's addresses are above relative ones.
+func (r *resolver) lookUp(frames []profile.FrameID, table symtab.Table, address func(profile.Frame) (uint64, bool), base uint64, hasLines bool) {
+	var asked []profile.FrameID
+	var own []uint64
+	for _, id := range frames {
+		if addr, ok := address(r.P.Frames[id]); ok {
+			asked, own = append(asked, id), append(own, addr)
+		}
+	}
+	batch := slices.Compact(slices.Sorted(slices.Values(own)))
+	locations, _ := table.Lookup(batch) // Damage is among the table's notes.
+	for i, id := range asked {
+		position, _ := slices.BinarySearch(batch, own[i])
+		location, frame := locations[position], &r.P.Frames[id]
+		if frame.Kind == profile.WasmFunction && len(location.Frames) > 0 {
+			// An index names a whole function, and no line or inlined call within it.
+			outer := location.Frames[len(location.Frames)-1]
+			outer.Line = 0
+			location.Frames = []symtab.Frame{outer}
+		}
+		r.answers[id] = answer{Location: location, hasLines: hasLines}
+		if frame.Kind == profile.WasmFunction || frame.Kind == profile.Key {
+			continue
+		}
+		frame.Resolved.Address, frame.Resolved.HasAddress = own[i]-base, true
+		if location.Size > 0 {
+			frame.Resolved.FuncStart, frame.Resolved.FuncSize = location.Start-base, location.Size
+		}
+		if len(location.Frames) > 0 {
+			frame.Resolved.Label = r.String(location.Label)
+		}
+	}
+}
