@@ -1,0 +1,207 @@
+package perf
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A scriptReader reads perf script text in one pass.
+type scriptReader struct {
+	*machine
+	dialect
+	code    codeIndex
+	metrics map[string]int
+	// known spares parsing a frame's text again: a recording repeats a few lines many times.
+	known  map[string]*knownFrame
+	sample textSample
+	frames []profile.FrameID
+
+	firstTime             uint64
+	lost                  uint64
+	skipped, firstSkipped int
+}
+
+// A textSample is the sample being read.
+type textSample struct {
+	thread       *thread
+	time, period uint64
+	metric       int
+	// entries are innermost first. Until hasChain is set they hold at most the header's own ip.
+	entries []entry
+	// open is set from a header on, and certain once the lines cannot be anything but a sample.
+	open, certain, hasChain bool
+}
+
+// An entry is one printed frame, with the source line under it.
+type entry struct {
+	*knownFrame
+	file    profile.StringID
+	line    uint32
+	inlined bool
+}
+
+func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
+	r := &scriptReader{machine: newMachine(), dialect: surveyDialect(f), code: codeIndex{}, metrics: map[string]int{}, known: map[string]*knownFrame{}}
+	lines := f.Lines()
+	for r.Err == nil && lines.Next() {
+		if !r.line(lines.Bytes()) {
+			if r.skipped++; r.skipped == 1 {
+				r.firstSkipped = lines.Number()
+			}
+		}
+	}
+	r.endSample()
+	err := lines.Err()
+	switch {
+	case r.Err != nil:
+		return nil, lines.Errorf("%w", r.Err)
+	case errors.Is(err, input.ErrLimit) || err != nil && len(r.P.Samples.Stack) == 0:
+		return nil, err
+	case len(r.P.Samples.Stack) == 0:
+		return nil, errors.New("it holds no samples; check that perf record caught some, and that perf script ran to its end")
+	case err != nil:
+		r.Warnf("%v; the samples before it were kept", err)
+	}
+	r.warnOfDoubts()
+	r.startAtZero()
+	return r.finish()
+}
+
+// line reports whether the line could be read.
+func (r *scriptReader) line(line []byte) bool {
+	switch {
+	case len(line) > 0 && line[0] == '\t' && r.chainFrame(line):
+		return true
+	case len(bytes.TrimSpace(line)) == 0:
+		// Elsewhere the next header ends a sample, so that stray blank lines do no harm.
+		if !r.timed && !r.sample.certain || r.sample.thread == nil {
+			r.endSample()
+		}
+		return true
+	case line[0] == '#' && !parseHeader(line).hasTime:
+		r.comment(line)
+		return true
+	}
+	return r.headerLine(line)
+}
+
+func (r *scriptReader) headerLine(line []byte) bool {
+	h, s := parseHeader(line), &r.sample
+	if !h.hasTime && h.record == nil && s.open {
+		if source, ok := parseSourceLine(line); ok && len(s.entries) > 0 {
+			last := &s.entries[len(s.entries)-1]
+			last.file, last.line, last.inlined = r.Bytes(source.file), source.line, last.inlined || source.inlined
+			return true
+		}
+		// A terminal or an editor may have turned the tab before a frame into spaces.
+		if r.timed && line[0] == ' ' && r.chainFrame(line) {
+			return true
+		}
+	}
+	switch {
+	case h.record != nil:
+		r.endSample()
+		return r.record(h.record)
+	case r.timed && !h.hasTime:
+		return false
+	}
+	r.endSample()
+	r.startSample(&h)
+	return true
+}
+
+func (r *scriptReader) startSample(h *header) {
+	s := &r.sample
+	s.open, s.thread, s.time, s.period = true, r.threadOf(h), h.time, 1
+	s.certain = h.hasTime || h.frame != nil || h.hasID && h.event != nil
+	if h.hasPeriod {
+		s.period = h.period
+	}
+	if (h.event != nil || h.hasPeriod) && (s.certain || h.hasPeriod || len(h.comm) <= maxComm) {
+		s.metric = r.metricOf(h)
+	}
+	if frame := r.knownFrame(h.frame); frame != nil {
+		s.entries = append(s.entries, entry{knownFrame: frame})
+	}
+}
+
+// maxComm is the longest name that Linux gives a thread.
+const maxComm = 15
+
+func (r *scriptReader) metricOf(h *header) int {
+	metric, ok := r.metrics[string(h.event)]
+	if !ok {
+		name := "period"
+		if h.event != nil {
+			name = string(h.event)
+		}
+		metric = r.eventMetric(name, h.hasPeriod)
+		r.metrics[string(h.event)] = metric
+	}
+	return metric
+}
+
+func (r *scriptReader) chainFrame(line []byte) bool {
+	s := &r.sample
+	frame := r.knownFrame(line)
+	if frame == nil {
+		return false
+	}
+	if !s.hasChain {
+		// What looked like the header's ip was a data address.
+		s.open, s.hasChain, s.entries = true, true, s.entries[:0]
+	}
+	s.certain = true
+	if frame.address < firstContext {
+		s.entries = append(s.entries, entry{knownFrame: frame, inlined: frame.inlined})
+	}
+	if len(s.entries) > build.MaxStackDepth+build.MaxInlineDepth {
+		r.endSample() // The builder refuses it, before more lines pile up.
+	}
+	return true
+}
+
+func (r *scriptReader) endSample() {
+	s := &r.sample
+	if s.certain {
+		if s.thread == nil {
+			s.thread = r.threadOf(&header{pid: unknownPID})
+		}
+		stack := r.stack()
+		if !r.timed {
+			r.Sample(stack, r.rowOf(s.thread), 1)
+		} else {
+			if len(r.P.Samples.Stack) == 0 {
+				r.firstTime = s.time
+			}
+			r.TimedSample(stack, r.rowOf(s.thread), milliseconds(int64(s.time-r.firstTime)), 1)
+		}
+		r.weigh(s.metric, s.period)
+	}
+	*s = textSample{entries: s.entries[:0]}
+}
+
+func (r *scriptReader) warnOfDoubts() {
+	r.warnLost(r.lost)
+	if r.skipped > 0 {
+		r.Warnf("skipped lines that are not perf script output: %d, the first at line %d", r.skipped, r.firstSkipped)
+	}
+	if r.assumed {
+		r.Warnf("nothing shows whether the call chains hold file offsets or process addresses, so they were taken as addresses; perf script --show-mmap-events settles it")
+	}
+}
+
+// startAtZero allows for texts that were joined, or printed out of order.
+func (r *scriptReader) startAtZero() {
+	if times := r.P.Samples.Time; len(times) > 0 {
+		earliest := slices.Min(times)
+		for i := range times {
+			times[i] -= earliest
+		}
+	}
+}
