@@ -136,7 +136,7 @@ func (r *resolver) resolvePlaced() {
 		if len(frames) == 0 {
 			continue
 		}
-		table := &openTable{object: p.source, table: p.Table, answers: map[uint64]symtab.Location{}}
+		table := &openTable{session: r.session, object: p.source, table: p.Table, answers: map[uint64]symtab.Location{}}
 		r.lookUp(frames, table, func(frame profile.Frame) (uint64, bool) { return stepBack(frame, frame.Address), true }, 0, false)
 		var served []profile.ModuleID
 		for _, id := range frames {

@@ -47,15 +47,12 @@ func Export(p *profile.Profile, name string) (profile.Export, error) {
 	return profile.Export{}, fmt.Errorf("there is no format %q: choose from %s", name, strings.Join(names, ", "))
 }
 
-// Write writes a resolved profile in the named format, gzipped if asked.
-func Write(w io.Writer, p *profile.Profile, format string, gzipped bool) error {
-	export, err := Export(p, format)
-	if err != nil {
-		return err
-	}
+// Write writes a resolved profile in a format, gzipped if asked. The html format needs the
+// built viewer, which only a host has: see report.ExportWith.
+func Write(w io.Writer, p *profile.Profile, export profile.Export, gzipped bool) error {
 	if gzipped {
 		compressor := gzip.NewWriter(w)
-		if err := Write(compressor, p, format, false); err != nil {
+		if err := Write(compressor, p, export, false); err != nil {
 			return err
 		}
 		return compressor.Close()

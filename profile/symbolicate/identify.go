@@ -52,6 +52,7 @@ type FileReport struct {
 type file struct {
 	FileReport
 	source  Source
+	fault   error
 	objects []*object
 	reader  *profile.Format
 	// profile is as read, and is never changed.
@@ -82,7 +83,19 @@ func (f format) takes(head input.Head) bool {
 	return taken
 }
 
-func identify(source Source) *file {
+func (s *Session) identify(source Source) *file {
+	f := sniff(source)
+	s.damaged(f, f.fault)
+	return f
+}
+
+func (s *Session) damaged(f *file, err error) {
+	if err != nil && s.options.Damaged != nil {
+		s.options.Damaged(f.Name, err)
+	}
+}
+
+func sniff(source Source) *file {
 	f := &file{source: source, FileReport: FileReport{Name: source.Name, Size: source.Size, InFolder: source.InFolder}}
 	head, err := guard(source.Head)
 	for _, format := range formats {
@@ -137,7 +150,7 @@ func (f *file) takeAsProfile(format *profile.Format) {
 }
 
 func (f *file) fail(err error) {
-	f.Kind, f.Message = KindFailed, f.explain(err)
+	f.Kind, f.Message, f.fault = KindFailed, f.explain(err), err
 }
 
 // explain says what the file seemed to be, where it broke and what to do.

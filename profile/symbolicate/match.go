@@ -179,7 +179,7 @@ func (s *Session) find(module profile.Module, have symtab.Detail) {
 	for _, offered := range s.options.Find(module, have) {
 		if s.byName[offered.Name] == nil && !s.foundFiles[offered.Name] {
 			s.foundFiles[offered.Name] = true
-			s.found.add(identify(Source{File: offered, SymbolsOnly: true, Fallback: math.MaxInt16}).objects)
+			s.found.add(s.identify(Source{File: offered, SymbolsOnly: true, Fallback: math.MaxInt16}).objects)
 		}
 	}
 }

@@ -126,6 +126,7 @@ func addNote(notes []string, note string) []string {
 }
 
 func (t *openTable) noteDamage(err error) {
+	t.session.damaged(t.object.file, err)
 	if err != nil {
 		t.Note(fmt.Sprintf("%s is damaged, so names may be lacking: %v. Copy or make it again.", t.object.file.Name, err))
 	}

@@ -23,6 +23,8 @@ type Options struct {
 	// Find offers more files for a module, from wherever the host can reach. They are used only
 	// where their id or checksum fits. have is the best that the session holds for the module.
 	Find func(module profile.Module, have symtab.Detail) []input.File
+	// Damaged is called when a symbol file fails to read, which otherwise is only a note in a report.
+	Damaged func(name string, err error)
 }
 
 // Progress says how far one stage has come. Total is 0 when it is unknown.
@@ -94,7 +96,7 @@ func (s *Session) Add(sources ...Source) error {
 }
 
 func (s *Session) add(source Source) {
-	f := identify(source)
+	f := s.identify(source)
 	// Files dropped from two folders can share a name, and neither may displace the other.
 	for copies := 2; s.byName[f.Name] != nil; copies++ {
 		f.Name = fmt.Sprintf("%s (%d)", source.Name, copies)

@@ -26,13 +26,19 @@ func (f File) Text() io.Reader {
 type Lines struct {
 	scanner *bufio.Scanner
 	number  int
+	cut     bool
 }
 
 // Lines returns a reader of the lines of f.Text.
 func (f File) Lines() *Lines {
-	scanner := bufio.NewScanner(f.Text())
-	scanner.Buffer(make([]byte, headSize), maxLine)
-	return &Lines{scanner: scanner}
+	l := &Lines{scanner: bufio.NewScanner(f.Text())}
+	l.scanner.Buffer(make([]byte, headSize), maxLine)
+	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, line, err := bufio.ScanLines(data, atEOF)
+		l.cut = advance > 0 && data[advance-1] != '\n'
+		return advance, line, err
+	})
+	return l
 }
 
 // Next advances to the next line. At the end it returns false, and Err says why.
@@ -43,6 +49,9 @@ func (l *Lines) Next() bool {
 
 // Bytes returns the current line, valid until Next.
 func (l *Lines) Bytes() []byte { return l.scanner.Bytes() }
+
+// Cut reports whether the current line is the last and has no line end, as in a file cut short.
+func (l *Lines) Cut() bool { return l.cut }
 
 // Number returns the current line's number, counted from 1.
 func (l *Lines) Number() int { return l.number }

@@ -1,0 +1,27 @@
+import { chromium } from "playwright-core";
+import { findChromium, howToGetChromium } from "./find-chromium.js";
+
+/**
+ * Starts the installed Chromium, headless and with its own network traffic turned off.
+ * @param {string[]} [args]
+ */
+export function launchChromium(args = []) {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error(howToGetChromium);
+  const quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+  return chromium.launch({ executablePath, args: [...quiet, "--disable-sync", "--no-first-run", ...args] });
+}
+
+/**
+ * Drops files and folders on a page as the operating system would.
+ * @param {import("playwright-core").Page} page
+ * @param {string[]} paths
+ */
+export async function dropFiles(page, paths) {
+  const devtools = await page.context().newCDPSession(page);
+  const data = { items: [], files: paths, dragOperationsMask: 1 };
+  for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
+    await devtools.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+  }
+  await devtools.detach();
+}
