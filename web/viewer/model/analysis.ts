@@ -1,0 +1,111 @@
+import { buildCalls, type Calls, nodesUnder, ROOT, resolveSteps } from "./calls.ts";
+import { lazy, perObject } from "./lazy.ts";
+import { lineKeys } from "./lines.ts";
+import type { Profile } from "./profile.ts";
+import type { Step } from "./view.ts";
+import { type Costs, ranked, type Slice, sum, tally, type Weighed, weighCalls, weighStacks } from "./weigh.ts";
+
+/** The narrowed stacks, in the forms that the views need. Each is built when first used. */
+export interface Shapes {
+  profile: Profile;
+  inlines: boolean;
+  byFunction(): Calls;
+  byLine(): Calls;
+  collapsed(): Calls;
+}
+
+export function shapeProfile(profile: Profile, steps: Step[], inlines: boolean): Shapes {
+  const narrowing = resolveSteps(profile, steps);
+  const byFunction = lazy(() => buildCalls(profile, narrowing, { inlines }));
+  const hasChains = inlinedFuncs(profile).includes(1);
+  return {
+    profile,
+    inlines,
+    byFunction,
+    byLine: inlines || !hasChains ? byFunction : lazy(() => buildCalls(profile, narrowing, { inlines, everyLine: true })),
+    collapsed: lazy(() => buildCalls(profile, narrowing, { inlines, collapseRecursion: true })),
+  };
+}
+
+/** Marks the functions that are inlined somewhere. */
+export const inlinedFuncs = perObject(({ funcs, sites }: Profile) => {
+  const inlined = new Uint8Array(funcs.name.length);
+  for (let site = 1; site < sites.outer.length; site++) if (sites.outer[site] !== 0) inlined[sites.func[site]] = 1;
+  return inlined;
+});
+
+/** Costs by key, and the keys from hottest to coldest. */
+export interface Ranking extends Costs {
+  order: number[];
+}
+
+/** One slice of the narrowed profile, weighed. Each part is computed when first used. */
+export class Analysis {
+  readonly profile: Profile;
+  readonly stackWeights: Float64Array;
+  private readonly weigh = perObject((calls: Calls) => weighCalls(calls, this.stackWeights));
+
+  constructor(
+    readonly shapes: Shapes,
+    readonly slice: Slice,
+  ) {
+    this.profile = shapes.profile;
+    this.stackWeights = weighStacks(this.profile, slice);
+  }
+
+  get total(): number {
+    return this.byFunction().total[ROOT];
+  }
+
+  /** The weight of the whole recording, with nothing left out. */
+  readonly grandTotal = lazy(() => sum(this.profile.weights(this.slice.metric)));
+
+  byFunction(collapseRecursion = false): Weighed {
+    return this.weigh(collapseRecursion ? this.shapes.collapsed() : this.shapes.byFunction());
+  }
+
+  byLine(): Weighed {
+    return this.weigh(this.shapes.byLine());
+  }
+
+  readonly functions = lazy(() => this.rankFuncs(this.profile.funcs.name.map((_, func) => func)));
+
+  readonly modules = lazy(() => this.rankFuncs(this.profile.funcs.module));
+
+  /** A group's key is the first module in it. */
+  readonly groups = lazy(() => {
+    const { modules, funcs } = this.profile;
+    const firsts = new Map<string, number>();
+    for (const [id, { group }] of modules.entries()) if (!firsts.has(group)) firsts.set(group, id);
+    return this.rankFuncs(funcs.module.map((module) => firsts.get(modules[module].group) ?? 0));
+  });
+
+  /** A line's key is a site on it. Self goes to the innermost line, however inlined code counts. */
+  readonly lines = lazy(() => this.rankSites(lineKeys(this.profile)));
+
+  /** A file's key is its string. */
+  readonly files = lazy(() => this.rankSites(this.profile.sites.file));
+
+  rankFuncs(keys: Int32Array): Ranking {
+    const weighed = this.byFunction();
+    return withOrder(tally(weighed, weighed.calls.func, keys));
+  }
+
+  rankSites(keys: Int32Array): Ranking {
+    const weighed = this.byLine();
+    return withOrder(tally(weighed, weighed.calls.site, keys));
+  }
+
+  /** The weight of the samples that pass through any of the marked functions. */
+  weightUnder(funcs: Uint8Array): number {
+    const { calls, self } = this.byFunction();
+    const under = nodesUnder(calls, funcs);
+    let weight = 0;
+    for (let node = 1; node < calls.count; node++) if (under[node]) weight += self[node];
+    return weight;
+  }
+}
+
+function withOrder(costs: Costs): Ranking {
+  return { ...costs, order: ranked(costs) };
+}

@@ -1,0 +1,142 @@
+import { type Calls, DROPPED, ROOT } from "./calls.ts";
+import type { Box, Viewport } from "./flame.ts";
+import type { Profile } from "./profile.ts";
+import { groupTracks, sampleInterval, samplesByThread, timeSpan } from "./timeline.ts";
+import type { Span } from "./view.ts";
+import type { Slice } from "./weigh.ts";
+
+/** One thread's samples in order, under a heading at `row`. */
+interface Lane {
+  thread: number;
+  row: number;
+  depth: number;
+  nodes: Int32Array;
+  starts: Float64Array;
+  ends: Float64Array;
+}
+
+/** Stacks along an axis of milliseconds or, where the recording has no times, of weight. */
+export interface Chart {
+  calls: Calls;
+  lanes: Lane[];
+  axis: Span;
+  timed: boolean;
+  rows: number;
+}
+
+/** A thread's heading, which has the node ROOT, or a call in it. */
+export interface ChartItem {
+  thread: number;
+  node: number;
+}
+
+export function buildChart(profile: Profile, calls: Calls, slice: Slice): Chart {
+  const span = timeSpan(profile);
+  const range = span && (slice.range ?? span);
+  const chosen = new Set(slice.threads);
+  const lanes: Lane[] = [];
+  let rows = 0;
+  for (const { thread } of groupTracks(profile, slice.metric).flatMap((process) => process.tracks)) {
+    if (chosen.size > 0 && !chosen.has(thread)) continue;
+    const lane = buildLane(profile, calls, slice.metric, range, thread);
+    if (lane.nodes.length === 0) continue;
+    lanes.push({ ...lane, row: rows });
+    rows += lane.depth + 2;
+  }
+  const axis = range ?? [0, lanes.reduce((most, { ends }) => Math.max(most, ends[ends.length - 1]), 0)];
+  return { calls, lanes, axis, timed: range !== null, rows };
+}
+
+function buildLane(profile: Profile, calls: Calls, metric: number, range: Span | null, thread: number) {
+  const { stack, time } = profile.samples;
+  const weights = profile.weights(metric);
+  const samples = samplesByThread(profile)[thread];
+  const interval = range ? sampleInterval(profile) : 0;
+  const nodes = new Int32Array(samples.length);
+  const [starts, ends] = [new Float64Array(samples.length), new Float64Array(samples.length)];
+  let [count, depth] = [0, 0];
+  for (let at = 0; at < samples.length; at++) {
+    const sample = samples[at];
+    const node = calls.nodeOfStack[stack[sample]];
+    if (node === DROPPED || weights[sample] <= 0) continue;
+    if (range) {
+      if (time[sample] < range[0] || time[sample] >= range[1]) continue;
+      // A sample lasts until the next, unless the thread stopped running in between.
+      const next = at + 1 < samples.length ? time[samples[at + 1]] : Infinity;
+      starts[count] = time[sample];
+      ends[count] = Math.min(range[1], next - time[sample] <= 2 * interval ? next : time[sample] + interval);
+    } else {
+      starts[count] = count > 0 ? ends[count - 1] : 0;
+      ends[count] = starts[count] + weights[sample];
+    }
+    nodes[count++] = node;
+    depth = Math.max(depth, calls.depth[node]);
+  }
+  return { thread, depth, nodes: nodes.subarray(0, count), starts: starts.subarray(0, count), ends: ends.subarray(0, count) };
+}
+
+/** The first position, from `start` on, whose value is above `bound`. */
+function firstAbove(values: Float64Array, bound: number, start: number): number {
+  let [low, high] = [start, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (values[middle] > bound) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** In pixels. Where samples are closer than this, one stands for its neighbours. */
+const GRAIN = 2;
+
+/** Lays out the visible part of a chart, at a cost that depends on its pixels and not its samples. */
+export function layoutChart(chart: Chart, viewport: Viewport): Box<ChartItem>[] {
+  return chart.lanes
+    .filter((lane) => lane.row <= viewport.lastRow && lane.row + lane.depth >= viewport.firstRow)
+    .flatMap((lane) => layoutLane(chart, lane, viewport));
+}
+
+function layoutLane({ calls, axis }: Chart, lane: Lane, { zoom, width, firstRow, lastRow }: Viewport): Box<ChartItem>[] {
+  const { thread, nodes, starts, ends } = lane;
+  const length = axis[1] - axis[0];
+  const [left, right] = zoom.map((part) => axis[0] + part * length);
+  const grain = (GRAIN * (right - left)) / width;
+  const top = Math.max(1, firstRow - lane.row);
+  const boxes: Box<ChartItem>[] = [{ row: lane.row, from: 0, to: 1, item: { thread, node: ROOT } }];
+  /** The boxes of the sample before, from the top visible row down. */
+  const open: (Box<ChartItem> & { item: ChartItem })[] = [];
+  const path: number[] = [];
+  let reached = -Infinity;
+  for (let at = firstAbove(ends, left, 0); at < nodes.length && starts[at] < right; ) {
+    const next = firstAbove(ends, starts[at] + grain, at + 1);
+    const [from, to] = [(starts[at] - axis[0]) / length, (ends[next - 1] - axis[0]) / length];
+    let visible = 0;
+    for (let node = nodes[at]; calls.depth[node] >= top; node = calls.parent[node]) {
+      if (lane.row + calls.depth[node] > lastRow) continue;
+      path[calls.depth[node] - top] = node;
+      visible++;
+    }
+    let shared = 0;
+    const joins = starts[at] - reached < grain / 4 && visible > 0;
+    while (joins && shared < Math.min(visible, open.length) && sameCall(calls, open[shared].item.node, path[shared], shared === 0)) {
+      open[shared++].to = to;
+    }
+    open.length = shared;
+    for (let level = shared; level < visible; level++) {
+      open.push({ row: lane.row + top + level, from, to, item: { thread, node: path[level] } });
+      boxes.push(open[level]);
+    }
+    reached = ends[next - 1];
+    at = next;
+  }
+  return boxes;
+}
+
+/** Whether two nodes of one depth are the same function and, if asked, have the same callers. */
+function sameCall(calls: Calls, first: number, second: number, withCallers: boolean): boolean {
+  for (let [a, b] = [first, second]; a !== b; a = calls.parent[a], b = calls.parent[b]) {
+    if (calls.func[a] !== calls.func[b] || calls.inlined[a] !== calls.inlined[b]) return false;
+    if (!withCallers) break;
+  }
+  return true;
+}

@@ -1,0 +1,75 @@
+// What is known of one function: where it spends, and where it is called from.
+import type { Analysis } from "./analysis.ts";
+import { DROPPED, outermostNodes, ROOT } from "./calls.ts";
+import { holderOf } from "./funcs.ts";
+import { lineKeys } from "./lines.ts";
+
+export interface Share {
+  key: number;
+  weight: number;
+}
+
+class Shares {
+  private readonly weights = new Map<number, number>();
+
+  add(key: number, weight: number): void {
+    if (weight !== 0) this.weights.set(key, (this.weights.get(key) ?? 0) + weight);
+  }
+
+  heaviestFirst(): Share[] {
+    return Array.from(this.weights, ([key, weight]) => ({ key, weight })).sort((a, b) => b.weight - a.weight);
+  }
+}
+
+/**
+ * A function's total by line, keyed by site: what each line spends itself, and in the other
+ * functions that it calls.
+ */
+export function linesOf(analysis: Analysis, func: number): Share[] {
+  const { calls, self } = analysis.byLine();
+  const keys = lineKeys(analysis.profile);
+  // A sample goes to the innermost line that its stack has in the function.
+  const lineOfNode = new Int32Array(calls.count);
+  const shares = new Shares();
+  for (let node = 1; node < calls.count; node++) {
+    lineOfNode[node] = calls.func[node] === func ? keys[calls.site[node]] : lineOfNode[calls.parent[node]];
+    if (lineOfNode[node] !== 0) shares.add(lineOfNode[node], self[node]);
+  }
+  return shares.heaviestFirst();
+}
+
+/** A function's total by the line that calls it, keyed by site. */
+export function callSitesOf(analysis: Analysis, func: number): Share[] {
+  const { calls, total } = analysis.byLine();
+  const keys = lineKeys(analysis.profile);
+  const shares = new Shares();
+  for (const node of outermostNodes(calls, func)) {
+    if (calls.parent[node] !== ROOT) shares.add(keys[calls.site[calls.parent[node]]], total[node]);
+  }
+  return shares.heaviestFirst();
+}
+
+/** The samples that end in a function by label, keyed by string. Empty when it has no labels. */
+export function labelsOf({ profile, stackWeights, shapes }: Analysis, func: number): Share[] {
+  const { stacks, frames } = profile;
+  const { nodeOfStack } = shapes.byFunction();
+  const shares = new Shares();
+  for (let stack = 1; stack < stackWeights.length; stack++) {
+    if (stackWeights[stack] === 0 || nodeOfStack[stack] === DROPPED) continue;
+    const frame = stacks.frame[stack];
+    if (holderOf(profile, frames.site[frame]) === func) shares.add(frames.label[frame], stackWeights[stack]);
+  }
+  const labels = shares.heaviestFirst();
+  return labels.some(({ key }) => key !== 0) ? labels : [];
+}
+
+/** The function that most of a line's weight counts as: its own, or one that it is inlined into. */
+export function funcOfLine(analysis: Analysis, site: number): number {
+  const { calls, total } = analysis.byLine();
+  const keys = lineKeys(analysis.profile);
+  const shares = new Shares();
+  for (let node = 1; node < calls.count; node++) {
+    if (keys[calls.site[node]] === site) shares.add(calls.func[node], total[node]);
+  }
+  return shares.heaviestFirst()[0]?.key ?? analysis.profile.sites.func[site];
+}

@@ -1,0 +1,113 @@
+import { perObject } from "./lazy.ts";
+import type { Profile, Thread } from "./profile.ts";
+import type { Span } from "./view.ts";
+
+export interface Track {
+  thread: number;
+  label: string;
+  weight: number;
+}
+
+export interface Process {
+  label: string;
+  weight: number;
+  tracks: Track[];
+}
+
+export function threadLabel({ name, tid }: Thread): string {
+  return name || (tid === 0 ? "Samples" : `Thread ${tid}`);
+}
+
+/** The threads by process, the busiest first at both levels. */
+export function groupTracks(profile: Profile, metric: number): Process[] {
+  const weights = profile.weights(metric);
+  const totals = new Float64Array(profile.threads.length);
+  for (let sample = 0; sample < weights.length; sample++) totals[profile.samples.thread[sample]] += weights[sample];
+  const processes = new Map<number | string, Process>();
+  profile.threads.forEach((about, thread) => {
+    const { pid, process: name } = about;
+    const label = pid === 0 ? name : `${name || "Process"} (${pid})`;
+    const process = processes.get(pid || name) ?? { label, weight: 0, tracks: [] };
+    processes.set(pid || name, process);
+    process.weight += totals[thread];
+    process.tracks.push({ thread, label: threadLabel(about), weight: totals[thread] });
+  });
+  const busiest = (a: { weight: number }, b: { weight: number }) => b.weight - a.weight;
+  for (const process of processes.values()) process.tracks.sort(busiest);
+  return [...processes.values()].sort(busiest);
+}
+
+/** Splits the rows of a table by their thread. */
+function rowsByThread(threadOfRow: Int32Array, threads: number): Int32Array[] {
+  const counts = new Int32Array(threads);
+  for (let row = 0; row < threadOfRow.length; row++) counts[threadOfRow[row]]++;
+  const lists = Array.from(counts, (count) => new Int32Array(count));
+  for (let row = threadOfRow.length - 1; row >= 0; row--) lists[threadOfRow[row]][--counts[threadOfRow[row]]] = row;
+  return lists;
+}
+
+/** Each thread's samples, in order of time. */
+export const samplesByThread = perObject(({ samples: { thread, time }, threads }: Profile) =>
+  rowsByThread(thread, threads.length).map((list) => {
+    let sorted = true;
+    for (let at = 1; at < list.length && sorted && time.length > 0; at++) sorted = time[list[at - 1]] <= time[list[at]];
+    return sorted ? list : list.sort((a, b) => time[a] - time[b] || a - b);
+  }),
+);
+
+export const markersByThread = perObject(({ markers, threads }: Profile) => rowsByThread(markers.thread, threads.length));
+
+/** How long a sample lasts: the recording's interval, or else the usual gap between samples. */
+export const sampleInterval = perObject((profile: Profile): number => {
+  if (profile.interval > 0) return profile.interval;
+  const { time } = profile.samples;
+  const busiest = samplesByThread(profile).reduce((a, b) => (b.length > a.length ? b : a), new Int32Array());
+  const gaps = Float64Array.from(busiest.subarray(1, 1000), (sample, at) => time[sample] - time[busiest[at]]);
+  const lasting = gaps.filter((gap) => gap > 0).sort();
+  return lasting[lasting.length >> 1] ?? 1;
+});
+
+/** From the first sample to the end of the last; null when the recording has no times. */
+export const timeSpan = perObject((profile: Profile): Span | null => {
+  const { time } = profile.samples;
+  let [from, to] = [Infinity, -Infinity];
+  for (let sample = 0; sample < time.length; sample++) {
+    if (time[sample] < from) from = time[sample];
+    if (time[sample] > to) to = time[sample];
+  }
+  return from < to && Number.isFinite(to - from) ? [from, to + sampleInterval(profile)] : null;
+});
+
+/** Sums a thread's weights in equal parts of the recording. `counted` chooses among the stacks. */
+export function histogram(profile: Profile, metric: number, thread: number, bins: number, counted?: Uint8Array) {
+  const { time, stack } = profile.samples;
+  const weights = profile.weights(metric);
+  const [from, to] = timeSpan(profile) ?? [0, 1];
+  const samples = samplesByThread(profile)[thread];
+  const sums = new Float64Array(bins);
+  for (let at = 0; at < samples.length; at++) {
+    const sample = samples[at];
+    if (counted && !counted[stack[sample]]) continue;
+    sums[Math.floor(((time[sample] - from) / (to - from)) * bins)] += weights[sample];
+  }
+  return sums;
+}
+
+/** The markers of a thread that come within `reach` of a time, the shortest first. */
+export function markersAt(profile: Profile, thread: number, time: number, reach: number): number[] {
+  const { start, end } = profile.markers;
+  const near = markersByThread(profile)[thread].filter((marker) => start[marker] - reach <= time && time <= end[marker] + reach);
+  return [...near].sort((a, b) => end[a] - start[a] - (end[b] - start[b]));
+}
+
+/** A plain click chooses these threads alone, or all again; with `toggle` they join or leave the rest. */
+export function chooseThreads(chosen: number[], clicked: number[], toggle: boolean): number[] {
+  const already = new Set(chosen);
+  const allIn = clicked.every((thread) => already.has(thread));
+  if (!toggle) return allIn && clicked.length === chosen.length ? [] : clicked;
+  for (const thread of clicked) {
+    if (allIn) already.delete(thread);
+    else already.add(thread);
+  }
+  return [...already];
+}

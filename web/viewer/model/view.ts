@@ -1,0 +1,113 @@
+import type { FuncRef } from "./funcs.ts";
+
+/** One step of narrowing, which is also one breadcrumb. */
+export type Step = { kind: "focus" | "hide"; func: FuncRef } | { kind: "hideModule" | "onlyModule"; module: string };
+
+export type Span = readonly [from: number, to: number];
+
+/**
+ * Everything that the user has chosen to see. It is plain data that names things rather than
+ * numbering them, so it can go into the browser's history and a saved report, and it still fits
+ * when more symbols replace the profile.
+ */
+export interface View {
+  /** Empty is the first tab, and the default metric. */
+  tab: string;
+  metric: string;
+  /** Positions in `Profile.threads`. Empty is all of them. */
+  threads: number[];
+  /** In milliseconds; the end is left out. */
+  range: Span | null;
+  steps: Step[];
+  inlines: boolean;
+  collapseRecursion: boolean;
+  inverted: boolean;
+  grouping: Grouping;
+  normalised: boolean;
+  search: string;
+  selected: FuncRef | null;
+  /** The selected line, or with line 0 only the file. */
+  place: { file: string; line: number } | null;
+  /** The part of a graph's width that is shown. */
+  zoom: Span;
+}
+
+export type Grouping = "function" | "module" | "group";
+
+export const WHOLE: Span = [0, 1];
+
+export const FIRST_VIEW: View = {
+  tab: "",
+  metric: "",
+  threads: [],
+  range: null,
+  steps: [],
+  inlines: false,
+  collapseRecursion: false,
+  inverted: false,
+  grouping: "function",
+  normalised: true,
+  search: "",
+  selected: null,
+  place: null,
+  zoom: WHOLE,
+};
+
+const RESHAPING = ["tab", "metric", "threads", "range", "steps", "inlines", "collapseRecursion", "inverted"];
+
+/** Whether a change redraws the graphs, and so deserves an entry in the browser's history. */
+export function reshapes(change: Partial<View>): boolean {
+  return RESHAPING.some((key) => key in change);
+}
+
+export function applyChange(view: View, change: Partial<View>): View {
+  return { ...view, zoom: reshapes(change) ? WHOLE : view.zoom, ...change };
+}
+
+export function addStep(steps: Step[], step: Step): Step[] {
+  const repeated = steps.some((other) => JSON.stringify(other) === JSON.stringify(step));
+  return repeated ? steps : [...steps, step];
+}
+
+type Check = (value: unknown) => boolean;
+
+const is = (type: string) => (value: unknown) => typeof value === type;
+const listOf = (check: Check) => (value: unknown) => Array.isArray(value) && value.every(check);
+const shaped = (fields: Record<string, Check>) => (value: unknown) =>
+  value instanceof Object && Object.entries(fields).every(([key, check]) => check(Reflect.get(value, key)));
+const oneOf = (...allowed: string[]) => {
+  return (value: unknown) => allowed.includes(value as string);
+};
+const isSpan: Check = (value) =>
+  Array.isArray(value) && value.length === 2 && value.every(Number.isFinite) && value[0] < value[1];
+const isFunc = shaped({ module: is("string"), name: is("string"), linkage: is("string"), hint: Number.isInteger });
+const isFuncStep = shaped({ kind: oneOf("focus", "hide"), func: isFunc });
+const isModuleStep = shaped({ kind: oneOf("hideModule", "onlyModule"), module: is("string") });
+
+const CHECKS: Record<keyof View, Check> = {
+  tab: is("string"),
+  metric: is("string"),
+  threads: listOf(Number.isInteger),
+  range: isSpan,
+  steps: listOf((step) => isFuncStep(step) || isModuleStep(step)),
+  inlines: is("boolean"),
+  collapseRecursion: is("boolean"),
+  inverted: is("boolean"),
+  grouping: oneOf("function", "module", "group"),
+  normalised: is("boolean"),
+  search: is("string"),
+  selected: isFunc,
+  place: shaped({ file: is("string"), line: Number.isInteger }),
+  zoom: isSpan,
+};
+
+/** Reads a view that any version saved. What is absent or malformed is as in the first view. */
+export function parseView(json: string): View {
+  try {
+    const saved = Object.entries(JSON.parse(json));
+    const valid = saved.filter(([key, value]) => Object.hasOwn(CHECKS, key) && CHECKS[key as keyof View](value));
+    return { ...FIRST_VIEW, ...Object.fromEntries(valid) };
+  } catch {
+    return FIRST_VIEW;
+  }
+}

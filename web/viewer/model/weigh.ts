@@ -1,0 +1,92 @@
+import { type Calls, DROPPED, ROOT } from "./calls.ts";
+import type { Profile } from "./profile.ts";
+import type { Span } from "./view.ts";
+
+/** Which samples count, and how. */
+export interface Slice {
+  metric: number;
+  /** Empty is all threads. */
+  threads: number[];
+  range: Span | null;
+}
+
+/** Self is the weight of the samples that end in a thing, and total of those that pass through it. */
+export interface Costs {
+  self: Float64Array;
+  total: Float64Array;
+}
+
+/** Calls, with the costs of each node. */
+export interface Weighed extends Costs {
+  calls: Calls;
+}
+
+export function weighStacks(profile: Profile, { metric, threads, range }: Slice): Float64Array {
+  const { stack, thread, time } = profile.samples;
+  const weights = profile.weights(metric);
+  const chosen = new Uint8Array(profile.threads.length).fill(threads.length === 0 ? 1 : 0);
+  for (const index of threads) chosen[index] = 1;
+  const [from, to] = range ?? [0, 0];
+  const whole = range === null || time.length === 0;
+  const sums = new Float64Array(profile.stacks.frame.length);
+  for (let sample = 0; sample < stack.length; sample++) {
+    if (chosen[thread[sample]] && (whole || (time[sample] >= from && time[sample] < to))) {
+      sums[stack[sample]] += weights[sample];
+    }
+  }
+  return sums;
+}
+
+export function weighCalls(calls: Calls, stackWeights: Float64Array): Weighed {
+  const self = new Float64Array(calls.count);
+  for (let stack = 0; stack < stackWeights.length; stack++) {
+    const node = calls.nodeOfStack[stack];
+    if (node !== DROPPED) self[node] += stackWeights[stack];
+  }
+  const total = self.slice();
+  for (let node = calls.count - 1; node > ROOT; node--) total[calls.parent[node]] += total[node];
+  return { calls, self, total };
+}
+
+/**
+ * Sums costs by key, counting a sample once however often its stack has the key.
+ * A node's key is `keys[column[node]]`, where `column` is its function or its site.
+ */
+export function tally(weighed: Weighed, column: Int32Array, keys: Int32Array): Costs {
+  const { parent, firstChild, nextSibling } = weighed.calls;
+  const size = keys.reduce((most, key) => Math.max(most, key), 0) + 1;
+  const costs = { self: new Float64Array(size), total: new Float64Array(size) };
+  const onStack = new Int32Array(size);
+  for (let node = firstChild[ROOT]; node !== ROOT; ) {
+    const key = keys[column[node]];
+    costs.self[key] += weighed.self[node];
+    if (onStack[key]++ === 0) costs.total[key] += weighed.total[node];
+    let next = firstChild[node];
+    for (; next === ROOT && node !== ROOT; node = parent[node]) {
+      onStack[keys[column[node]]]--;
+      next = nextSibling[node];
+    }
+    node = next;
+  }
+  return costs;
+}
+
+/** The keys that cost anything, by falling self and then falling total. */
+export function ranked({ self, total }: Costs): number[] {
+  const keys: number[] = [];
+  for (let key = 0; key < self.length; key++) if (self[key] !== 0 || total[key] !== 0) keys.push(key);
+  return keys.sort((a, b) => self[b] - self[a] || total[b] - total[a]);
+}
+
+export function sum(values: Float64Array): number {
+  let total = 0;
+  for (let at = 0; at < values.length; at++) total += values[at];
+  return total;
+}
+
+/** The depth of the deepest node that costs anything. */
+export function deepest({ calls, self }: Weighed): number {
+  let depth = 0;
+  for (let node = 1; node < calls.count; node++) if (self[node] !== 0) depth = Math.max(depth, calls.depth[node]);
+  return depth;
+}
