@@ -1,0 +1,172 @@
+// Package protocol is the one conversation between JavaScript and the engine, in a browser and in
+// Node alike. A request is JSON; its answer is JSON or the bytes of a file.
+// web/engine/protocol.ts has the same shapes as TypeScript.
+package protocol
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/wasm/engine/internal/blocks"
+)
+
+// A Host is what the engine needs from the program around it.
+type Host struct {
+	// Open returns the content of the file that a request gave this id.
+	Open     func(id int32) io.ReaderAt
+	Progress func(symbolicate.Progress)
+}
+
+// A Server answers requests about one set of files.
+type Server struct {
+	host    Host
+	cache   blocks.Cache
+	session *symbolicate.Session
+	// results and inspections are by file name, and last until the next change.
+	results     map[string]*symbolicate.Result
+	inspections map[string]symbolicate.Inspection
+}
+
+// A request has the fields of every operation. Each uses a few.
+type request struct {
+	Op string `json:"op"`
+
+	Files       []source          `json:"files"`
+	Settings    map[string]string `json:"settings"`
+	Assignments map[string]string `json:"assignments"`
+
+	// Profile is a file's name. The empty name stands for the symbol files by themselves.
+	Profile  string `json:"profile"`
+	Metric   string `json:"metric"`
+	Format   string `json:"format"`
+	Gzip     bool   `json:"gzip"`
+	Template string `json:"template"`
+	By       string `json:"by"`
+	NoInline bool   `json:"noInline"`
+
+	Module    string   `json:"module"`
+	Arch      string   `json:"arch"`
+	Kinds     []string `json:"kinds"`
+	Text      string   `json:"text"`
+	From      string   `json:"from"`
+	To        string   `json:"to"`
+	Addresses []string `json:"addresses"`
+
+	File    string `json:"file"`
+	Part    int    `json:"part"`
+	Listing int    `json:"listing"`
+	Skip    int    `json:"skip"`
+	Limit   int    `json:"limit"`
+}
+
+type source struct {
+	ID          int32  `json:"id"`
+	Name        string `json:"name"`
+	Size        int64  `json:"size"`
+	InFolder    bool   `json:"inFolder"`
+	SymbolsOnly bool   `json:"symbolsOnly"`
+}
+
+// NewServer returns a Server with no files.
+func NewServer(host Host) *Server {
+	return &Server{
+		host:        host,
+		session:     symbolicate.NewSession(symbolicate.Options{Progress: host.Progress}),
+		results:     map[string]*symbolicate.Result{},
+		inspections: map[string]symbolicate.Inspection{},
+	}
+}
+
+// Handle writes the answer to one request. After an error, what was written is void.
+func (s *Server) Handle(w io.Writer, encoded []byte) error {
+	var r request
+	if err := decode(encoded, &r); err != nil {
+		return fmt.Errorf("the request is malformed: %w", err)
+	}
+	switch r.Op {
+	case "change":
+		return s.change(r)
+	case "view":
+		return s.view(w, r)
+	case "export":
+		return s.export(w, r)
+	}
+	answer, err := s.answer(r)
+	if err != nil {
+		return err
+	}
+	return encode(w, answer)
+}
+
+func (s *Server) answer(r request) (any, error) {
+	switch r.Op {
+	case "files":
+		return s.files(), nil
+	case "summary":
+		return s.summary(r)
+	case "top":
+		return s.top(r)
+	case "symbols":
+		return s.symbols(r)
+	case "at":
+		return s.at(r)
+	case "lookup":
+		return s.lookup(r)
+	case "inspect":
+		return s.inspect(r)
+	case "listing":
+		return s.listing(r)
+	}
+	return nil, fmt.Errorf("there is no operation %q", r.Op)
+}
+
+func (s *Server) change(r request) error {
+	clear(s.results)
+	clear(s.inspections)
+	for name, value := range r.Settings {
+		s.session.Set(name, value)
+	}
+	sources := make([]symbolicate.Source, len(r.Files))
+	for i, f := range r.Files {
+		file := input.File{Name: f.Name, Size: f.Size, ReaderAt: s.cache.Open(s.host.Open(f.ID), f.Size)}
+		sources[i] = symbolicate.Source{File: file, InFolder: f.InFolder, SymbolsOnly: f.SymbolsOnly}
+	}
+	if err := s.session.Add(sources...); err != nil {
+		return err
+	}
+	for module, file := range r.Assignments {
+		if err := s.session.Assign(module, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type fileList struct {
+	Files    []symbolicate.FileReport `json:"files"`
+	Profiles []string                 `json:"profiles"`
+}
+
+func (s *Server) files() fileList {
+	files := s.session.Files()
+	for i, f := range files {
+		if f.Kind == symbolicate.KindUnknown && f.InFolder {
+			files[i].Message = "" // No error, and there may be 200,000 of them.
+		}
+	}
+	return fileList{Files: files, Profiles: s.session.Profiles()}
+}
+
+// remembered returns the entry of a cache, making it the first time.
+func remembered[T any](cache map[string]T, name string, compute func(string) (T, error)) (T, error) {
+	if value, found := cache[name]; found {
+		return value, nil
+	}
+	value, err := compute(name)
+	if err == nil {
+		cache[name] = value
+	}
+	return value, err
+}

@@ -1,0 +1,141 @@
+/**
+ * A file to read. In Node, a string or a `file:` URL is the path of a file or a folder.
+ * Files are told apart by content; names matter only for symbol files that have no id.
+ */
+export type Input = string | URL | File | { name: string; data: Uint8Array | Blob | string };
+
+export interface Progress {
+  /** `scanning` counts files, `reading` bytes and `resolving` modules. */
+  stage: "scanning" | "reading" | "resolving";
+  /** The file or module in hand. */
+  name: string;
+  done: number;
+  /** 0 when unknown. */
+  total: number;
+}
+
+export interface Control {
+  /** Stops the work at once. The call then rejects with the signal's reason. */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface SymbolicateOptions extends Control {
+  /** Files and folders that are searched for symbols only. */
+  symbols?: Iterable<Input>;
+  /** The name of the profile to open, when the files hold several. */
+  profile?: string;
+  /** From a module's name to the name of the file that holds its symbols. */
+  assign?: Record<string, string>;
+  /** Facts that a file cannot hold, as `--set` takes them. */
+  settings?: Record<string, string>;
+}
+
+/** Resolves the profile or crash among the files with the symbols among them. */
+export function symbolicate(files: Iterable<Input>, options?: SymbolicateOptions): Promise<Result>;
+
+export interface LookupOptions extends Control {
+  /** Picks a slice of a universal binary. */
+  arch?: string;
+}
+
+/** Looks link-time addresses up in the files of one build, as addr2line does. A string is hex. */
+export function lookup(
+  files: Iterable<Input>,
+  addresses: Iterable<string | number | bigint>,
+  options?: LookupOptions,
+): Promise<Lookup>;
+
+/** A resolved profile. It holds a worker until it is closed, but does not keep Node from exiting. */
+export interface Result {
+  /** The profile's file, and its kind, as in "Gecko profile". */
+  readonly name: string;
+  readonly format: string;
+  /** What was cut, lost, inferred or left out, and which of the files could not be used. */
+  readonly warnings: readonly string[];
+  readonly metrics: readonly string[];
+  readonly modules: readonly ModuleReport[];
+  readonly files: readonly FileReport[];
+  /** Ranks the code, as `symdrop top -n 0 --json` does. */
+  top(options?: TopOptions): Promise<Ranking>;
+  /** Writes the profile in a format, uncompressed unless the format itself is compressed. */
+  export(format: Format, options?: ExportOptions): Promise<Uint8Array>;
+  /** Frees the worker. A later call reads the files again. */
+  close(): Promise<void>;
+}
+
+export type Format = "firefox" | "pprof" | "speedscope" | "folded" | "syms" | "text" | "html";
+
+export interface ExportOptions extends Control {
+  /** For the formats that hold one metric. */
+  metric?: string;
+}
+
+export interface TopOptions extends Control {
+  by?: "function" | "line" | "module" | "group" | "label";
+  /** Gives inlined code to the function that holds it. */
+  noInline?: boolean;
+  metric?: string;
+}
+
+export interface Ranking {
+  metric: string;
+  unit: string;
+  total: number;
+  /** By falling `self`, which sums to `total`. */
+  rows: Row[];
+}
+
+export interface Row {
+  function: string;
+  module: string;
+  file: string;
+  line: number;
+  group?: string;
+  label?: string;
+  self: number;
+  total: number;
+}
+
+export interface ModuleReport {
+  name: string;
+  path: string;
+  id: string;
+  /** Hex, since a number would round an address. */
+  start: string;
+  end: string;
+  status: "matched" | "guessed" | "mismatch" | "ambiguous" | "missing";
+  /** The files used, richest first. */
+  files: string[];
+  /** The weight of the samples with a frame in the module. */
+  samples: number;
+  /** Why, and what to do next. Empty when nothing is to be done. */
+  hint: string;
+  /** Inferences, damage and absent companion files. */
+  notes: string[];
+}
+
+export interface FileReport {
+  name: string;
+  size: number;
+  inFolder: boolean;
+  kind: "profile" | "symbols" | "archive" | "unknown" | "skipped" | "failed";
+  format: string;
+  /** What is wrong and what to do. */
+  message?: string;
+  /** The settings that bear on this file. */
+  settings?: { name: string; help: string }[];
+}
+
+export interface Lookup {
+  /** One for each address, in order. `frames` is innermost first, and empty for an unknown address. */
+  results: { address: string; frames: Frame[] }[];
+  /** Damage, and companion files that are absent. */
+  warnings: string[];
+}
+
+export interface Frame {
+  function: string;
+  file: string;
+  line: number;
+}

@@ -1,0 +1,22 @@
+import type { Port } from "./engine.ts";
+
+/** browser-worker.ts as one script, put here by the build. */
+declare const WORKER_SCRIPT: string;
+
+let workerURL: string | undefined;
+
+/** Starts a worker from a blob, which works from file:// and from any origin's copy of this code. */
+export function browserPort(): Port<Blob> {
+  workerURL ??= URL.createObjectURL(new Blob([WORKER_SCRIPT], { type: "text/javascript" }));
+  const worker = new Worker(workerURL);
+  return {
+    post: (message) => worker.postMessage(message),
+    listen(listener) {
+      const crash = (reason: string) => listener({ crash: reason, lastRead: undefined });
+      worker.onmessage = (event) => listener(event.data);
+      worker.onerror = (event) => crash(event.message || "its worker could not start");
+      worker.onmessageerror = () => crash("its answer was too large for the browser");
+    },
+    terminate: () => worker.terminate(),
+  };
+}

@@ -1,0 +1,168 @@
+// The engine as its users see it: say what the inputs are, and ask a question about them.
+// The worker is a cache. It may be thrown away at any time, to cancel or after a crash, and the
+// next question starts another and gives it the same inputs.
+import type { Answers, Change, Progress, Query, Source } from "./protocol.ts";
+import type { FromWorker, ToWorker } from "./worker.ts";
+
+/** A worker, whichever host made it. */
+export interface Port<Content> {
+  post(message: ToWorker<Content>): void;
+  listen(listener: (message: FromWorker) => void): void;
+  terminate(): void;
+  /** In Node, a worker keeps the process alive only while an answer is awaited. */
+  setAwaited?(awaited: boolean): void;
+}
+
+export interface InputFile<Content> extends Source {
+  content: Content;
+}
+
+export interface Inputs<Content> {
+  files: readonly InputFile<Content>[];
+  settings: ReadonlyMap<string, string>;
+  /** From a module's name to the name of the file that the user chose for it. */
+  assignments: ReadonlyMap<string, string>;
+}
+
+export interface Watch {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+  onUnreadable?: (file: number, reason: string) => void;
+}
+
+/** The worker died. `lastRead` is the id of the file that it read last. */
+export class Crash extends Error {
+  readonly lastRead: number | undefined;
+
+  constructor(reason: string, lastRead: number | undefined) {
+    const outOfMemory = /out of memory|allocat/i.test(reason);
+    super(outOfMemory ? "the engine ran out of memory" : `the engine stopped (${reason})`);
+    this.lastRead = lastRead;
+  }
+}
+
+export const noInputs: Inputs<never> = { files: [], settings: new Map(), assignments: new Map() };
+
+export class Engine<Content> {
+  readonly #module: Promise<WebAssembly.Module>;
+  readonly #spawn: () => Port<Content>;
+  #port: Port<Content> | undefined;
+  #held: Inputs<Content> = noInputs;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(module: Promise<WebAssembly.Module>, spawn: () => Port<Content>) {
+    this.#module = module;
+    this.#spawn = spawn;
+  }
+
+  /** Asks a question whose answer is JSON. */
+  async ask<Op extends keyof Answers>(inputs: Inputs<Content>, query: Query & { op: Op }, watch: Watch = {}) {
+    return JSON.parse(new TextDecoder().decode(join(await this.read(inputs, query, watch)))) as Answers[Op];
+  }
+
+  /** Asks a question whose answer is bytes. Questions are answered one at a time, in order. */
+  read(inputs: Inputs<Content>, query: Query, watch: Watch = {}): Promise<Uint8Array<ArrayBuffer>[]> {
+    const answer = this.#queue.then(async () => {
+      watch.signal?.throwIfAborted();
+      await this.#bringUpTo(inputs, watch);
+      return this.#send({ request: JSON.stringify(query) }, watch);
+    });
+    this.#queue = answer.catch(() => {});
+    return answer;
+  }
+
+  /** Frees the worker once the questions already asked are answered. */
+  async release(): Promise<void> {
+    await this.#queue;
+    this.#discard();
+  }
+
+  #discard(): void {
+    this.#port?.terminate();
+    this.#port = undefined;
+    this.#held = noInputs;
+  }
+
+  async #bringUpTo(inputs: Inputs<Content>, watch: Watch): Promise<void> {
+    if (!canGrowInto(this.#held, inputs)) this.#discard();
+    if (!this.#port) {
+      // The worker starts while the module is still being compiled.
+      const port = this.#spawn();
+      try {
+        port.post({ module: await this.#module });
+      } catch (error) {
+        port.terminate();
+        throw error;
+      }
+      this.#port = port;
+    }
+    const added = inputs.files.slice(this.#held.files.length);
+    const change: Change = {
+      op: "change",
+      files: added.map(({ content: _, ...source }) => source),
+      settings: changed(this.#held.settings, inputs.settings),
+      assignments: changed(this.#held.assignments, inputs.assignments),
+    };
+    if (added.length === 0 && Object.keys({ ...change.settings, ...change.assignments }).length === 0) return;
+    const contents = new Map(added.map((file) => [file.id, file.content]));
+    try {
+      await this.#send({ request: JSON.stringify(change), contents }, watch);
+    } catch (error) {
+      this.#discard(); // It holds some unknown part of the change.
+      throw error;
+    }
+    this.#held = inputs;
+  }
+
+  async #send(message: ToWorker<Content>, { signal, onProgress, onUnreadable }: Watch) {
+    signal?.throwIfAborted();
+    const port = this.#port as Port<Content>;
+    let abort = () => {};
+    try {
+      return await new Promise<Uint8Array<ArrayBuffer>[]>((resolve, reject) => {
+        const giveUp = (reason: unknown) => {
+          if (this.#port === port) this.#discard();
+          reject(reason);
+        };
+        // A busy worker reads no messages, and memory cannot be shared from file://, so it is killed.
+        abort = () => giveUp(signal?.reason);
+        signal?.addEventListener("abort", abort);
+        port.listen((reply) => {
+          if ("progress" in reply) onProgress?.(reply.progress);
+          else if ("unreadable" in reply) onUnreadable?.(reply.unreadable, reply.reason);
+          else if ("crash" in reply) giveUp(new Crash(reply.crash, reply.lastRead));
+          else if ("refusal" in reply.outcome) reject(new Error(reply.outcome.refusal));
+          else resolve(reply.outcome.chunks);
+        });
+        port.setAwaited?.(true);
+        port.post(message);
+      });
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      port.setAwaited?.(false);
+    }
+  }
+}
+
+/** A session takes more files and other values, but gives nothing back. */
+function canGrowInto<Content>(held: Inputs<Content>, wanted: Inputs<Content>): boolean {
+  return (
+    held.files.every((file, index) => file === wanted.files[index]) &&
+    [...held.settings.keys()].every((name) => wanted.settings.has(name)) &&
+    [...held.assignments.keys()].every((module) => wanted.assignments.has(module))
+  );
+}
+
+function changed(held: ReadonlyMap<string, string>, wanted: ReadonlyMap<string, string>): Record<string, string> {
+  return Object.fromEntries([...wanted].filter(([name, value]) => held.get(name) !== value));
+}
+
+export function join(chunks: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, at);
+    at += chunk.length;
+  }
+  return whole;
+}

@@ -1,0 +1,101 @@
+// The requests of wasm/engine/internal/protocol, and their answers. Addresses are hex strings.
+import type { FileReport, Frame, Lookup, ModuleReport, Progress, Ranking } from "../api/symdrop.d.ts";
+
+export type { FileReport, Progress };
+
+export interface Source {
+  id: number;
+  /** A path with forward slashes. */
+  name: string;
+  size: number;
+  inFolder: boolean;
+  symbolsOnly?: boolean;
+}
+
+/** Adds to what the engine holds. */
+export interface Change {
+  op: "change";
+  files: Source[];
+  settings: Record<string, string>;
+  assignments: Record<string, string>;
+}
+
+export interface SymbolFilter {
+  module: string;
+  kinds: string[];
+  text: string;
+  from: string;
+  to: string;
+}
+
+export interface Range {
+  skip: number;
+  limit: number;
+}
+
+/** `profile` is a file's name, or empty for the symbol files by themselves. */
+export type Query =
+  | { op: "files" }
+  | { op: "view" | "summary"; profile: string }
+  | { op: "export"; profile: string; format?: string; metric?: string; gzip?: boolean; template?: string }
+  | { op: "top"; profile: string; by?: string; noInline?: boolean; metric?: string }
+  | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
+  | { op: "at"; profile: string; from: string }
+  | { op: "lookup"; addresses: string[]; arch?: string }
+  | { op: "inspect"; file: string }
+  | ({ op: "listing"; file: string; part: number; listing: number } & Range);
+
+/** The answers that are JSON. Those to `view` and `export` are bytes. */
+export interface Answers {
+  files: { files: FileReport[]; profiles: string[] };
+  summary: { format: string; warnings: string[]; metrics: string[]; modules: ModuleReport[]; exports: Export[] };
+  top: Ranking;
+  symbols: Page<SymbolRow>;
+  at: Place[];
+  lookup: Lookup;
+  inspect: { format: string; warnings: string[]; parts: Part[] };
+  listing: Page<Cell[]>;
+}
+
+export interface Export {
+  format: string;
+  /** The content is to be gzipped if this ends in .gz. */
+  fileName: string;
+  mediaType: string;
+}
+
+export interface Page<Row> {
+  rows: Row[];
+  more: boolean;
+}
+
+export interface SymbolRow {
+  module: string;
+  kind: string;
+  name: string;
+  linkage: string;
+  start: string;
+  end: string;
+}
+
+export interface Place {
+  address: string;
+  module: string;
+  path: string;
+  frames: Frame[];
+  offset: number;
+  label?: string;
+}
+
+export interface Part {
+  facts: { name: string; value: string }[];
+  listings: Listing[];
+}
+
+export interface Listing {
+  name: string;
+  columns: string[];
+  onRequest: boolean;
+}
+
+export type Cell = string | number | boolean;
