@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/flate"
 
@@ -46,18 +47,21 @@ func Write(w io.Writer, source Source) (warnings []string, err error) {
 		return nil, err
 	}
 	if source.Notes != nil {
-		for _, note := range source.Notes() {
-			p.note(note)
+		c.notes = slices.Clone(source.Notes())
+	}
+	for _, damage := range p.damage {
+		if !slices.ContainsFunc(c.notes, func(note string) bool { return strings.Contains(note, damage) }) {
+			c.notes = append(c.notes, damage)
 		}
 	}
-	c.notes = p.notes
 
 	module, toc := encodeModule(source.Module), c.encode()
 	if max(len(module), len(toc)) > maxPart {
 		return nil, errTooLarge("the table of contents")
 	}
 	h := header{module: spanOf(module), contents: spanOf(toc)}
-	for _, part := range append([][]byte{h.encode(uint64(headerSize + len(module) + len(toc) + p.size)), module, toc}, p.packed...) {
+	fileSize := uint64(headerSize + len(module) + len(toc) + p.size)
+	for _, part := range append([][]byte{h.encode(fileSize), module, toc}, p.packed...) {
 		if _, err := w.Write(part); err != nil {
 			return nil, err
 		}
@@ -71,19 +75,13 @@ type packer struct {
 	scratch  bytes.Buffer
 	packed   [][]byte
 	size     int
-	notes    []string
-}
-
-func (p *packer) note(message string) {
-	const maxNotes = 16
-	if len(p.notes) < maxNotes && !slices.Contains(p.notes, message) {
-		p.notes = append(p.notes, message)
-	}
+	damage   []string
 }
 
 func (p *packer) noteDamage(err error) {
-	if err != nil {
-		p.note(err.Error())
+	const most = 16
+	if err != nil && len(p.damage) < most && !slices.Contains(p.damage, err.Error()) {
+		p.damage = append(p.damage, err.Error())
 	}
 }
 
@@ -121,14 +119,17 @@ func (p *packer) changes(table symtab.Table) iter.Seq2[uint64, symtab.Location] 
 			answers, err := table.Lookup(batch)
 			p.noteDamage(err)
 			for i, at := range answers {
-				same := at.Start == last.Start && at.Size == last.Size && at.Label == last.Label && slices.Equal(at.Frames, last.Frames)
-				if !same && !yield(batch[i], at) {
+				if !sameAnswer(at, last) && !yield(batch[i], at) {
 					return
 				}
 				last = at
 			}
 		}
 	}
+}
+
+func sameAnswer(a, b symtab.Location) bool {
+	return a.Start == b.Start && a.Size == b.Size && a.Label == b.Label && slices.Equal(a.Frames, b.Frames)
 }
 
 func (p *packer) packAnswers(table symtab.Table) ([]block, error) {

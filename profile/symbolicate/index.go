@@ -1,0 +1,83 @@
+package symbolicate
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/symidx"
+)
+
+// An Index is a build, and the name to store its symbol index under.
+type Index struct {
+	*Build
+	Name string
+}
+
+// Indexes returns the builds that can be indexed, each with a Name of its own. Its warnings say
+// which symbol files are left out, and why.
+func (s *Session) Indexes() (indexes []Index, warnings []string) {
+	var names []string
+	byName := map[string][]*Build{}
+	for _, b := range s.Builds() {
+		name := symidx.FileName(b.module())
+		if byName[name] == nil {
+			names = append(names, name)
+		}
+		byName[name] = append(byName[name], b)
+	}
+	for _, name := range names {
+		if builds := byName[name]; s.oneBuild(builds) {
+			indexes = append(indexes, Index{Build: builds[0], Name: name})
+		} else {
+			warnings = append(warnings, fmt.Sprintf("%s and %s are of different builds, with no id to tell them apart, "+
+				"so neither is indexed. Index each into a folder of its own.", builds[0].Files[0], builds[len(builds)-1].Files[0]))
+		}
+	}
+	for _, o := range s.given.attachers {
+		if o.Open == nil {
+			warnings = appendNew(warnings, o.file.Name+" describes one run and not a build, so it has no index. Give it with its profile.")
+		} else {
+			warnings = appendNew(warnings, o.file.Name+" is tied to one run. Its index answers lookups, but a profile needs the file itself.")
+		}
+	}
+	return indexes, warnings
+}
+
+func (s *Session) oneBuild(builds []*Build) bool {
+	return !slices.ContainsFunc(builds[1:], func(b *Build) bool { return s.anyIs(different, b.objects[0], builds[0].objects) })
+}
+
+func (b *Build) module() *symtab.Object {
+	return &symtab.Object{Names: b.Names, Arch: b.Arch, IDs: b.IDs, Link: b.Link, Detail: b.Detail}
+}
+
+// Write writes the index. Its warnings are the damage and the absent companion files that it met.
+// The build's tables are let go afterwards, so that indexing a tree needs the memory of one build.
+func (x Index) Write(w io.Writer) (warnings []string, err error) {
+	table := forgetful{x.session.combine(x.objects)}
+	defer func() {
+		for _, o := range x.objects {
+			o.table = nil
+		}
+	}()
+	if symbols, _ := table.Symbols(); symbols.Len() == 0 { // Damage is among the notes.
+		if bounds, _ := table.Boundaries(); len(bounds) == 0 && len(table.notes()) > 0 {
+			return nil, fmt.Errorf("%s gives no symbols: %s", x.Files[0], strings.Join(table.notes(), " "))
+		}
+	}
+	return symidx.Write(w, symidx.Source{Module: x.module(), Table: table, Notes: table.notes})
+}
+
+// A forgetful table keeps no answers, since an index asks about each address once.
+type forgetful struct{ *combined }
+
+func (f forgetful) Lookup(addrs []uint64) ([]symtab.Location, error) {
+	locations, err := f.combined.Lookup(addrs)
+	for _, part := range f.parts {
+		clear(part.answers)
+	}
+	return locations, err
+}

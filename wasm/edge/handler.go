@@ -1,0 +1,156 @@
+// Package edge is the HTTP API of symdrop. The same handler runs as a Cloudflare Worker over R2
+// and, in `symdrop serve`, natively over files and folders. docs/edge.md describes its routes.
+package edge
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A Store holds symbol indexes by name. A name is one plain element of a path, which the handler
+// makes itself. Methods are called concurrently, with the context of the request.
+type Store interface {
+	// ReadAt fills p from offset on, or as much of p as there is, and returns the size of the
+	// whole index. Only for a name that the store does not hold is the error fs.ErrNotExist.
+	ReadAt(ctx context.Context, name string, p []byte, offset int64) (size int64, err error)
+	// Put stores an index whole or not at all.
+	Put(ctx context.Context, name string, index []byte) error
+}
+
+// Config says what a handler serves, and to whom. Every field may be left zero.
+type Config struct {
+	Store Store
+	// Symbols are symbol files of any format, which are asked before the Store.
+	Symbols []symbolicate.Source
+	// Page gives the answer to GET /, and ReportTemplate the viewer for format=html.
+	Page, ReportTemplate func(context.Context) ([]byte, error)
+	// WriteToken turns uploads on. ReadToken, if set, is needed to symbolicate.
+	WriteToken, ReadToken string
+	// Origins are the other origins whose pages may call, as in "https://example.com", or "*".
+	Origins []string
+	// MaxBody limits a request's body, in bytes, and the other limits on size grow with it.
+	// Zero means 16 MiB, which suits a Worker's memory.
+	MaxBody int64
+}
+
+type handler struct {
+	Config
+	cache  pageCache
+	served *servedFiles
+}
+
+// NewHandler returns the API. It keeps a cache of bounded size from one request to the next.
+func NewHandler(config Config) http.Handler {
+	config.MaxBody = cmp.Or(config.MaxBody, 16<<20)
+	return &handler{
+		Config: config,
+		cache:  pageCache{pages: map[pageKey]*list.Element{}},
+		served: newServedFiles(config.Symbols),
+	}
+}
+
+func (h *handler) maxFrames() int       { return int(h.MaxBody / 256) }
+func (h *handler) maxUnpacked() int64   { return h.MaxBody * 4 }
+func (h *handler) maxSymbolFile() int64 { return h.MaxBody / 2 }
+
+type route struct {
+	method string
+	allow  func(*http.Request) error
+	// serve returns an error only if it has written nothing.
+	serve func(http.ResponseWriter, *http.Request) error
+}
+
+func (h *handler) route(path string) (route, bool) {
+	switch path {
+	case "/":
+		return route{http.MethodGet, func(*http.Request) error { return nil }, h.servePage}, h.Page != nil
+	case "/symbolicate/v5":
+		return route{http.MethodPost, h.mayRead, h.serveV5}, true
+	case "/symbolicate":
+		return route{http.MethodPost, h.mayRead, h.serveProfile}, true
+	case "/symbols":
+		return route{http.MethodPut, h.mayWrite, h.serveUpload}, true
+	}
+	return route{}, false
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := h.dispatch(w, r); err != nil {
+		writeError(w, err)
+	}
+}
+
+func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) error {
+	if err := h.checkOrigin(w, r); err != nil {
+		return err
+	}
+	// Clients join a server's address and "/symbolicate/v5" without minding a final slash.
+	route, ok := h.route("/" + strings.Trim(r.URL.Path, "/"))
+	switch {
+	case !ok:
+		return refuse(http.StatusNotFound, "there is no such route: use POST /symbolicate/v5, POST /symbolicate or PUT /symbols")
+	case r.Method == http.MethodOptions:
+		answerPreflight(w, r, route.method)
+		return nil
+	case r.Method != route.method && (r.Method != http.MethodHead || route.method != http.MethodGet):
+		w.Header().Set("Allow", route.method+", OPTIONS")
+		return refuse(http.StatusMethodNotAllowed, "this route takes %s", route.method)
+	}
+	if err := route.allow(r); err != nil {
+		return err
+	}
+	if r.ContentLength > h.MaxBody {
+		return &http.MaxBytesError{Limit: h.MaxBody}
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, h.MaxBody)
+	return route.serve(w, r)
+}
+
+func (h *handler) servePage(w http.ResponseWriter, r *http.Request) error {
+	page, err := h.Page(r.Context())
+	if err != nil {
+		return refuse(http.StatusNotImplemented, "%w", err)
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-cache")
+	_, _ = w.Write(page) // The client has gone.
+	return nil
+}
+
+// A refusal is an error with its own status. Any other error is the request's fault.
+type refusal struct {
+	status int
+	error
+}
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{status, fmt.Errorf(format, args...)}
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	if refused, ok := errors.AsType[refusal](err); ok {
+		status = refused.status
+	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		status = http.StatusRequestEntityTooLarge
+		err = fmt.Errorf("the body is %w of %d bytes: send less, or use the symdrop command", input.ErrLimit, large.Limit)
+	}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	j := newJSONWriter(w, status)
+	j.write(jsontext.BeginObject)
+	j.text("error", err.Error())
+	j.write(jsontext.EndObject)
+}

@@ -1,0 +1,153 @@
+package edge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/symidx"
+)
+
+const unnamedUpload = "the body"
+
+// An upload is the indexes that a request brought or that were made of its files.
+type upload struct {
+	indexes  []uploadedIndex
+	warnings []string
+}
+
+type uploadedIndex struct {
+	module *symtab.Object
+	data   []byte
+}
+
+// serveUpload stores nothing unless every file is sound.
+func (h *handler) serveUpload(w http.ResponseWriter, r *http.Request) error {
+	files, err := h.readFiles(r, unnamedUpload)
+	if err != nil {
+		return err
+	}
+	var u upload
+	if err := u.add(files, h.maxSymbolFile()); err != nil {
+		return err
+	}
+	var stored, kept []string
+	for _, index := range u.indexes {
+		name := symidx.FileName(index.module)
+		richer, err := h.holdsRicher(r.Context(), name, index.module.Detail)
+		if err != nil {
+			return err
+		}
+		if richer {
+			kept = append(kept, name)
+			continue
+		}
+		if err := h.Store.Put(r.Context(), name, index.data); err != nil {
+			return storeFailure(name, err)
+		}
+		h.cache.forget(name)
+		stored = append(stored, name)
+	}
+	j := newJSONWriter(w, http.StatusOK)
+	j.write(jsontext.BeginObject)
+	j.texts("stored", stored)
+	j.texts("kept", kept)
+	j.texts("warnings", u.warnings)
+	j.write(jsontext.EndObject)
+	return nil
+}
+
+// holdsRicher keeps a stripped binary's index from replacing that of its debug file.
+// An index that does not open is replaced by any.
+func (h *handler) holdsRicher(ctx context.Context, name string, detail symtab.Detail) (richer bool, err error) {
+	h.cache.forget(name)
+	err = h.withStore(ctx, func(store *storeView) error {
+		held := store.find([]string{name})
+		richer = held != nil && held.Detail > detail
+		return nil
+	})
+	if refused, ok := errors.AsType[refusal](err); ok && refused.status == http.StatusBadGateway {
+		return false, err
+	}
+	return richer, nil
+}
+
+func (u *upload) add(files []input.File, maxSymbolFile int64) error {
+	var symbolFiles []input.File
+	for _, f := range files {
+		if head, _ := f.Head(); !symidx.Format.Sniff(head) { // Damage shows again when the file is read.
+			symbolFiles = append(symbolFiles, f)
+			continue
+		}
+		data, err := contentOf(f)
+		if err == nil {
+			err = u.addIndex(data)
+		}
+		if err != nil {
+			return fmt.Errorf("%s looks like a symbol index, but cannot be used: %w", f.Name, err)
+		}
+	}
+	if err := checkUnpacked(symbolFiles, maxSymbolFile, "run `symdrop index` on it, and upload the index"); err != nil {
+		return err
+	}
+	if err := u.index(symbolFiles); err != nil {
+		return err
+	}
+	if len(u.indexes) == 0 {
+		return errors.New(strings.Join(append([]string{"The body holds nothing to index."}, u.warnings...), " "))
+	}
+	return nil
+}
+
+func contentOf(f input.File) ([]byte, error) {
+	f, err := f.Unpacked()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, f.Size)
+	_, err = io.ReadFull(f.Stream(), data)
+	return data, err
+}
+
+func (u *upload) addIndex(data []byte) error {
+	module, err := symidx.Verify(input.Bytes("", data))
+	u.indexes = append(u.indexes, uploadedIndex{module, data})
+	return err
+}
+
+func (u *upload) index(files []input.File) error {
+	var damage error
+	session := symbolicate.NewSession(symbolicate.Options{Damaged: func(name string, err error) {
+		damage = fmt.Errorf("%s is damaged: %w. Send it again or, to keep what can be read, upload what `symdrop index` makes of it", name, err)
+	}})
+	if err := addSent(session, files, true); err != nil {
+		return err
+	}
+	indexes, warnings := session.Indexes()
+	u.warnings = warnings
+	for _, index := range indexes {
+		if len(index.IDs) == 0 && index.Files[0] == unnamedUpload {
+			return errors.New("the file has no id, so it is stored under its name: add ?name=FILE_NAME")
+		}
+		var data bytes.Buffer
+		warnings, err := index.Write(&data)
+		if err := cmp.Or(damage, err); err != nil {
+			return err
+		}
+		u.warnings = append(u.warnings, warnings...)
+		if err := u.addIndex(data.Bytes()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
