@@ -1,10 +1,10 @@
 package symidx
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"strings"
 
@@ -81,7 +81,9 @@ func byText(kind, text string) string {
 		}
 	}
 	if escaped.Len() > maxLength {
-		return fmt.Sprintf("%s-sha256=%x%s", kind, sha256.Sum256([]byte(text)), extension)
+		digest := fnv.New128a()
+		digest.Write([]byte(text))
+		return fmt.Sprintf("%s-fnv=%x%s", kind, digest.Sum(nil), extension)
 	}
 	return kind + "-" + escaped.String() + extension
 }
