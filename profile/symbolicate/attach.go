@@ -131,17 +131,17 @@ func (r *resolver) resolvePlaced() {
 		p := &r.placements[i]
 		frames := keep(p.frames, func(id profile.FrameID) bool {
 			frame := r.P.Frames[id]
-			return p.holds(stepBack(frame, frame.Address)) && outerName(r.answers[id].Location) == ""
+			return p.holds(stepBack(frame, frame.Address)) && outerName(r.answers[id]) == ""
 		})
 		if len(frames) == 0 {
 			continue
 		}
 		table := &openTable{session: r.session, object: p.source, table: p.Table, answers: map[uint64]symtab.Location{}}
-		r.lookUp(frames, table, func(frame profile.Frame) (uint64, bool) { return stepBack(frame, frame.Address), true }, 0, false)
+		r.lookUp(frames, table, func(frame profile.Frame) (uint64, bool) { return stepBack(frame, frame.Address), true }, 0)
 		var served []profile.ModuleID
 		for _, id := range frames {
 			frame := &r.P.Frames[id]
-			if outerName(r.answers[id].Location) == "" {
+			if outerName(r.answers[id]) == "" {
 				continue
 			}
 			if r.unowned(*frame) {

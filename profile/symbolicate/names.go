@@ -3,10 +3,7 @@ package symbolicate
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
@@ -14,13 +11,13 @@ import (
 
 // nameFrames gives every frame a site: from its table's answer, from the input, or an unknown one.
 func (r *resolver) nameFrames() {
-	r.demangleAnswers()
+	r.session.demangled.learn(r.answers)
 	for id := 1; id < len(r.P.Frames); id++ {
 		frame, found := &r.P.Frames[id], r.answers[id]
 		given := r.P.Sites[frame.Site]
 		named := given.Func != 0 && r.P.Funcs[given.Func].Flags&profile.Unknown == 0
 		switch {
-		case named && (outerName(found.Location) == "" || given.Line != 0 && !found.hasLines):
+		case named && (outerName(found) == "" || given.Line != 0 && !r.hasLines[frame.Module]):
 		case len(found.Frames) > 0 && frame.Kind != profile.Key:
 			frame.Site = r.siteOf(*frame, found.Frames)
 		case given.Func == 0 || frame.Kind == profile.Key || found.Size > 0:
@@ -52,7 +49,7 @@ func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.Sit
 			function.Linkage = function.Name
 		} else {
 			function.Linkage = r.String(cmp.Or(link.Name, link.Display))
-			function.Name = r.String(cmp.Or(link.Display, r.session.demangled[link.Name]))
+			function.Name = r.String(r.session.demangled.display(link))
 		}
 		if link.Runtime {
 			function.Flags |= profile.Pseudo
@@ -87,38 +84,4 @@ func (r *resolver) unknownName(frame profile.Frame) string {
 		return fmt.Sprintf("%#x", addr)
 	}
 	return fmt.Sprintf("%s+%#x", module.Name, addr)
-}
-
-// demangleAnswers demangles each name that is new to the session, on all cores.
-func (r *resolver) demangleAnswers() {
-	demangled := r.session.demangled
-	var names []string
-	for _, found := range r.answers {
-		for _, link := range found.Frames {
-			if _, seen := demangled[link.Name]; !seen && link.Display == "" {
-				demangled[link.Name] = ""
-				names = append(names, link.Name)
-			}
-		}
-	}
-	for i, readable := range DemangleAll(names) {
-		demangled[names[i]] = readable
-	}
-}
-
-// DemangleAll is symtab.Demangle for many names, on all cores.
-func DemangleAll(names []string) []string {
-	readable := make([]string, len(names))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(names)); i = next.Add(1) - 1 {
-				name, _ := guard(func() (string, error) { return symtab.Demangle(names[i]), nil })
-				readable[i] = cmp.Or(name, names[i])
-			}
-		})
-	}
-	workers.Wait()
-	return readable
 }

@@ -60,16 +60,12 @@ type resolver struct {
 	session  *Session
 	recorded *profile.Profile
 	// answers holds what the tables said of each frame.
-	answers []answer
+	answers []symtab.Location
+	// hasLines holds the modules whose files can tell lines.
+	hasLines map[profile.ModuleID]bool
 	// bindings has the tables of the modules that were looked into.
 	bindings   map[profile.ModuleID]*binding
 	placements []placement
-}
-
-type answer struct {
-	symtab.Location
-	// hasLines is set when the table can tell lines, though it may have none for this address.
-	hasLines bool
 }
 
 func (s *Session) resolve(p *profile.Profile) (*Result, error) {
@@ -77,7 +73,8 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		Builder:  build.Resume(p),
 		session:  s,
 		recorded: p,
-		answers:  make([]answer, len(p.Frames)),
+		answers:  make([]symtab.Location, len(p.Frames)),
+		hasLines: map[profile.ModuleID]bool{},
 		bindings: map[profile.ModuleID]*binding{},
 	}
 	r.attach()
@@ -142,7 +139,8 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 	if len(m.used) == 0 {
 		module.Report.Status, module.Report.Hint, module.Report.Fetch = profile.Matched, "", ""
 	}
-	r.lookUp(frames, b.table, b.address, b.base, m.detail() == symtab.Lines)
+	r.hasLines[id] = m.detail() == symtab.Lines
+	r.lookUp(frames, b.table, b.address, b.base)
 	for _, note := range append(b.files.notes(), b.notes...) {
 		module.Report.Notes = addNote(module.Report.Notes, note)
 	}
@@ -150,7 +148,7 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 
 // lookUp asks a table about frames in one sorted batch. address gives the table's address
 // for a frame, and base is what the table's addresses are above relative ones.
-func (r *resolver) lookUp(frames []profile.FrameID, table symtab.Table, address func(profile.Frame) (uint64, bool), base uint64, hasLines bool) {
+func (r *resolver) lookUp(frames []profile.FrameID, table symtab.Table, address func(profile.Frame) (uint64, bool), base uint64) {
 	var asked []profile.FrameID
 	var own []uint64
 	for _, id := range frames {
@@ -169,7 +167,7 @@ func (r *resolver) lookUp(frames []profile.FrameID, table symtab.Table, address 
 			outer.Line = 0
 			location.Frames = []symtab.Frame{outer}
 		}
-		r.answers[id] = answer{Location: location, hasLines: hasLines}
+		r.answers[id] = location
 		if frame.Kind == profile.WasmFunction || frame.Kind == profile.Key {
 			continue
 		}

@@ -63,7 +63,7 @@ type Session struct {
 	assigned     map[string][]*file
 	// generation counts additions, so that work which lacked a file is done again.
 	generation int
-	demangled  map[string]string
+	demangled  demangled
 }
 
 // NewSession returns a Session with no files.
@@ -76,7 +76,7 @@ func NewSession(options Options) *Session {
 		byName:     map[string]*file{},
 		foundFiles: map[string]bool{},
 		assigned:   map[string][]*file{},
-		demangled:  map[string]string{},
+		demangled:  demangled{},
 	}
 }
 

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
+)
+
+// sayf tells the user something on stderr.
+func sayf(cmd *cobra.Command, format string, args ...any) {
+	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "symdrop: %s\n", strings.Join(lines, "\n"))
+}
+
+// printable keeps a name from a file from steering the terminal or breaking a table.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func (in *inputs) reportFiles(files []symbolicate.FileReport) {
+	skipped := 0
+	for _, file := range files {
+		passedOver := file.Kind == symbolicate.KindUnknown || file.Kind == symbolicate.KindSkipped
+		switch {
+		case passedOver && file.InFolder && !in.verbose:
+			skipped++
+		case file.Message != "":
+			sayf(in.cmd, "%s: %s", file.Name, file.Message)
+		case in.verbose:
+			sayf(in.cmd, "%s: %s", file.Name, file.Format)
+		}
+	}
+	if skipped > 0 {
+		sayf(in.cmd, "skipped %s of no use here; -v lists them", plural(skipped, "file"))
+	}
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
+
+// sampledModules returns the modules that have samples, those with most at stake first.
+func sampledModules(p *profile.Profile) []profile.Module {
+	modules := slices.DeleteFunc(slices.Clone(p.Modules[1:]), func(m profile.Module) bool { return m.Report.Samples == 0 })
+	slices.SortStableFunc(modules, func(a, b profile.Module) int {
+		return cmp.Or(cmp.Compare(b.Report.Unnamed, a.Report.Unnamed), cmp.Compare(b.Report.Samples, a.Report.Samples))
+	})
+	return modules
+}
+
+// reportResult tells of every guess and wrong file, and of the missing files that cost most.
+func (in *inputs) reportResult(p *profile.Profile) {
+	for _, warning := range p.Warnings {
+		sayf(in.cmd, "%s: %s", p.Source.Name, warning)
+	}
+	const mostMissing = 5
+	missing := 0
+	for _, module := range sampledModules(p) {
+		report := module.Report
+		details := slices.Concat([]string{report.Hint}, report.Notes)
+		if in.verbose && len(report.Files) > 0 {
+			details = append(details, "From "+strings.Join(report.Files, ", ")+".")
+		}
+		if !in.verbose {
+			harmless := report.Unnamed == 0 && (report.Status == profile.Missing || report.Status == profile.Matched)
+			if harmless || report.Hint == "" {
+				details = report.Notes
+			} else if report.Status == profile.Missing {
+				if missing++; missing > mostMissing {
+					continue
+				}
+			}
+			if len(details) == 0 {
+				continue
+			}
+		}
+		sayf(in.cmd, "%s: %s (%s). %s", module.Name, report.Status, atStake(p, report), strings.TrimSpace(strings.Join(details, " ")))
+	}
+	if missing > mostMissing {
+		sayf(in.cmd, "symbols are missing for %s; --dump-libs lists them", plural(missing-mostMissing, "more module"))
+	}
+}
+
+func atStake(p *profile.Profile, report profile.Report) string {
+	metric := p.Metrics[p.DefaultMetric]
+	unit := metric.Unit
+	if unit == "count" {
+		unit = metric.Name
+	}
+	return fmt.Sprintf("%d of %d %s", report.Samples, p.Total(p.DefaultMetric), unit)
+}
+
+// checkStrict fails when a module with samples has no symbols that may be used.
+func checkStrict(p *profile.Profile) error {
+	var wanting []string
+	for _, module := range sampledModules(p) {
+		if status := module.Report.Status; status != profile.Matched && status != profile.Guessed && module.NoFile == "" {
+			wanting = append(wanting, fmt.Sprintf("%s (%s)", module.Name, status))
+		}
+	}
+	if len(wanting) > 0 {
+		return exitError{exitCheck, fmt.Errorf("--strict: no usable symbols for %s", strings.Join(wanting, ", "))}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/report"
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/web"
+)
+
+type rootCommand struct {
+	inputs
+	queries
+	output, format, metric string
+	strict                 bool
+}
+
+func newRootCommand() *cobra.Command {
+	var c rootCommand
+	cmd := &cobra.Command{
+		Use:   "symdrop [flags] FILE|DIR...",
+		Short: "Symbolicate the profile or crash report among the files with the symbols among them",
+		Example: `  symdrop perf.data debug/               write perf.symbolicated.json.gz for the Firefox Profiler
+  symdrop perf.data debug/ -o out.html   write a report that opens in any browser
+  symdrop top --by line perf.data debug/
+  ./app 2>&1 | symdrop - app.debug       print a backtrace with names and lines`,
+		Args:              needFiles,
+		RunE:              c.run,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	c.inputs.register(cmd)
+	c.queries.register(cmd)
+	var formats []string
+	for _, export := range symbolicate.Exports(nil) {
+		formats = append(formats, export.Name)
+	}
+	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE` (\"-\" is stdout); a known extension picks the format")
+	cmd.Flags().StringVar(&c.format, "format", "", "write as `FORMAT`: "+strings.Join(formats, ", "))
+	cmd.Flags().StringVar(&c.metric, "metric", "", "the metric `NAME` for formats that hold only one")
+	registerStrict(cmd, &c.strict)
+	return cmd
+}
+
+func registerStrict(cmd *cobra.Command, strict *bool) {
+	cmd.Flags().BoolVar(strict, "strict", false, "exit 3 if a module with samples is missing or mismatched")
+}
+
+func (c *rootCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.format != "" {
+		if _, err := symbolicate.Export(nil, c.format); err != nil {
+			return usageErrorf("--format: %w", err)
+		}
+	}
+	if err := c.queries.check(); err != nil {
+		return err
+	}
+	wantsFile := !c.queries.asked() || c.output != "" || c.format != ""
+	result, err := c.resolve(paths, !wantsFile)
+	if err != nil {
+		return err
+	}
+	if err := c.queries.answer(cmd.OutOrStdout(), result); err != nil {
+		return err
+	}
+	if wantsFile && !c.dumpSyms {
+		if err := c.write(result.Profile); err != nil {
+			return err
+		}
+	}
+	if c.strict {
+		return checkStrict(result.Profile)
+	}
+	return nil
+}
+
+func (c *rootCommand) write(p *profile.Profile) error {
+	export, err := c.export(p)
+	if err != nil {
+		return err
+	}
+	if p.DefaultMetric, err = symbolicate.MetricNamed(p, c.metric); err != nil {
+		return usageErrorf("--metric: %w", err)
+	}
+	output := c.output
+	if output == "-" || output == "" && (export.Name == "text" || export.Name == "folded") {
+		return symbolicate.Write(c.cmd.OutOrStdout(), p, export, false)
+	}
+	if output == "" {
+		output = symbolicate.OutputName(p, export)
+		if _, onDisk := regularFile(p.Source.Name); onDisk {
+			output = filepath.Join(filepath.Dir(p.Source.Name), output)
+		}
+	}
+	if err := c.refuseOverwrite(output, p); err != nil {
+		return err
+	}
+	err = writeWhole(output, func(w io.Writer) error { return symbolicate.Write(w, p, export, strings.HasSuffix(output, ".gz")) })
+	if err == nil && (c.output == "" || c.verbose) {
+		sayf(c.cmd, "wrote %s", output)
+	}
+	return err
+}
+
+func (c *rootCommand) export(p *profile.Profile) (profile.Export, error) {
+	name := c.format
+	if name == "" {
+		name = formatOfFile(c.output)
+	}
+	export, err := symbolicate.Export(p, name)
+	if err != nil {
+		return export, usageErrorf("%w", err)
+	}
+	if export.Name == report.Export.Name {
+		template, err := web.ReportTemplate()
+		return report.ExportWith(template), err
+	}
+	return export, nil
+}
+
+// formatOfFile returns the format with the longest extension that ends the name, or "".
+func formatOfFile(name string) string {
+	var format, longest string
+	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
+	for _, export := range symbolicate.Exports(nil) {
+		for _, extension := range export.Extensions {
+			if extension = strings.TrimSuffix(extension, ".gz"); strings.HasSuffix(name, extension) && len(extension) > len(longest) {
+				format, longest = export.Name, extension
+			}
+		}
+	}
+	return format
+}

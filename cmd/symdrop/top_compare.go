@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+)
+
+type comparison struct {
+	Metric     string   `json:"metric"`
+	Unit       string   `json:"unit"`
+	Total      int64    `json:"total"`
+	BaseTotal  int64    `json:"baseTotal"`
+	Normalized bool     `json:"normalized"`
+	Rows       []change `json:"rows"`
+}
+
+// A change is a row in both profiles. The deltas are from the base's figures, scaled if asked.
+type change struct {
+	symbolicate.Row
+	BaseSelf   int64   `json:"baseSelf"`
+	BaseTotal  int64   `json:"baseTotal"`
+	SelfDelta  float64 `json:"selfDelta"`
+	TotalDelta float64 `json:"totalDelta"`
+}
+
+func (c *topCommand) compare(w io.Writer, current symbolicate.Ranking, paths []string) error {
+	base, err := c.rankBase(current.Metric, paths)
+	if err != nil {
+		return err
+	}
+	result := compareRankings(base, current, c.options.By == "line", c.normalize)
+	all := len(result.Rows)
+	if result.Rows = firstRows(result.Rows, c.rows); c.json {
+		return printJSON(w, result)
+	}
+	fmt.Fprintf(w, "Total: %s, from %d in the base\n", quantity(current.Total, current), base.Total)
+	table := [][]string{append([]string{"change", "self", "base", "total change"}, c.headings()...)}
+	for _, row := range result.Rows {
+		figures := []string{signed(row.SelfDelta), fmt.Sprint(row.Self), fmt.Sprint(row.BaseSelf), signed(row.TotalDelta)}
+		table = append(table, append(figures, c.cells(row.Row)...))
+	}
+	printRanked(w, table, all)
+	return nil
+}
+
+func signed(delta float64) string {
+	if delta == math.Trunc(delta) {
+		return fmt.Sprintf("%+.0f", delta)
+	}
+	return fmt.Sprintf("%+.1f", delta)
+}
+
+// rankBase resolves the base with the symbols given with it. The other profile's files come
+// second, since a guess by name among them may be of the wrong build.
+func (c *topCommand) rankBase(metric string, others []string) (symbolicate.Ranking, error) {
+	session, err := c.load(c.base)
+	if err != nil {
+		return symbolicate.Ranking{}, err
+	}
+	profiles := session.Profiles()
+	if len(profiles) != 1 {
+		return symbolicate.Ranking{}, usageErrorf("--base must give one profile, and gives %d", len(profiles))
+	}
+	for _, path := range slices.DeleteFunc(slices.Clone(others), func(path string) bool { return path == "-" }) {
+		if err := c.add(session, path, symbolicate.Source{SymbolsOnly: true, Fallback: 1}); err != nil {
+			return symbolicate.Ranking{}, err
+		}
+	}
+	result, err := c.resolveNamed(session, profiles[0])
+	if err != nil {
+		return symbolicate.Ranking{}, err
+	}
+	options := c.options
+	options.Metric = metric
+	ranking, err := symbolicate.Top(result.Profile, options)
+	if err != nil {
+		return ranking, fmt.Errorf("%s: %w", profiles[0], err)
+	}
+	return ranking, nil
+}
+
+// compareRankings joins rows by name, since addresses differ between builds, and puts the largest change first.
+func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) comparison {
+	result := comparison{Metric: current.Metric, Unit: current.Unit, Total: current.Total, BaseTotal: base.Total, Normalized: normalize}
+	positions := map[symbolicate.Row]int{}
+	changeFor := func(row symbolicate.Row) *change {
+		row.Self, row.Total = 0, 0
+		key := row
+		if byLine && row.File != "" && row.Line != 0 {
+			key.Function, key.File = "", path.Base(row.File)
+		} else {
+			key.File = ""
+		}
+		if _, seen := positions[key]; !seen {
+			positions[key] = len(result.Rows)
+			result.Rows = append(result.Rows, change{Row: row})
+		}
+		return &result.Rows[positions[key]]
+	}
+	for _, row := range current.Rows {
+		joined := changeFor(row)
+		joined.Self, joined.Total = joined.Self+row.Self, joined.Total+row.Total
+	}
+	for _, row := range base.Rows {
+		joined := changeFor(row)
+		joined.BaseSelf, joined.BaseTotal = joined.BaseSelf+row.Self, joined.BaseTotal+row.Total
+	}
+	scale := 1.0
+	if normalize && base.Total != 0 {
+		scale = float64(current.Total) / float64(base.Total)
+	}
+	for i := range result.Rows {
+		row := &result.Rows[i]
+		// The conversions stop a fused multiply and add, whose rounding would differ between machines.
+		row.SelfDelta = float64(row.Self) - float64(scale*float64(row.BaseSelf))
+		row.TotalDelta = float64(row.Total) - float64(scale*float64(row.BaseTotal))
+	}
+	slices.SortStableFunc(result.Rows, func(a, b change) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.SelfDelta), math.Abs(a.SelfDelta)), cmp.Compare(math.Abs(b.TotalDelta), math.Abs(a.TotalDelta)))
+	})
+	return result
+}
