@@ -29,6 +29,8 @@ type header struct {
 	publicOnly bool
 }
 
+func (h *header) isWindows() bool { return strings.EqualFold(h.system, "windows") }
+
 func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
 
 func readHeader(head input.Head) (h header, ok bool) {
@@ -61,7 +63,11 @@ func (h *header) readInfo(text []byte) {
 	switch key, value := field(text); string(key) {
 	case "CODE_ID":
 		if id, binary := field(value); isHex(string(id)) {
-			h.id.Code, h.binary = string(id), string(binary)
+			h.binary = string(binary)
+			// On Windows it is only a time and a size, which two modules of one build can share.
+			if !h.isWindows() {
+				h.id.Code = string(id)
+			}
 		}
 	case "GENERATOR":
 		h.generator = string(value)
@@ -92,7 +98,7 @@ func read(f input.File) ([]*symtab.Object, error) {
 		object.IDs = []symtab.ID{h.id}
 	}
 	object.Open = func(companions symtab.Companions) (symtab.Table, error) {
-		r := &reader{file: f, windows: strings.EqualFold(h.system, "windows"), note: companions.Note}
+		r := &reader{file: f, windows: h.isWindows(), note: companions.Note}
 		return bodies.NewTable(r, symtab.Layout{}), nil
 	}
 	object.Describe = func() (symtab.Description, error) {

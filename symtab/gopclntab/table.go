@@ -5,7 +5,6 @@
 package gopclntab
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sort"
@@ -25,11 +24,17 @@ type Binary struct {
 	// Sections are those that are loaded and have content in File.
 	Sections []symtab.Segment
 	Layout   symtab.Layout
+	// Rest answers for the code that is not Go. It may be nil.
+	Rest symtab.Table
 }
 
 // Open returns the Table of the Go code in b. It reads nothing until it is used.
 func Open(b Binary) symtab.Table {
-	return bodies.NewTable(&reader{Binary: b}, b.Layout)
+	table := bodies.NewTable(&reader{Binary: b}, b.Layout)
+	if b.Rest == nil {
+		return table
+	}
+	return &layered{Table: table, rest: b.Rest}
 }
 
 const sectionName = "the Go function table"
@@ -180,6 +185,3 @@ func cString(table string, at uint32) string {
 	rest := table[at:]
 	return rest[:max(strings.IndexByte(rest[:min(len(rest), symtab.MaxName+1)], 0), 0)]
 }
-
-// IsGo reports whether the first bytes of a data section hold the build information of a Go program.
-func IsGo(data []byte) bool { return bytes.Contains(data, []byte("\xff Go buildinf:")) }
