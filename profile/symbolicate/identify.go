@@ -10,6 +10,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/archive"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -98,6 +99,10 @@ func (s *Session) damaged(f *file, err error) {
 func sniff(source Source) *file {
 	f := &file{source: source, FileReport: FileReport{Name: source.Name, Size: source.Size, InFolder: source.InFolder}}
 	head, err := guard(source.Head)
+	if f.Format = archive.Sniff(head); f.Format != "" {
+		f.Kind = KindArchive
+		return f
+	}
 	for _, format := range formats {
 		if len(head.Bytes) == 0 || !format.takes(head) {
 			continue

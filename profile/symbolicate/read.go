@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
 )
 
 // read returns a file's profile, reading it the first time.
@@ -13,11 +14,7 @@ func (s *Session) read(f *file) (*profile.Profile, error) {
 	if f.profile != nil {
 		return f.profile, nil
 	}
-	watched := f.source.File
-	watcher := &watchedReader{ReaderAt: watched.ReaderAt}
-	watcher.report = func(done int64) { s.progress("reading", f.Name, int(min(done, f.Size)), int(f.Size)) }
-	watched.ReaderAt = watcher
-	p, err := guard(func() (*profile.Profile, error) { return f.reader.Read(watched, s.options.Settings) })
+	p, err := guard(func() (*profile.Profile, error) { return f.reader.Read(s.watch(f), s.options.Settings) })
 	if err != nil {
 		f.Message = f.explain(err)
 		return nil, &readError{message: fmt.Sprintf("%s: %s", f.Name, f.Message), cause: err}
@@ -38,6 +35,15 @@ type readError struct {
 
 func (e *readError) Error() string { return e.message }
 func (e *readError) Unwrap() error { return e.cause }
+
+// watch returns f such that reading it reports progress.
+func (s *Session) watch(f *file) input.File {
+	watched := f.source.File
+	watched.ReaderAt = &watchedReader{ReaderAt: watched.ReaderAt, report: func(done int64) {
+		s.progress("reading", f.Name, int(min(done, f.Size)), int(f.Size))
+	}}
+	return watched
+}
 
 // watchedReader reports each further few megabytes that are read.
 type watchedReader struct {

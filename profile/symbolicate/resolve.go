@@ -92,6 +92,7 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		r.resolveModule(profile.ModuleID(id), frames[id])
 	}
 	r.resolvePlaced()
+	s.archives.Trim()
 	r.nameFrames()
 	r.countSamples()
 	r.answers = nil

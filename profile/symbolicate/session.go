@@ -10,6 +10,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/archive"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -61,6 +62,7 @@ type Session struct {
 	given, found catalog
 	foundFiles   map[string]bool
 	assigned     map[string][]*file
+	archives     archive.Walker
 	// generation counts additions, so that work which lacked a file is done again.
 	generation int
 	demangled  demangled
@@ -106,6 +108,30 @@ func (s *Session) add(source Source) {
 	s.given.add(f.objects)
 	if source.Module != "" {
 		s.assigned[source.Module] = append(s.assigned[source.Module], f)
+	}
+	if f.Kind == KindArchive {
+		s.addMembers(f)
+	}
+}
+
+// addMembers adds an archive's files as if they had come in a folder.
+func (s *Session) addMembers(f *file) {
+	member := f.source
+	member.InFolder = true
+	_, err := guard(func() (any, error) {
+		head, _ := s.watch(f).Head() // Damage shows again in the walk.
+		return nil, s.archives.Walk(head, func(content input.File) error {
+			if len(s.files) >= maxFiles {
+				return fmt.Errorf("with its members the files are %w of 200,000", input.ErrLimit)
+			}
+			member.File = content
+			s.add(member)
+			return nil
+		})
+	})
+	if err != nil {
+		f.fail(err)
+		s.damaged(f, err)
 	}
 }
 

@@ -37,6 +37,9 @@ func (f File) unwrapper() unwrapper {
 	return nil
 }
 
+// Compressed reports whether the file has a gzip, zstd or xz wrapper.
+func (f File) Compressed() bool { return f.unwrapper() != nil }
+
 // Stream returns the content from its start, less any gzip, zstd or xz wrapper.
 // Reading fails past 4 GiB. Each call starts anew, so a reader may make several passes.
 func (f File) Stream() io.Reader {
@@ -58,7 +61,7 @@ func (f File) stream(limit, buffer int64) io.Reader {
 // Unpacked returns a File whose ranges are those of the content: f itself, or for a compressed file
 // a copy in memory of at most 1 GiB. With an error it holds what came before the damage.
 func (f File) Unpacked() (File, error) {
-	if f.unwrapper() == nil {
+	if !f.Compressed() {
 		return f, nil
 	}
 	data, err := io.ReadAll(f.stream(maxInMemory, readAhead))
