@@ -1,0 +1,84 @@
+// `npm test [-- STEP...]` installs what the checks need and runs them all, or the named ones.
+import { spawnSync } from "node:child_process";
+import { dirname, join } from "node:path";
+import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
+import { cacheDir, findProgram, root } from "./lib/paths.js";
+
+const asWasm = { GOOS: "js", GOARCH: "wasm" };
+const goPackages = ["./...", "./testdata/fixture"];
+
+/**
+ * @param {string} command
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+function run(command, args, env) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: "inherit", env: { ...process.env, ...env } });
+  if (status !== 0) throw error ?? new Error(`${command} failed`);
+}
+
+/**
+ * @param {string} command
+ * @param {...string} args
+ */
+function output(command, ...args) {
+  const { status, stdout, stderr, error } = spawnSync(command, args, { cwd: root, encoding: "utf8" });
+  if (status !== 0) throw error ?? new Error(`${command} failed: ${stderr}`);
+  return stdout.trim();
+}
+
+function installChromium() {
+  if (!findChromium() && process.getuid?.() === 0 && findProgram("apt-get")) {
+    run("apt-get", ["update", "-qq"]);
+    run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
+  }
+  if (!findChromium()) throw new Error(howToGetChromium);
+}
+
+/** @type {Record<string, () => void>} */
+const steps = {
+  build: () => run(process.execPath, ["scripts/build.js"]),
+  gofmt() {
+    const unformatted = output("gofmt", "-l", "cmd", "profile", "symtab", "testdata", "wasm", "web");
+    if (unformatted) throw new Error(`gofmt -w is needed for:\n${unformatted}`);
+  },
+  biome: () => run("npx", ["biome", "ci", "--error-on-warnings"]),
+  tsc: () => run("npx", ["tsc", "-p", "web"]),
+  go: () => run("go", ["test", ...goPackages]),
+  wasm() {
+    const runner = join(output("go", "env", "GOROOT"), "lib", "wasm", "go_js_wasm_exec");
+    // Go's wasm start-up has room for only 8 KB of arguments and environment.
+    const exec = `env -i "PATH=${dirname(process.execPath)}:/usr/bin:/bin" "${runner}"`;
+    run("go", ["test", "-short", "-vet=off", "-exec", exec, "./symtab/...", "./profile/..."], asWasm);
+  },
+  node() {
+    installChromium();
+    const tests = output("git", "ls-files", "--cached", "--others", "--exclude-standard", "*.test.js").split("\n");
+    const options = ["--import", "./scripts/lib/typescript.js", "--test", "--test-concurrency=2"];
+    run(process.execPath, [...options, ...tests]);
+  },
+  lint() {
+    const linter = join(cacheDir("bin"), "golangci-lint");
+    run("go", ["build", "-C", "scripts/lint", "-o", linter, "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"]);
+    run(linter, ["run", ...goPackages]);
+    run(linter, ["run", ...goPackages], asWasm);
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
+const failed = [];
+for (const name of chosen) {
+  const start = performance.now();
+  console.log(`\n== ${name} ==`);
+  try {
+    const step = steps[name];
+    if (!step) throw new Error(`There is no such step. Choose from ${Object.keys(steps).join(", ")}.`);
+    step();
+  } catch (error) {
+    console.error(error instanceof Error ? error.message : error);
+    failed.push(name);
+  }
+  console.log(`(${Math.round((performance.now() - start) / 1000)} s)`);
+}
+console.log(failed.length > 0 ? `\nFailed: ${failed.join(", ")}` : "\nAll checks passed.");
+process.exitCode = failed.length > 0 ? 1 : 0;
