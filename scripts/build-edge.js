@@ -3,11 +3,10 @@
 import { execFile } from "node:child_process";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
+import { root } from "./lib/paths.js";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
 const run = promisify(execFile);
 
 /**
@@ -19,10 +18,12 @@ const maxMemoryBytes = 96 << 20;
 /**
  * @param {string} page the path of symdrop.html
  * @param {string} [folder]
+ * @returns {Promise<string>} the folder
  */
 export async function buildEdge(page, folder = join(root, "dist", "edge")) {
   await mkdir(join(folder, "assets"), { recursive: true });
   await copyFile(page, join(folder, "assets", "index.html"));
+  await copyFile(join(root, "web", "embedded", "report.html"), join(folder, "assets", "report-template.txt"));
 
   const wasm = join(folder, "worker.wasm");
   await run("go", ["build", "-trimpath", "-ldflags=-s -w", "-o", wasm, "./wasm/edge/worker"], {
@@ -40,6 +41,7 @@ export async function buildEdge(page, folder = join(root, "dist", "edge")) {
     format: "esm",
     external: ["*.wasm"],
   });
+  return folder;
 }
 
 /**

@@ -1,0 +1,7 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func (*serveCommand) run(*cobra.Command, []string) error {
+	return usageErrorf("serve needs the native build: go install github.com/symdrop/symdrop/cmd/symdrop@latest")
+}

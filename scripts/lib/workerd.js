@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Miniflare } from "miniflare";
+import { root } from "./paths.js";
+
+/** @type {{compatibility_date: string, assets: {binding: string}, r2_buckets: {binding: string}[], vars: Record<string, string>}} */
+const wrangler = JSON.parse(readFileSync(join(root, "wasm", "edge", "wrangler.json"), "utf8"));
+
+/**
+ * Runs a built worker on workerd, on loopback, with the settings that it is deployed with and a local R2.
+ * @param {string} folder what buildEdge wrote
+ * @param {{port?: number, vars?: Record<string, string>, store?: string, quiet?: boolean}} [options]
+ *   store is a folder that keeps the bucket between runs
+ */
+export async function startWorker(folder, { port = 0, vars = {}, store, quiet = false } = {}) {
+  const miniflare = new Miniflare({
+    host: "127.0.0.1",
+    port,
+    cf: false,
+    telemetry: { enabled: false },
+    compatibilityDate: wrangler.compatibility_date,
+    modulesRoot: folder,
+    modules: [
+      { type: "ESModule", path: join(folder, "worker.js") },
+      { type: "CompiledWasm", path: join(folder, "worker.wasm") },
+    ],
+    assets: {
+      directory: join(folder, "assets"),
+      binding: wrangler.assets.binding,
+      routerConfig: { has_user_worker: true },
+    },
+    r2Buckets: wrangler.r2_buckets.map((bucket) => bucket.binding),
+    r2Persist: store ?? false,
+    bindings: { ...wrangler.vars, ...vars },
+    ...(quiet && { handleStructuredLogs: () => {} }),
+  });
+  try {
+    const url = (await miniflare.ready).origin;
+    /** @type {unknown} */
+    const bucket = await miniflare.getR2Bucket("SYMBOLS");
+    return {
+      url,
+      bucket: /** @type {{put(name: string, bytes: Uint8Array): Promise<unknown>}} */ (bucket),
+      stop: () => miniflare.dispose(),
+    };
+  } catch (error) {
+    await miniflare.dispose().catch(() => {});
+    throw error;
+  }
+}
+
+/**
+ * What a response cost the worker, from its Server-Timing header.
+ * @param {Response} response
+ */
+export function costOf(response) {
+  const timing = response.headers.get("Server-Timing") ?? "";
+  const metric = (/** @type {string} */ name) => Number(timing.match(`${name};desc=(\\d+)`)?.[1]);
+  return { reads: metric("reads"), memoryBytes: metric("memory") };
+}
