@@ -1,0 +1,72 @@
+// Measures the page from a drop to its result, in a Chromium started for that one run.
+import { readFileSync } from "node:fs";
+import { dropFiles, launchChromium } from "../lib/chromium.js";
+import { pageURL, settled } from "../lib/page.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/**
+ * @typedef {object} PageCost
+ * @property {number} seconds from the drop event to the first frame painted with the result
+ * @property {number} megabytes peak resident memory of the tab's process, the engine's worker included
+ * @property {number} idleMegabytes what that process held before the drop
+ * @property {number} readySeconds from opening the page until its engine had started
+ * @property {string} text the page's text, to check the result by
+ */
+
+/**
+ * Runs in the page before its own script, and notes when things happen.
+ * @param {Record<string, number>} times
+ */
+function watch(times) {
+  Object.assign(window, { times });
+  addEventListener("drop", () => Object.assign(times, { drop: performance.now() }), true);
+  new MutationObserver(() => {
+    if (document.querySelector(".page[data-ready=true]")) times.ready ??= performance.now();
+    if (!times.drop || !document.querySelector('.page[data-pending="0"]')) return;
+    requestAnimationFrame(() => setTimeout(() => (times.result ??= performance.now())));
+  }).observe(document, { subtree: true, attributeFilter: ["data-ready", "data-pending"] });
+}
+
+/**
+ * The largest value of a field of /proc/PID/status among the browser's tabs. Not a number off Linux.
+ * @param {import("playwright-core").Browser} browser
+ * @param {"VmHWM" | "VmRSS"} field
+ */
+async function tabMegabytes(browser, field) {
+  if (process.platform !== "linux") return Number.NaN;
+  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+  const kilobytes = processInfo
+    .filter(({ type }) => type === "renderer")
+    .map(({ id }) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]));
+  return (Math.max(...kilobytes) * 1024) / 1e6;
+}
+
+/**
+ * It throws if the page shows an error, so that a failure is never timed as a result.
+ * @param {string[]} paths the files and folders to drop
+ * @param {(page: Page) => Promise<unknown>} [afterwards] runs on the open result, and is not measured
+ * @returns {Promise<PageCost>}
+ */
+export async function measurePage(paths, afterwards) {
+  const url = await pageURL();
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage();
+    await page.addInitScript(watch, {});
+    await page.goto(url);
+    await page.locator(".page[data-ready=true]").waitFor();
+    const idleMegabytes = await tabMegabytes(browser, "VmRSS");
+    await settled(page, () => dropFiles(page, paths), 900_000);
+    const noted = await page.waitForFunction("times.result && times");
+    const { ready, drop, result } = /** @type {Record<string, number>} */ (await noted.jsonValue());
+    const megabytes = await tabMegabytes(browser, "VmHWM");
+    const errors = await page.locator(".page-message.bad, .page-message.warn").allInnerTexts();
+    if (errors.length > 0) throw new Error(`The page says: ${errors.join("\n")}`);
+    const text = await page.locator("body").innerText();
+    await afterwards?.(page);
+    return { seconds: (result - drop) / 1000, megabytes, idleMegabytes, readySeconds: ready / 1000, text };
+  } finally {
+    await browser.close();
+  }
+}

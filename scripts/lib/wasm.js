@@ -1,0 +1,74 @@
+// Building Go to WebAssembly, and bundling the JavaScript that runs it.
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { build } from "esbuild";
+import { root } from "./paths.js";
+
+/**
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+async function go(args, env) {
+  try {
+    return (await promisify(execFile)("go", args, { cwd: root, env: { ...process.env, ...env } })).stdout.trim();
+  } catch (error) {
+    if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ENOENT") throw error;
+    throw new Error("Building symdrop needs Go 1.26 or later on PATH: see https://go.dev/dl/");
+  }
+}
+
+/**
+ * Compiles a Go command to wasm. Go itself skips the work when the output is up to date.
+ * @param {string} command such as ./wasm/engine
+ * @param {string} output
+ */
+export async function buildWasm(command, output) {
+  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+  await go(["build", ...flags, "-o", output, command], { GOOS: "js", GOARCH: "wasm" });
+}
+
+/** @type {Promise<string> | undefined} */
+let goRoot;
+
+/**
+ * Bundles one entry point in memory. "go:wasm_exec" is the toolchain's own wasm_exec.js.
+ * @param {string} entry a path from the repository's root
+ * @param {import("esbuild").BuildOptions} [options]
+ * @param {Record<string, string>} [constants] the values of the constants that the code declares
+ */
+export async function bundle(entry, options = {}, constants = {}) {
+  goRoot ??= go(["env", "GOROOT"]);
+  const { outputFiles = [] } = await build({
+    absWorkingDir: root,
+    entryPoints: [join(root, entry)],
+    outdir: "bundle",
+    write: false,
+    bundle: true,
+    target: "es2022",
+    loader: { ".svg": "dataurl" },
+    jsx: "automatic",
+    jsxImportSource: "preact",
+    alias: { "go:wasm_exec": join(await goRoot, "lib", "wasm", "wasm_exec.js") },
+    define: Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)])),
+    ...options,
+  });
+  /** @param {string} extension */
+  const output = (extension) => outputFiles.find((file) => file.path.endsWith(extension))?.text ?? "";
+  return { script: output(".js"), style: output(".css") };
+}
+
+/**
+ * Writes a file unless it already has this content. Tests build side by side, so it appears whole.
+ * @param {string} path
+ * @param {string | Uint8Array} content
+ * @param {number} [mode]
+ */
+export function update(path, content, mode) {
+  if (existsSync(path) && readFileSync(path).equals(Buffer.from(content))) return;
+  mkdirSync(dirname(path), { recursive: true });
+  const partial = `${path}.${process.pid}.tmp`;
+  writeFileSync(partial, content, { mode });
+  renameSync(partial, path);
+}

@@ -1,0 +1,12 @@
+import "../viewer/viewer.css";
+import "./page.css";
+import { render } from "preact";
+import { browserPort } from "../engine/browser-port.ts";
+import { Engine } from "../engine/engine.ts";
+import { compileEngine } from "./embedded.ts";
+import { App } from "./ui/app.tsx";
+import { Workspace } from "./workspace.ts";
+
+// The engine starts first: it is compiled and its worker is launched while the page is drawn.
+const workspace = new Workspace(new Engine<File>(compileEngine(), browserPort));
+render(<App workspace={workspace} />, document.getElementById("page") as HTMLElement);

@@ -1,0 +1,124 @@
+// From the user's choices to what the page shows.
+import { Crash, type Engine, join, type Watch } from "../engine/engine.ts";
+import type { Export, FileReport } from "../engine/protocol.ts";
+import { decodeProfile } from "../viewer/model/decode.ts";
+import type { Profile } from "../viewer/model/profile.ts";
+import { type Choices, type GivenFile, inputsFor, isForEngine, leavingOut, noChoices } from "./choices.ts";
+import { describeError, describeFiles, type Message } from "./messages.ts";
+
+export interface Opened {
+  name: string;
+  profile: Profile;
+  exports: Export[];
+}
+
+export interface Outcome {
+  choices: Choices;
+  reports: readonly FileReport[];
+  open?: Opened | undefined;
+  baseline?: Opened | undefined;
+}
+
+export const noOutcome: Outcome = { choices: noChoices, reports: [] };
+
+export interface Step extends Watch {
+  engine: Engine<File>;
+  /** What is on the page now. */
+  before: Outcome;
+  tell(message: Message): void;
+}
+
+/** Each try can take as long as filling the memory does, so only so many files are blamed one by one. */
+const maxSuspects = 3;
+
+/** Computes the outcome. If the engine dies, it is started again without the file that killed it. */
+export async function computeOutcome(wanted: Choices, step: Step): Promise<Outcome> {
+  let choices = wanted;
+  for (let crashes = 0; ; crashes++) {
+    try {
+      return await compute(choices, step);
+    } catch (error) {
+      if (!(error instanceof Crash)) throw error;
+      const suspects = suspectsOf(choices, step.before, crashes < maxSuspects ? error.lastRead : undefined);
+      if (suspects.length === 0) throw error;
+      const reason = `${error.message} while reading ${suspects.length === 1 ? "it" : "them"}`;
+      const subject = suspects.length === 1 ? `${suspects[0].name} was` : `${suspects.length} new files were`;
+      step.tell({
+        tone: "bad",
+        text: `${subject} left out: ${reason}. The other files are kept. The command line, which may use more memory than a page, can read it or shrink a symbol file with "symdrop index".`,
+      });
+      choices = leavingOut(choices, suspects, error.message);
+    }
+  }
+}
+
+export function addedSince(before: Choices, choices: Choices): GivenFile[] {
+  const known = new Set(before.files.map((file) => file.id));
+  return choices.files.filter((file) => !known.has(file.id) && isForEngine(file));
+}
+
+/** The file that was read last, unless it has already served the open profile; or else all that are new. */
+function suspectsOf(choices: Choices, before: Outcome, lastRead: number | undefined): GivenFile[] {
+  const added = addedSince(before.choices, choices);
+  const last = choices.files.find((file) => file.id === lastRead);
+  if (!last) return added;
+  const served = [before.open, before.baseline].flatMap((opened) =>
+    opened ? [opened.name, ...opened.profile.modules.flatMap((module) => module.files)] : [],
+  );
+  return added.includes(last) || !served.includes(last.name) ? [last] : added;
+}
+
+async function compute(wanted: Choices, step: Step): Promise<Outcome> {
+  const { engine, before } = step;
+  const listFiles = async (profile: string) => (await engine.ask(inputsFor(wanted, profile), { op: "files" }, step)).files;
+  let reports = await listFiles(wanted.profile);
+  const fresh = freshReports(reports, wanted, before);
+  const name = profileToOpen(wanted, reports, fresh, before);
+
+  let open = await tryOpening(wanted, name, step);
+  if (name && !open) {
+    reports = await listFiles(name); // They now say what is wrong with it.
+    // The profile on the page stays unless it was removed, and gains from the symbols that came along.
+    const shown = wanted.profile ? before.open : undefined;
+    open = (shown && shown.name !== name && (await tryOpening(wanted, shown.name, step))) || shown;
+  }
+  const baselineName = wanted.baseline === open?.name ? "" : wanted.baseline;
+  const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
+  const baseline = (await tryOpening(wanted, baselineName, step)) ?? kept;
+
+  for (const message of describeFiles(fresh, open?.name)) step.tell(message);
+  const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "" };
+  return { choices, reports, open, baseline };
+}
+
+/** The reports of the files that are new or newly replaced, and of their members. */
+function freshReports(reports: FileReport[], choices: Choices, before: Outcome): FileReport[] {
+  const known = new Set(before.reports.map((report) => report.name));
+  for (const file of addedSince(before.choices, choices)) known.delete(file.name);
+  return reports.filter((report) => !known.has(report.name));
+}
+
+/** A profile that was just given by itself opens. One in a folder never displaces another. */
+function profileToOpen(choices: Choices, reports: FileReport[], fresh: FileReport[], before: Outcome): string {
+  const isProfile = (report: FileReport) => report.kind === "profile";
+  const given = fresh.filter((report) => isProfile(report) && !report.inFolder);
+  if (given.length === 1) return given[0].name;
+  const failed = choices.profile === before.choices.profile && !before.open;
+  if (choices.profile && !(failed && fresh.some(isProfile))) return choices.profile;
+  const all = reports.filter((report) => isProfile(report) && !report.message);
+  return all.length === 1 ? all[0].name : "";
+}
+
+async function tryOpening(choices: Choices, name: string, step: Step): Promise<Opened | undefined> {
+  if (!name) return undefined;
+  const inputs = inputsFor(choices, name);
+  try {
+    const columns = await step.engine.read(inputs, { op: "view", profile: name }, step);
+    const { exports } = await step.engine.ask(inputs, { op: "summary", profile: name }, step);
+    return { name, profile: decodeProfile(join(columns)), exports };
+  } catch (error) {
+    if (error instanceof Crash || step.signal?.aborted) throw error;
+    step.tell(describeError(error));
+    return undefined;
+  }
+}

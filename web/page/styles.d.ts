@@ -1,0 +1,2 @@
+/** The bundler takes styles from these imports. */
+declare module "*.css" {}

@@ -1,0 +1,37 @@
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { reportTemplate } from "../embedded.ts";
+import type { Workspace } from "../workspace.ts";
+import { Intake } from "./intake.tsx";
+import { OpenProfile } from "./open_profile.tsx";
+import { Waiting } from "./waiting.tsx";
+import { Welcome } from "./welcome.tsx";
+
+export function App({ workspace }: { workspace: Workspace }) {
+  const [state, setState] = useState(workspace.state);
+  const [template, setTemplate] = useState<string>();
+  useLayoutEffect(() => {
+    workspace.onChange = setState;
+  }, [workspace]);
+  useEffect(() => {
+    if (state.ready) void reportTemplate().then(setTemplate);
+  }, [state.ready]);
+  const { open, choices } = state;
+  useEffect(() => {
+    document.title = open ? `${open.name} – symdrop` : "symdrop";
+  }, [open]);
+
+  const props = { state, workspace };
+  return (
+    <div class="page" data-ready={state.ready} data-pending={state.pending} data-ended={state.ended}>
+      <Intake workspace={workspace}>
+        {open ? (
+          <OpenProfile {...props} open={open} reportTemplate={template} />
+        ) : choices.files.length > 0 ? (
+          <Waiting {...props} />
+        ) : (
+          <Welcome {...props} />
+        )}
+      </Intake>
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import type { Progress } from "../../engine/protocol.ts";
+import { formatSize } from "../messages.ts";
+import type { PageProps } from "./props.ts";
+
+function describe(progress: Progress | undefined): string {
+  if (!progress) return "Working…";
+  const { stage, name, done, total } = progress;
+  if (stage === "scanning") return `Looking at file ${done + 1} of ${total}: ${name}`;
+  if (stage === "reading") return `Reading ${name}: ${formatSize(done)} of ${formatSize(total)}`;
+  return `Resolving the addresses in ${name}`;
+}
+
+export function Notices({ state: { pending, progress, messages }, workspace }: PageProps) {
+  const measured = progress && progress.stage !== "resolving" && progress.total > 0;
+  return (
+    <div class="page-notices">
+      {pending > 0 && (
+        <div class="page-progress" role="status">
+          {measured ? (
+            <progress key="measured" aria-label="Progress" value={progress.done} max={progress.total} />
+          ) : (
+            <progress key="unmeasured" aria-label="Progress" />
+          )}
+          <span>{describe(progress)}</span>
+          <button type="button" class="button" onClick={() => workspace.cancel()}>
+            Cancel
+          </button>
+        </div>
+      )}
+      {messages.map((message) => (
+        <div key={message.text} class={`page-message ${message.tone}`} role="alert">
+          <span>{message.text}</span>
+          <button type="button" class="button quiet" aria-label="Dismiss" onClick={() => workspace.dismiss(message)}>
+            ✕
+          </button>
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import { useMemo } from "preact/hooks";
+import type { Export } from "../../engine/protocol.ts";
+import { type Download, type SourceFile, saveFile, Viewer } from "../../viewer/index.ts";
+import { looksLikeSource } from "../choices.ts";
+import type { Opened } from "../outcome.ts";
+import type { State } from "../workspace.ts";
+import { Files } from "./files.tsx";
+import { AddFiles } from "./intake.tsx";
+import { Notices } from "./notices.tsx";
+import { AssignPicker, BaselinePicker, ProfilePicker } from "./pickers.tsx";
+import type { PageProps } from "./props.ts";
+import { SymbolBrowser } from "./symbol_browser.tsx";
+
+const exportLabels: Record<string, string> = {
+  firefox: "Firefox Profiler",
+  pprof: "pprof",
+  speedscope: "speedscope",
+  folded: "Folded stacks",
+  syms: "Gecko profile with symbol table",
+  text: "Symbolicated text",
+};
+
+function sourcesOf({ choices, reports }: State): SourceFile[] {
+  const unknown = new Set(reports.filter((report) => report.kind === "unknown").map((report) => report.name));
+  return choices.files
+    .filter(({ name, path }) => unknown.has(name) || looksLikeSource(path))
+    .map(({ name, content }) => ({ path: name, file: content }));
+}
+
+export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: string | undefined }) {
+  const { state, workspace, open } = props;
+  const page = { state, workspace };
+  const sources = useMemo(() => sourcesOf(state), [state.choices.files, state.reports]);
+  const download = (offer: Export): Download => ({
+    label: exportLabels[offer.format] ?? offer.format,
+    detail: offer.fileName,
+    async run(metric) {
+      const content = await workspace.export(open.name, offer, metric);
+      if (content) saveFile(offer.fileName, content);
+    },
+  });
+  return (
+    <Viewer
+      key={open.name}
+      profile={open.profile}
+      baseline={state.baseline?.profile}
+      sources={sources}
+      reportTemplate={props.reportTemplate}
+      toolbar={
+        <>
+          <ProfilePicker {...page} />
+          <AddFiles />
+        </>
+      }
+      notices={<Notices {...page} />}
+      // The viewer saves the HTML report itself, with the current view in it.
+      downloads={open.exports.filter((offer) => offer.format !== "html").map(download)}
+      views={[
+        { id: "symbols", label: "Symbols", render: () => <SymbolBrowser {...page} profile={open.name} /> },
+        { id: "files", label: "Files", render: () => <Files {...page} /> },
+      ]}
+      moduleActions={(module) => <AssignPicker {...page} module={module} />}
+      baselineActions={<BaselinePicker {...page} />}
+    />
+  );
+}

@@ -1,0 +1,84 @@
+// The small controls that the page puts inside the viewer.
+import type { FileReport } from "../../engine/protocol.ts";
+import type { Module } from "../../viewer/index.ts";
+import { tuned, tuningOf } from "../choices.ts";
+import type { State, Workspace } from "../workspace.ts";
+import { AddFiles } from "./intake.tsx";
+import type { PageProps } from "./props.ts";
+
+/** A list of more files than this is too long to choose from, or to draw for each module. */
+const maxOptions = 300;
+
+/** The files that were given by themselves come before those that came in folders. */
+function ofKind(state: State, kind: FileReport["kind"]): FileReport[] {
+  return state.reports.filter((report) => report.kind === kind).sort((a, b) => Number(a.inFolder) - Number(b.inFolder));
+}
+
+export function profilesOf(state: State): FileReport[] {
+  return ofKind(state, "profile");
+}
+
+/** Opening the baseline swaps the two. */
+export function chooseProfile(workspace: Workspace, profile: string): void {
+  workspace.change((choices) => ({
+    ...choices,
+    profile,
+    baseline: choices.baseline === profile ? choices.profile : choices.baseline,
+  }));
+}
+
+interface PickerProps {
+  label: string;
+  /** What the empty value is called, if it may be chosen. */
+  none?: string;
+  names: readonly string[];
+  value: string;
+  onPick(name: string): void;
+}
+
+export function Picker({ label, none, names, value, onPick }: PickerProps) {
+  return (
+    <select class="field picker" aria-label={label} value={value} onChange={(event) => onPick(event.currentTarget.value)}>
+      {none && <option value="">{none}</option>}
+      {names.map((name) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function ProfilePicker({ state, workspace }: PageProps) {
+  const names = profilesOf(state).map((report) => report.name);
+  if (names.length < 2) return null;
+  const onPick = (name: string) => chooseProfile(workspace, name);
+  return <Picker label="Profile" names={names} value={state.choices.profile} onPick={onPick} />;
+}
+
+export function BaselinePicker({ state, workspace }: PageProps) {
+  const { profile, baseline } = state.choices;
+  const names = profilesOf(state).flatMap(({ name }) => (name === profile ? [] : [name]));
+  if (names.length === 0) return <AddFiles label="Add another profile" />;
+  const onPick = (name: string) => workspace.change((choices) => ({ ...choices, baseline: name }));
+  return <Picker label="Baseline" none="No baseline" names={names} value={baseline} onPick={onPick} />;
+}
+
+export function AssignPicker({ state, workspace, module }: PageProps & { module: Module }) {
+  const key = module.path || module.name;
+  const assigned = tuningOf(state.choices, state.choices.profile).assignments.get(key) ?? "";
+  if (module.status === "matched" && !assigned) return null;
+  const stem = module.name.split(".")[0].toLowerCase();
+  const likely = (name: string) => Number(name === assigned || name.toLowerCase().includes(stem));
+  const names = ofKind(state, "symbols").map((report) => report.name);
+  if (names.length === 0) return null;
+  return (
+    <Picker
+      label={`Symbol file for ${module.name}`}
+      none={assigned ? "Match automatically" : "Assign a file…"}
+      names={names.sort((a, b) => likely(b) - likely(a)).slice(0, maxOptions)}
+      value={assigned}
+      onPick={(name) => workspace.change((choices) => tuned(choices, "assignments", key, name))}
+    />
+  );
+}

@@ -1,0 +1,107 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Place } from "../../engine/protocol.ts";
+import { Grid, Pager, Problem, useAnswer, useRange } from "./answers.tsx";
+import { Picker } from "./pickers.tsx";
+import type { PageProps } from "./props.ts";
+
+/** `profile` is empty to browse the symbol files by themselves. */
+type Props = PageProps & { profile: string };
+
+const kinds = ["module", "public", "private", "label"];
+const typingPause = 200;
+
+/** Text that is searched for once the user pauses, since a search of a million names takes a while. */
+function useTyped(): [string, (event: { currentTarget: HTMLInputElement }) => void] {
+  const [typed, setTyped] = useState("");
+  const [settled, setSettled] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed.trim()), typingPause);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return [settled, (event) => setTyped(event.currentTarget.value)];
+}
+
+export function SymbolBrowser(props: Props) {
+  const { profile } = props;
+  const [module, setModule] = useState("");
+  const [kind, setKind] = useState("");
+  const [text, onText] = useTyped();
+  const [address, onAddress] = useTyped();
+  const [from, to] = address.split(/\s*(?:-|–|\.\.)\s*/);
+  const modules = useAnswer<"summary">(props, { op: "summary", profile }).answer?.modules ?? [];
+  const filter = { module, kinds: kind ? [kind] : [], text, from, to: to ?? "" };
+  const [range, onSkip] = useRange(JSON.stringify(filter));
+  const { answer, error } = useAnswer<"symbols">(props, { op: "symbols", profile, ...filter, ...range });
+  return (
+    <section class="page-view" aria-label="Symbol browser">
+      <div class="page-row">
+        <input class="field wide" type="search" aria-label="Name" placeholder="Name contains" onInput={onText} />
+        <input
+          class="field wide"
+          type="search"
+          aria-label="Address"
+          placeholder="Address or range, in hex"
+          onInput={onAddress}
+        />
+        <Picker
+          label="Module"
+          none="All modules"
+          names={[...new Set(modules.map(({ name }) => name))].sort()}
+          value={module}
+          onPick={setModule}
+        />
+        <Picker label="Kind" none="All kinds" names={kinds} value={kind} onPick={setKind} />
+      </div>
+      <Problem>{error}</Problem>
+      {from && to === undefined && !error && <AtAddress {...props} address={from} module={module} />}
+      {answer?.rows.length === 0 && <p class="muted">No symbol fits.</p>}
+      {answer && answer.rows.length > 0 && (
+        <Grid
+          label="Symbols"
+          columns={["Start", "End", "Kind", "Module", "Name"]}
+          rows={answer.rows.map((row) => [row.start, row.end, row.kind, row.module, row.name])}
+        />
+      )}
+      {answer && <Pager range={range} shown={answer.rows.length} more={answer.more} onSkip={onSkip} />}
+    </section>
+  );
+}
+
+function AtAddress(props: Props & { address: string; module: string }) {
+  const { answer, error } = useAnswer<"at">(props, { op: "at", profile: props.profile, from: props.address });
+  const places = answer?.filter((place) => !props.module || place.module === props.module);
+  return (
+    <section class="at-address" aria-label="What is at this address">
+      <h2>
+        At <span class="mono">{props.address}</span>
+      </h2>
+      <Problem>{error}</Problem>
+      {places?.length === 0 && <p class="muted">No module holds this address.</p>}
+      {places?.map((place) => (
+        <PlaceChain key={`${place.path}+${place.offset}`} place={place} />
+      ))}
+    </section>
+  );
+}
+
+function PlaceChain({ place: { module, frames, offset, label } }: { place: Place }) {
+  if (frames.length === 0) return <p>It lies in {module}, but no symbol names it.</p>;
+  return (
+    <ol>
+      {frames.map((frame, depth) => (
+        <li key={depth}>
+          <code>{frame.function}</code>
+          {depth < frames.length - 1 ? (
+            <span class="badge">inlined</span>
+          ) : (
+            <span>
+              + 0x{offset.toString(16)}
+              {label && ` (${label})`} in {module}
+            </span>
+          )}
+          <span class="muted">{frame.line ? `${frame.file}:${frame.line}` : frame.file}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
