@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
-import { root } from "./paths.js";
+import { cacheDir, root } from "./paths.js";
 
 /**
  * @param {string[]} args
@@ -68,7 +68,7 @@ export async function bundle(entry, options = {}, constants = {}) {
 export function update(path, content, mode) {
   if (existsSync(path) && readFileSync(path).equals(Buffer.from(content))) return;
   mkdirSync(dirname(path), { recursive: true });
-  const partial = `${path}.${process.pid}.tmp`;
+  const partial = join(cacheDir("build"), `partial-${process.pid}`);
   writeFileSync(partial, content, { mode });
   renameSync(partial, path);
 }
