@@ -1,10 +1,11 @@
 // Building Go to WebAssembly, and bundling the JavaScript that runs it.
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { cacheDir, root } from "./paths.js";
+import { withMergedData } from "./wasm-data.js";
 
 /**
  * @param {string[]} args
@@ -26,7 +27,9 @@ async function go(args, env) {
  */
 export async function buildWasm(command, output) {
   const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
-  await go(["build", ...flags, "-o", output, command], { GOOS: "js", GOARCH: "wasm" });
+  const linked = join(cacheDir("build"), basename(output));
+  await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
+  update(output, withMergedData(readFileSync(linked)));
 }
 
 /** @type {Promise<string> | undefined} */

@@ -1,7 +1,7 @@
 // The engine as its users see it: say what the inputs are, and ask a question about them.
 // The worker is a cache. It may be thrown away at any time, to cancel or after a crash, and the
 // next question starts another and gives it the same inputs.
-import type { Answers, Change, Progress, Query, Source } from "./protocol.ts";
+import type { Answers, Change, Pair, Progress, Query, Source } from "./protocol.ts";
 import type { FromWorker, ToWorker } from "./worker.ts";
 
 /** A worker, whichever host made it. */
@@ -103,7 +103,7 @@ export class Engine<Content> {
       settings: changed(this.#held.settings, inputs.settings),
       assignments: changed(this.#held.assignments, inputs.assignments),
     };
-    if (added.length === 0 && Object.keys({ ...change.settings, ...change.assignments }).length === 0) return;
+    if (added.length + change.settings.length + change.assignments.length === 0) return;
     const contents = new Map(added.map((file) => [file.id, file.content]));
     try {
       await this.#send({ request: JSON.stringify(change), contents }, watch);
@@ -153,8 +153,8 @@ function canGrowInto<Content>(held: Inputs<Content>, wanted: Inputs<Content>): b
   );
 }
 
-function changed(held: ReadonlyMap<string, string>, wanted: ReadonlyMap<string, string>): Record<string, string> {
-  return Object.fromEntries([...wanted].filter(([name, value]) => held.get(name) !== value));
+function changed(held: ReadonlyMap<string, string>, wanted: ReadonlyMap<string, string>): Pair[] {
+  return [...wanted].flatMap(([name, value]) => (held.get(name) === value ? [] : [{ name, value }]));
 }
 
 export function join(chunks: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {

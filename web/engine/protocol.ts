@@ -12,12 +12,17 @@ export interface Source {
   symbolsOnly?: boolean;
 }
 
+export interface Pair {
+  name: string;
+  value: string;
+}
+
 /** Adds to what the engine holds. */
 export interface Change {
   op: "change";
   files: Source[];
-  settings: Record<string, string>;
-  assignments: Record<string, string>;
+  settings: Pair[];
+  assignments: Pair[];
 }
 
 export interface SymbolFilter {
@@ -88,7 +93,7 @@ export interface Place {
 }
 
 export interface Part {
-  facts: { name: string; value: string }[];
+  facts: Pair[];
   listings: Listing[];
 }
 

@@ -12,13 +12,8 @@ type inspection struct {
 }
 
 type part struct {
-	Facts    []fact    `json:"facts"`
+	Facts    []pair    `json:"facts"`
 	Listings []listing `json:"listings"`
-}
-
-type fact struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
 }
 
 // A listing leaves out its rows, which are asked for a page at a time.
@@ -37,7 +32,7 @@ func (s *Server) inspect(r request) (any, error) {
 	for i, description := range found.Parts {
 		p := &answer.Parts[i]
 		for _, f := range description.Facts {
-			p.Facts = append(p.Facts, fact{Name: f.Name, Value: fmt.Sprint(f.Value)})
+			p.Facts = append(p.Facts, pair{Name: f.Name, Value: fmt.Sprint(f.Value)})
 		}
 		for _, l := range description.Listings {
 			p.Listings = append(p.Listings, listing{Name: l.Name, Columns: l.Columns, OnRequest: l.OnRequest})

@@ -6,6 +6,7 @@ package protocol
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -33,9 +34,9 @@ type Server struct {
 type request struct {
 	Op string `json:"op"`
 
-	Files       []source          `json:"files"`
-	Settings    map[string]string `json:"settings"`
-	Assignments map[string]string `json:"assignments"`
+	Files       []source `json:"files"`
+	Settings    []pair   `json:"settings"`
+	Assignments []pair   `json:"assignments"`
 
 	// Profile is a file's name. The empty name stands for the symbol files by themselves.
 	Profile  string `json:"profile"`
@@ -59,6 +60,11 @@ type request struct {
 	Listing int    `json:"listing"`
 	Skip    int    `json:"skip"`
 	Limit   int    `json:"limit"`
+}
+
+type pair struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 type source struct {
@@ -125,8 +131,11 @@ func (s *Server) answer(r request) (any, error) {
 func (s *Server) change(r request) error {
 	clear(s.results)
 	clear(s.inspections)
-	for name, value := range r.Settings {
-		s.session.Set(name, value)
+	for _, setting := range r.Settings {
+		if !slices.ContainsFunc(symbolicate.Settings(), func(known input.Setting) bool { return known.Name == setting.Name }) {
+			return fmt.Errorf("there is no setting %q", setting.Name)
+		}
+		s.session.Set(setting.Name, setting.Value)
 	}
 	sources := make([]symbolicate.Source, len(r.Files))
 	for i, f := range r.Files {
@@ -136,8 +145,8 @@ func (s *Server) change(r request) error {
 	if err := s.session.Add(sources...); err != nil {
 		return err
 	}
-	for module, file := range r.Assignments {
-		if err := s.session.Assign(module, file); err != nil {
+	for _, assignment := range r.Assignments {
+		if err := s.session.Assign(assignment.Name, assignment.Value); err != nil {
 			return err
 		}
 	}
