@@ -1,13 +1,8 @@
-// Builds the Cloudflare Worker: worker.js, worker.wasm, and the page as assets/index.html.
-
-import { execFile } from "node:child_process";
-import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
+// Builds the Cloudflare Worker into dist/edge: worker.js, worker.wasm, and its static assets.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { build } from "esbuild";
-import { root } from "./lib/paths.js";
-
-const run = promisify(execFile);
+import { cacheDir, root } from "./lib/paths.js";
+import { buildWasm, bundle, update } from "./lib/wasm.js";
 
 /**
  * Cloudflare ends a Worker, and every request in it, at 128 MB. With a lower limit of its own,
@@ -17,30 +12,17 @@ const maxMemoryBytes = 96 << 20;
 
 /**
  * @param {string} page the path of symdrop.html
- * @param {string} [folder]
- * @returns {Promise<string>} the folder
+ * @returns {Promise<string>} the folder that it wrote
  */
-export async function buildEdge(page, folder = join(root, "dist", "edge")) {
-  await mkdir(join(folder, "assets"), { recursive: true });
-  await copyFile(page, join(folder, "assets", "index.html"));
-  await copyFile(join(root, "web", "embedded", "report.html"), join(folder, "assets", "report-template.txt"));
-
-  const wasm = join(folder, "worker.wasm");
-  await run("go", ["build", "-trimpath", "-ldflags=-s -w", "-o", wasm, "./wasm/edge/worker"], {
-    cwd: root,
-    env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
-  });
-  await writeFile(wasm, limitMemory(await readFile(wasm), maxMemoryBytes));
-
-  const goRoot = (await run("go", ["env", "GOROOT"], { cwd: root })).stdout.trim();
-  await build({
-    entryPoints: [join(root, "wasm", "edge", "worker", "index.ts")],
-    outfile: join(folder, "worker.js"),
-    banner: { js: await readFile(join(goRoot, "lib", "wasm", "wasm_exec.js"), "utf8") },
-    bundle: true,
-    format: "esm",
-    external: ["*.wasm"],
-  });
+export async function buildEdge(page) {
+  const folder = join(root, "dist", "edge");
+  const linked = join(cacheDir("build"), "worker.wasm");
+  await buildWasm("./wasm/edge/worker", linked);
+  update(join(folder, "worker.wasm"), limitMemory(readFileSync(linked), maxMemoryBytes));
+  const { script } = await bundle("wasm/edge/worker/index.ts", { format: "esm", external: ["*.wasm"] });
+  update(join(folder, "worker.js"), script);
+  update(join(folder, "assets", "index.html"), readFileSync(page));
+  update(join(folder, "assets", "report-template.txt"), readFileSync(join(root, "web", "embedded", "report.html")));
   return folder;
 }
 

@@ -1,4 +1,4 @@
-// The entry of the Cloudflare Worker. scripts/build-edge.js puts Go's wasm_exec.js before it.
+// The entry of the Cloudflare Worker.
 
 import { createApp } from "./app.ts";
 import module from "./worker.wasm";

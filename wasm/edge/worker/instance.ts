@@ -1,5 +1,7 @@
 // One running copy of the Go program, and the calls that pass between it and a request.
 
+import "go:wasm_exec";
+
 /** What the Go side calls when an operation has ended: with a value, or with why it failed. */
 export type Done = (value: unknown, failure: string | null) => void;
 
