@@ -7,7 +7,7 @@ package perf
 import "github.com/symdrop/symdrop/profile"
 
 // DataFormat is perf.data, in file or pipe form.
-var DataFormat profile.Format
+var DataFormat = profile.Format{Name: "perf.data recording", Sniff: sniffData, Read: readData}
 
 // ScriptFormat is the output of perf script.
 var ScriptFormat = profile.Format{Name: "perf script text", Sniff: sniffScript, Read: readScript}

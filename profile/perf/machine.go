@@ -124,7 +124,19 @@ func (m *machine) fork(pid, tid, parentPID, parentTID int32) {
 	m.thread(pid, tid).rename(name)
 }
 
-func (m *machine) exec(pid int32) { m.processes[pid] = m.newProcess(pid) }
+// comm names a thread. An exec also leaves its process with an empty address space.
+func (m *machine) comm(pid, tid int32, name string, isExec bool) {
+	if isExec {
+		m.processes[pid] = m.newProcess(pid)
+	}
+	m.thread(pid, tid).rename(name)
+}
+
+// setArch takes the kernel's architecture. Modules are not given it, since a process may have another.
+func (m *machine) setArch(name string) {
+	m.arch = symtab.Arch(name)
+	m.Fact("arch", m.arch)
+}
 
 func (m *machine) spaceOf(p *process) profile.SpaceID {
 	if p.space == 0 {

@@ -94,7 +94,7 @@ func (m *machine) describe(path string, id symtab.ID) profile.Module {
 	if strings.HasPrefix(path, kernelPath) {
 		path = kernelPath // The mapping's name ends in the symbol that it starts at.
 	}
-	module := profile.Module{Path: path, ID: id, Arch: m.arch}
+	module := profile.Module{Name: build.BaseName(path), Path: path, ID: id}
 	if id.IsZero() {
 		module.ID = m.buildIDs[path]
 	}
@@ -115,10 +115,13 @@ func (m *machine) moduleOf(mapped *mapping) profile.ModuleID {
 	return mapped.module
 }
 
-// frameIn returns the frame for an address of p. mapped, which may be nil, holds the address.
-func (m *machine) frameIn(p *process, mapped *mapping, address uint64) profile.Frame {
+// frameIn returns the frame for an address of p, which mapped holds. Where there is no mapping,
+// path may still name the file.
+func (m *machine) frameIn(p *process, mapped *mapping, address uint64, path string) profile.Frame {
 	frame := profile.Frame{Kind: profile.ProcessAddress, Address: address, Space: m.spaceOf(p)}
 	switch {
+	case mapped == nil && path != "":
+		frame.Module = m.Module(m.describe(path, symtab.ID{}))
 	case mapped == nil || !mapped.executable():
 		// A frame-pointer walk that went astray ends in data, or nowhere.
 	case mapped.function != "":

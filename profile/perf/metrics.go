@@ -32,11 +32,11 @@ func (m *machine) weigh(metric int, period uint64) {
 	weights := m.P.Samples.Weights[metric]
 	weights[len(weights)-1] = int64(min(period, math.MaxInt64))
 	if len(weights) == 1 && m.P.Metrics[metric].Unit == "nanoseconds" {
-		m.P.Interval = milliseconds(weights[0])
+		m.P.Interval = milliseconds(period)
 	}
 }
 
-func milliseconds(nanoseconds int64) float64 { return float64(nanoseconds) / 1e6 }
+func milliseconds(nanoseconds uint64) float64 { return float64(nanoseconds) / 1e6 }
 
 func (m *machine) warnLost(records uint64) {
 	if records > 0 {

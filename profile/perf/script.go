@@ -21,7 +21,6 @@ type scriptReader struct {
 	sample textSample
 	frames []profile.FrameID
 
-	firstTime             uint64
 	lost                  uint64
 	skipped, firstSkipped int
 }
@@ -49,7 +48,9 @@ func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &scriptReader{machine: newMachine(), dialect: surveyDialect(f), code: codeIndex{}, metrics: map[string]int{}, known: map[string]*knownFrame{}}
 	lines := f.Lines()
 	for r.Err == nil && lines.Next() {
-		if !r.line(lines.Bytes()) {
+		if lines.Cut() && isPartial(lines.Bytes()) {
+			r.Warnf("line %d: the text is cut short; the samples before it were kept", lines.Number())
+		} else if !r.line(lines.Bytes()) {
 			if r.skipped++; r.skipped == 1 {
 				r.firstSkipped = lines.Number()
 			}
@@ -70,6 +71,12 @@ func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
 	r.warnOfDoubts()
 	r.startAtZero()
 	return r.finish()
+}
+
+// isPartial judges a last line that has no line end, as pasted text often lacks. Half a line could
+// be read as another address or name, so it is trusted only if it ends with its module.
+func isPartial(line []byte) bool {
+	return !bytes.HasSuffix(bytes.TrimSpace(line), []byte(")")) || bytes.Count(line, []byte("(")) != bytes.Count(line, []byte(")"))
 }
 
 // line reports whether the line could be read.
@@ -176,10 +183,7 @@ func (r *scriptReader) endSample() {
 		if !r.timed {
 			r.Sample(stack, r.rowOf(s.thread), 1)
 		} else {
-			if len(r.P.Samples.Stack) == 0 {
-				r.firstTime = s.time
-			}
-			r.TimedSample(stack, r.rowOf(s.thread), milliseconds(int64(s.time-r.firstTime)), 1)
+			r.TimedSample(stack, r.rowOf(s.thread), milliseconds(s.time), 1)
 		}
 		r.weigh(s.metric, s.period)
 	}
@@ -196,7 +200,7 @@ func (r *scriptReader) warnOfDoubts() {
 	}
 }
 
-// startAtZero allows for texts that were joined, or printed out of order.
+// startAtZero counts times from the earliest, which in texts that were joined need not be the first.
 func (r *scriptReader) startAtZero() {
 	if times := r.P.Samples.Time; len(times) > 0 {
 		earliest := slices.Min(times)

@@ -111,6 +111,9 @@ const (
 )
 
 func sniffScript(head input.Head) bool {
+	if bytes.IndexByte(head.Text, 0) >= 0 {
+		return false
+	}
 	var seen, fitting, withCode int
 	described := false
 	for line := range head.Lines() {
@@ -135,7 +138,8 @@ func sniffScript(head input.Head) bool {
 // sniffLine reports whether perf script could have printed line, and whether it places code.
 func sniffLine(line []byte, afterCode bool) (fits, hasCode bool) {
 	if line[0] == '\t' {
-		ok := isAddress(line, nextWord(line, 0))
+		w := nextWord(line, 0)
+		ok := isAddress(line, w) && w.width == addressWidth
 		return ok, ok
 	}
 	h := parseHeader(line)
@@ -144,7 +148,7 @@ func sniffLine(line []byte, afterCode bool) (fits, hasCode bool) {
 	}
 	_, hasFrame := parseFrame(h.frame)
 	// An address alone is a list of addresses, which is another format.
-	hasCode = hasFrame && len(bytes.Fields(line)) > 1
+	hasCode = hasFrame && len(bytes.Fields(line)) > 1 && len(h.comm) <= maxComm
 	_, isSource := parseSourceLine(line)
 	return hasCode || h.hasTime || afterCode && (hasFrame || isSource), hasCode
 }

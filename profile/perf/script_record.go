@@ -94,10 +94,7 @@ func (r *scriptReader) commRecord(text []byte) bool {
 	if colon < 0 || !h.parseIDs(text[colon+1:]) {
 		return false
 	}
-	if isExec {
-		r.exec(h.pid)
-	}
-	r.thread(h.pid, h.tid).rename(string(text[:colon]))
+	r.comm(h.pid, h.tid, string(text[:colon]), isExec)
 	return true
 }
 
@@ -123,11 +120,9 @@ func (r *scriptReader) comment(line []byte) {
 	key, value, _ := bytes.Cut(line[1:], []byte(" : "))
 	name, text := string(bytes.TrimSpace(key)), string(bytes.TrimSpace(value))
 	switch name {
-	case "arch":
-		r.arch = symtab.Arch(text)
 	case "cmdline":
 		name = "command"
-	case "hostname", "os release", "perf version":
+	case "hostname", "os release", "perf version", "arch":
 	default:
 		return
 	}

@@ -129,7 +129,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	isOffset := r.offsets && r.sample.hasChain
 	switch {
 	case f.kernel:
-		return r.addressFrame(r.kernel, r.kernel.ranges.at(f.address), f.address, path)
+		return r.frameIn(r.kernel, r.kernel.ranges.at(f.address), f.address, path)
 	case path != "" && f.hasFileOffset:
 		return r.offsetFrame(path, f.fileOffset)
 	case path != "" && isOffset:
@@ -140,7 +140,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	t := r.sample.thread
 	if pid, ok := jitMapPID(f.path); ok {
 		r.adopt(pid)
-		return r.addressFrame(r.process(pid), &mapping{}, f.address, "")
+		return r.frameIn(r.process(pid), &mapping{}, f.address, "")
 	}
 	mapped := t.process.ranges.at(f.address)
 	if path != "" && (mapped == nil || mapped.Path != path) || mapped == nil && !f.hasModule && t.process.latest == nil {
@@ -152,16 +152,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	if f.path != "" && path == "" {
 		mapped = &mapping{}
 	}
-	return r.addressFrame(t.process, mapped, f.address, path)
-}
-
-// addressFrame is frameIn, but keeps the printed module where the text has no mapping of it.
-func (r *scriptReader) addressFrame(p *process, mapped *mapping, address uint64, path string) profile.Frame {
-	frame := r.frameIn(p, mapped, address)
-	if frame.Module == 0 && path != "" {
-		frame.Module = r.Module(r.describe(path, symtab.ID{}))
-	}
-	return frame
+	return r.frameIn(t.process, mapped, f.address, path)
 }
 
 func (r *scriptReader) offsetFrame(path string, offset uint64) profile.Frame {
