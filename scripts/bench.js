@@ -1,6 +1,7 @@
 // `npm run bench [-- NAME...]` runs scripts/bench/NAME.bench.js, or all of them.
 import { readdirSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
+import { installPackages } from "./lib/install.js";
 
 const suffix = ".bench.js";
 const known = readdirSync(new URL("bench", import.meta.url))
@@ -13,6 +14,7 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
+installPackages();
 console.log(`${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
 for (const name of chosen) {
   console.log(`\n== ${name} ==`);

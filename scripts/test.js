@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
+import { installPackages } from "./lib/install.js";
 import { cacheDir, findProgram, root } from "./lib/paths.js";
 
 const asWasm = { GOOS: "js", GOARCH: "wasm" };
@@ -65,6 +66,7 @@ const steps = {
   },
 };
 
+installPackages();
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
 const failed = [];
 for (const name of chosen) {

@@ -2,6 +2,7 @@ package symbolicate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
@@ -92,6 +93,7 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		r.resolveModule(profile.ModuleID(id), frames[id])
 	}
 	r.resolvePlaced()
+	r.warnOfStrayAssignments()
 	s.archives.Trim()
 	r.nameFrames()
 	r.countSamples()
@@ -178,6 +180,14 @@ func (r *resolver) lookUp(frames []profile.FrameID, table symtab.Table, address 
 		}
 		if len(location.Frames) > 0 {
 			frame.Resolved.Label = r.String(location.Label)
+		}
+	}
+}
+
+func (r *resolver) warnOfStrayAssignments() {
+	for _, name := range slices.Sorted(maps.Keys(r.session.assigned)) {
+		if !slices.ContainsFunc(r.P.Modules, func(m profile.Module) bool { return m.Name == name || m.Path == name }) {
+			r.Warnf("it has no module %s, so the file assigned to that name is not used for it", name)
 		}
 	}
 }

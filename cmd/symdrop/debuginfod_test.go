@@ -1,0 +1,111 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/symdrop/symdrop/testdata/fixture"
+)
+
+// useServers points the client at these servers and at an empty cache, which it returns.
+func useServers(t *testing.T, urls ...string) string {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CACHE_HOME", home)
+	t.Setenv("DEBUGINFOD_URLS", strings.Join(urls, " "))
+	cache, _ := os.UserCacheDir()
+	return filepath.Join(cache, "symdrop", "debuginfod")
+}
+
+// startDebuginfod runs elfutils' server over a folder, and returns once it serves the library's file.
+func startDebuginfod(t *testing.T, folder string) (url string, stop func()) {
+	program := fixture.Tool(t, "debuginfod")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := listener.Addr().(*net.TCPAddr).Port
+	listener.Close()
+	server := exec.Command(program, "-F", "-p", fmt.Sprint(port), "-d", filepath.Join(t.TempDir(), "db"), folder)
+	server.Env = []string{"HOME=" + t.TempDir()} // With no DEBUGINFOD_URLS it asks no other server.
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	stop = func() { _ = server.Process.Kill(); _ = server.Wait() }
+	t.Cleanup(stop)
+	url = fmt.Sprintf("http://127.0.0.1:%d", port)
+	var id string
+	for line := range strings.Lines(string(fixture.Bytes(t, "perf-gcc/buildids.txt"))) {
+		if strings.Contains(line, "libgeom") {
+			id = line[:40]
+		}
+	}
+	for range 300 {
+		if response, err := http.Get(url + "/buildid/" + id + "/debuginfo"); err == nil {
+			if response.Body.Close(); response.StatusCode == http.StatusOK {
+				return url, stop
+			}
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	t.Fatal("debuginfod never served the file")
+	return "", nil
+}
+
+func TestDebuginfodHitMissCacheAndWrongFile(t *testing.T) {
+	served := t.TempDir()
+	file := place(t, geomDebug[1:], served, "libgeom.so.debug")
+	url, stop := startDebuginfod(t, served)
+	top := func() outcome { return symdrop(t, "", "top", "--no-system", "--debuginfod", samply) }
+
+	useServers(t, url)
+	top().expect(t, 0, "crunch", "demo: debuginfod: "+url+": it does not have the file")
+	warmHome := os.Getenv("HOME")
+
+	// The server trusts a file's time, so one replaced with its time kept is served under the old id.
+	info, _ := os.Stat(file)
+	place(t, "program/debug/lld/libgeom.so.debug", served, "libgeom.so.debug")
+	if err := os.Chtimes(file, info.ModTime(), info.ModTime()); err != nil {
+		t.Fatal(err)
+	}
+	cache := useServers(t, url)
+	wrong := top().expect(t, 0, "it sent a file with build ID")
+	if kept, _ := os.ReadDir(cache); strings.Contains(wrong.stdout, "geom::") || len(kept) > 0 {
+		t.Errorf("the wrong file was used or kept (%v):\n%s", kept, wrong.stdout)
+	}
+
+	stop()
+	t.Setenv("HOME", warmHome)
+	t.Setenv("XDG_CACHE_HOME", warmHome)
+	top().expect(t, 0, "crunch")
+}
+
+func TestDebuginfodIsAskedOnlyByFlagAndASilentServerOnlyOnce(t *testing.T) {
+	var requests atomic.Int32
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		<-r.Context().Done()
+	}))
+	defer silent.Close()
+	useServers(t, silent.URL)
+	t.Setenv("DEBUGINFOD_TIMEOUT", "1")
+	if symdrop(t, "", "top", "--no-system", samply).expect(t, 0); requests.Load() != 0 {
+		t.Error("a server was asked without --debuginfod")
+	}
+	if symdrop(t, "", "top", "--no-system", "--debuginfod", samply).expect(t, 0, "silent for 1s"); requests.Load() != 1 {
+		t.Errorf("the silent server was asked %d times", requests.Load())
+	}
+	useServers(t)
+	symdrop(t, "", "top", "--debuginfod", samply).expect(t, exitUsage, "DEBUGINFOD_URLS")
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+)
+
+// The counts in these tests are those of perf-gcc/truth.json and perf-lld/truth.json.
+
+func TestTopFindsTheHotFunctionsAndLine(t *testing.T) {
+	for _, symbols := range [][]string{{demoDebug, geomDebug}, {"@program/debug/gcc/demo.nm", "@program/debug/gcc/libgeom.so.nm"}} {
+		out := symdrop(t, "", append([]string{"top", "--json", "--no-inline", "-n", "0", samply}, symbols...)...).expect(t, 0)
+		ranking := decoded[symbolicate.Ranking](t, out.stdout)
+		first, second := ranking.Rows[0], ranking.Rows[1]
+		if ranking.Metric != "samples" || ranking.Unit != "count" || ranking.Total != 574 ||
+			first.Self != 195 || !strings.HasPrefix(first.Function, "geom::potential(") || first.Module != "libgeom.so" ||
+			second.Self != 126 || !strings.Contains(second.Function, "crunch(") {
+			t.Errorf("got %.600s", out.stdout)
+		}
+		for _, row := range ranking.Rows {
+			ranking.Total -= row.Self
+		}
+		if ranking.Total != 0 {
+			t.Errorf("self falls %d short of the total", ranking.Total)
+		}
+	}
+	out := symdrop(t, "", "top", "--json", "--by", "line", "-n", "1", samply, demoDebug, geomDebug).expect(t, 0)
+	if rows := decoded[symbolicate.Ranking](t, out.stdout).Rows; len(rows) != 1 || !strings.HasSuffix(rows[0].File, "geom.cpp") || rows[0].Line != 19 || rows[0].Self != 146 {
+		t.Errorf("got %s", out.stdout)
+	}
+}
+
+func TestFailAbove(t *testing.T) {
+	// 195 of 574 is 33.97%.
+	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "geom::potential=33.9").expect(t, exitCheck, "34.0%")
+	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "geom::potential=35%").expect(t, 0)
+	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "potential|crunch=50").expect(t, exitCheck)
+	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "operator===1").expect(t, 0, "no sampled function matches operator==")
+	for _, bad := range []string{"potential", "=5", "potential=many", "potential=NaN", "(=5"} {
+		symdrop(t, "", "top", samply, "--fail-above", bad).expect(t, exitUsage)
+	}
+}
+
+func TestComparingTwoBuilds(t *testing.T) {
+	args := []string{"top", "--json", "--no-inline", "-n", "0", "@perf-lld/perf.data", "--base", "@perf-gcc/perf.data", "@program/debug"}
+	for normalize, wantDelta := range map[string]float64{"false": 194 - 195, "true": 194 - 195*549.0/574} {
+		result := decoded[comparison](t, symdrop(t, "", append(args, "--normalize="+normalize)...).expect(t, 0).stdout)
+		var potential change
+		for _, row := range result.Rows {
+			if strings.HasPrefix(row.Function, "geom::potential(") {
+				potential = row
+			}
+		}
+		miss := potential.SelfDelta - wantDelta
+		if result.Total != 549 || result.BaseTotal != 574 || potential.Self != 194 || potential.BaseSelf != 195 || miss*miss > 1e-12 {
+			t.Errorf("normalize %s: %d from %d, with %+v", normalize, result.Total, result.BaseTotal, potential)
+		}
+	}
+}

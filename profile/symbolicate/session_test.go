@@ -1,0 +1,162 @@
+package symbolicate
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
+)
+
+func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
+	symbols := fixture.Files(t, "program/bin/gcc", "program/bin/lld", "program/debug/gcc", "program/debug/lld", "breakpad")
+	recordings := fixture.Files(t, withIDs, "glibc-backtrace/lld.txt", "perf-lld/perf.data")
+	fixture.Property(t, func(rt *rapid.T) {
+		recording := rapid.SampledFrom(recordings).Draw(rt, "recording")
+		files := rapid.SliceOfNDistinct(rapid.SampledFrom(symbols), 0, 5, func(f input.File) string { return f.Name }).Draw(rt, "files")
+		want := resolveOnly(t, addAll(t, NewSession(Options{}), Source{}, append(files, recording)...))
+
+		s := addAll(t, NewSession(Options{}), Source{}, recording)
+		got := resolveOnly(t, s)
+		total := got.Total(0)
+		for _, file := range rapid.Permutation(files).Draw(rt, "order") {
+			got = resolveOnly(t, addAll(t, s, Source{}, file))
+		}
+		ranking := rank(t, got, TopOptions{By: "line"})
+		if !reflect.DeepEqual(ranking, rank(t, want, TopOptions{By: "line"})) || !reflect.DeepEqual(reportOf(t, got, "demo"), reportOf(t, want, "demo")) {
+			rt.Fatalf("the order matters:\n%+v\n%+v", reportOf(t, got, "demo"), reportOf(t, want, "demo"))
+		}
+		for _, row := range ranking.Rows {
+			total -= row.Self
+		}
+		if total != 0 {
+			rt.Fatalf("%d samples are lost", total)
+		}
+	})
+}
+
+type countedReader struct {
+	io.ReaderAt
+	reads int
+}
+
+func (c *countedReader) ReadAt(p []byte, offset int64) (int, error) {
+	c.reads++
+	return c.ReaderAt.ReadAt(p, offset)
+}
+
+func TestALaterFileCostsOnlyItsOwnModule(t *testing.T) {
+	early := fixture.Files(t, withIDs, gccDebug)
+	counters := []*countedReader{{ReaderAt: early[0].ReaderAt}, {ReaderAt: early[1].ReaderAt}}
+	early[0].ReaderAt, early[1].ReaderAt = counters[0], counters[1]
+	s := addAll(t, NewSession(Options{}), Source{}, early...)
+	before := resolveOnly(t, s)
+	counters[0].reads, counters[1].reads = 0, 0
+	after := resolveOnly(t, addAll(t, s, Source{}, fixture.File(t, "program/debug/gcc/demo.debug")))
+	if counters[0].reads+counters[1].reads > 0 {
+		t.Errorf("the profile was read %d times more, and the library's file %d", counters[0].reads, counters[1].reads)
+	}
+	if selfOf(t, before, "demo::fib") != 0 || selfOf(t, after, "demo::fib") != 39 {
+		t.Error("the earlier result changed, or the later one did not")
+	}
+}
+
+func TestABadFileSaysWhatItWasAndCostsNoOther(t *testing.T) {
+	for says, bad := range map[string]input.File{
+		"looks like an ELF": input.Bytes("demo.debug", fixture.Bytes(t, "program/debug/gcc/demo.debug")[:5000]),
+		"empty":             input.Bytes("demo.nm", nil),
+		"git lfs pull":      input.Bytes("demo", []byte("version https://git-lfs.github.com/spec/v1\n")),
+		"web page":          input.Bytes("demo.sym", []byte("<!doctype html><title>404</title>")),
+		"zip archive":       input.Bytes("symbols.zip", []byte("PK\x03\x04 and no more")),
+		"16 GiB":            {Name: "huge", Size: maxSymbolFile + 1, ReaderAt: fixture.File(t, gccDebug)},
+	} {
+		s := addAll(t, sessionOf(t, withIDs, gccDebug), Source{}, bad)
+		if message := s.Files()[2].Message; !strings.Contains(message, says) {
+			t.Errorf("%s: %q does not say %q", bad.Name, message, says)
+		}
+		if selfOf(t, resolveOnly(t, s), "crunch") != gccCrunch {
+			t.Errorf("%s cost another file its names", bad.Name)
+		}
+	}
+}
+
+func TestLimitsOnFiles(t *testing.T) {
+	s := NewSession(Options{})
+	if err := s.Add(make([]Source, maxFiles+1)...); !errors.Is(err, input.ErrLimit) || len(s.Files()) > 0 {
+		t.Errorf("too many files give %v", err)
+	}
+	huge := fixture.File(t, "perf-gcc/perf.data")
+	huge.Size = maxProfile + 1
+	if report := addAll(t, s, Source{}, huge).Files()[0]; report.Kind != KindFailed || !strings.Contains(report.Message, "4 GiB") {
+		t.Errorf("a huge profile gives %+v", report)
+	}
+}
+
+func TestEarlierOutputsInAFolderAreSkipped(t *testing.T) {
+	result := resolveOnly(t, sessionOf(t, "b2g/synthetic.json"))
+	s := addAll(t, NewSession(Options{}), Source{InFolder: true}, result.Source)
+	for _, name := range []string{"syms", "firefox", "pprof", "speedscope", "folded"} {
+		export, err := Export(result.Profile, name)
+		var out bytes.Buffer
+		if err := errors.Join(err, Write(&out, result.Profile, export, false)); err != nil {
+			t.Fatal(err)
+		}
+		addAll(t, s, Source{InFolder: true}, input.Bytes(OutputName(result.Profile, export), out.Bytes()))
+	}
+	if got := s.Profiles(); len(got) != 1 {
+		t.Errorf("the profiles are %q", got)
+	}
+}
+
+func TestAZippedBundleIsReadInPlace(t *testing.T) {
+	var packed bytes.Buffer
+	w := zip.NewWriter(&packed)
+	for _, file := range fixture.Files(t, "macho/fat/orbit.dSYM", "macho/synthetic-arm64.json") {
+		member, _ := w.Create(file.Name)
+		if _, err := io.Copy(member, file.Stream()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.Close()
+	result := resolveOnly(t, addAll(t, NewSession(Options{}), Source{}, input.Bytes("all.zip", packed.Bytes())))
+	if report := reportOf(t, result, "orbit"); report.Status != profile.Matched || selfOf(t, result, "settle") != 15 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+// Each corpus file is taken for what it is, and source code and answers for nothing.
+func TestNoFormatTakesAnothersFile(t *testing.T) {
+	for _, report := range sessionOf(t, ".").Files() {
+		name := strings.TrimSuffix(report.Name, ".gz")
+		is := func(parts ...string) bool {
+			for _, part := range parts {
+				if strings.HasSuffix(name, part) || strings.HasSuffix(part, "/") && strings.Contains(name, part) {
+					return true
+				}
+			}
+			return false
+		}
+		var want FileKind
+		switch {
+		case is(".cpp", ".h", ".rs", ".go", ".js", ".sh", ".mod", ".plist", "truth.json", "expected.tsv", "records.tsv", "buildids.txt", "sections.txt", "request.json"):
+			want = KindUnknown
+		case is(".debug", ".so", ".nm", ".nm-SC", ".nm-S", ".nm.txt", ".size.txt", ".go-nm", ".sym", ".pdb", ".exe", ".wasm", ".image", "maps.txt", "names.tsv", "words.tsv", "bin/"):
+			want = KindSymbols
+		case is(".data", "script.txt", "mmap.txt", ".pb", ".prof", ".heap", ".cog.json", ".bin", ".cpuprofile", ".syms", "samply-import/", "synthetic.json"):
+			want = KindProfile
+		default:
+			continue
+		}
+		if report.Kind != want {
+			t.Errorf("%s is taken as %s (%s %s)", name, report.Kind, report.Format, report.Message)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func packed(text string, open func(io.Writer) (io.WriteCloser, error)) []byte {
+	var out bytes.Buffer
+	w, _ := open(&out)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func gzipped(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil }
+
+func TestEveryWayOfSavingGivesTheSameLines(t *testing.T) {
+	const text = "größe\n\nlast\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("größe\r\n\r\nlast\r\n")
+	for name, data := range map[string][]byte{
+		"plain":          []byte(text),
+		"mark and CRLF":  []byte("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")),
+		"UTF-16":         []byte(utf16),
+		"gzipped UTF-16": packed(utf16, gzipped),
+		"zstd":           packed(text, func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) }),
+		"xz":             packed(text, func(w io.Writer) (io.WriteCloser, error) { return xz.NewWriter(w) }),
+	} {
+		var got []string
+		lines := Bytes(name, data).Lines()
+		for lines.Next() && !lines.Cut() {
+			got = append(got, string(lines.Bytes()))
+		}
+		if !slices.Equal(got, []string{"größe", "", "last"}) || lines.Err() != nil {
+			t.Errorf("%s: %q, %v", name, got, lines.Err())
+		}
+		head, _ := Bytes(name, data).Head()
+		if sniffed := bytes.Join(slices.Collect(head.Lines()), []byte("|")); string(sniffed) != "größe|last" {
+			t.Errorf("%s: the head has %q", name, sniffed)
+		}
+	}
+}
+
+func TestACutIsTold(t *testing.T) {
+	lines := Bytes("x", []byte("0x12")).Lines()
+	if !lines.Next() || !lines.Cut() {
+		t.Error("a last line with no end is not marked")
+	}
+	whole := packed(strings.Repeat("some text\n", 1000), gzipped)
+	if _, err := Bytes("x.gz", whole[:len(whole)-9]).Unpacked(); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("a cut gzip file gives %v", err)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	lines := Bytes("x", append([]byte("short\n"), make([]byte, maxLine+1)...)).Lines()
+	for lines.Next() {
+	}
+	if err := lines.Err(); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "line 2") {
+		t.Errorf("an overlong line gives %v", err)
+	}
+	bomb := Bytes("x.gz", packed(strings.Repeat("0", 1<<20), gzipped))
+	if n, err := io.Copy(io.Discard, bomb.stream(1000, headSize)); !errors.Is(err, ErrLimit) || n > headSize {
+		t.Errorf("a bomb gives %d bytes and %v", n, err)
+	}
+}
+
+func FuzzHex(f *testing.F) {
+	for _, seed := range []string{"", "0x", "0", "0X1aF", "ffffffffffffffff", "10000000000000000", "g", "@", "`", "0x0x1"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		digits := text
+		if len(text) > 2 && strings.EqualFold(text[:2], "0x") {
+			digits = text[2:]
+		}
+		want, err := strconv.ParseUint(digits, 16, 64)
+		if got, ok := Hex(text); ok != (err == nil && len(digits) <= 16) || ok && got != want {
+			t.Errorf("Hex(%q) = %#x, %v", text, got, ok)
+		}
+	})
+}
