@@ -2,6 +2,12 @@
 
 package main
 
-import "os"
+import (
+	"os"
+
+	"golang.org/x/term"
+)
 
 func hostArguments() []string { return os.Args[1:] }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -25,3 +25,8 @@ func hostArguments() []string {
 	}
 	return arguments
 }
+
+func isTerminal(file *os.File) bool {
+	host := js.Global().Get("symdropHost")
+	return !host.IsUndefined() && host.Call("isTerminal", int(file.Fd())).Truthy()
+}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
@@ -19,7 +18,7 @@ type progressBar struct {
 
 // on returns the session's progress callback, or nil when stderr is no terminal.
 func (p *progressBar) on(stderr io.Writer) func(symbolicate.Progress) {
-	if file, ok := stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if file, ok := stderr.(*os.File); !ok || !isTerminal(file) {
 		return nil
 	}
 	return func(progress symbolicate.Progress) {

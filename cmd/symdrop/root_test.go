@@ -146,6 +146,6 @@ func TestExitCodes(t *testing.T) {
 
 func TestNamesCannotSteerTheTerminal(t *testing.T) {
 	if out := symdrop(t, "main;evil\x1b[2Jname 3\nmain;other 1\n", "top", "-"); strings.Contains(out.stdout+out.stderr, "\x1b") {
-		t.Errorf("got %q", out)
+		t.Errorf("got %+v", out)
 	}
 }

@@ -32,12 +32,14 @@ import (
 type format struct {
 	symbols *symtab.Format
 	profile *profile.Format
+	// embedded marks a format that can lie inside a file of a later one, which is then read too.
+	embedded bool
 }
 
 // formats is tried in order, so the surest signs come first.
 var formats = []format{
 	{symbols: &symidx.Format},
-	{symbols: &factor.ImageFormat}, // before the executables, which can embed one
+	{symbols: &factor.ImageFormat, embedded: true},
 	{symbols: &elf.Format},
 	{symbols: &macho.Format},
 	{symbols: &pe.Format},
@@ -53,8 +55,9 @@ var formats = []format{
 	{profile: &pprof.GperftoolsFormat},
 	{profile: &tamarin.Format},
 	{profile: &pprof.Format},
-	{profile: &perf.ScriptFormat},
 	{profile: &crash.Format},
+	{profile: &crash.AddressesFormat},
+	{profile: &perf.ScriptFormat},
 	{symbols: &tamarinnames.Format},
 	{symbols: &factor.WordsFormat},
 	{symbols: &procmaps.Format},
@@ -63,7 +66,6 @@ var formats = []format{
 	{symbols: &nm.SizeFormat},
 	{symbols: &perfmap.Format},
 	{profile: &gecko.TextFormat},
-	{profile: &crash.AddressesFormat},
 	{profile: &folded.Format},
 }
 

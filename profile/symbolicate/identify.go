@@ -2,6 +2,7 @@ package symbolicate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -104,20 +105,24 @@ func sniff(source Source) *file {
 		return f
 	}
 	for _, format := range formats {
-		if len(head.Bytes) == 0 || !format.takes(head) {
+		if len(head.Bytes) == 0 || f.Kind != "" && format.symbols == nil || !format.takes(head) {
 			continue
 		}
-		f.Format, f.Settings = format.name(), format.settings()
+		f.Format, f.Settings = cmp.Or(f.Format, format.name()), append(f.Settings, format.settings()...)
 		if format.symbols != nil {
 			f.readObjects(format.symbols)
 		} else {
 			f.takeAsProfile(format.profile)
 		}
-		return f
+		if !format.embedded {
+			break
+		}
 	}
-	if err != nil {
+	switch {
+	case f.Kind != "":
+	case err != nil:
 		f.fail(err)
-	} else {
+	default:
 		f.Kind, f.Message = KindUnknown, describeUnknown(head)
 	}
 	return f

@@ -27,18 +27,31 @@ type Lines struct {
 	scanner *bufio.Scanner
 	number  int
 	cut     bool
+	// searched is how much of the coming line is known to hold no line end.
+	searched int
 }
 
 // Lines returns a reader of the lines of f.Text.
 func (f File) Lines() *Lines {
 	l := &Lines{scanner: bufio.NewScanner(f.Text())}
 	l.scanner.Buffer(make([]byte, headSize), maxLine)
-	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		l.cut = advance > 0 && data[advance-1] != '\n'
-		return advance, line, err
-	})
+	l.scanner.Split(l.split)
 	return l
+}
+
+// split is bufio.ScanLines, but does not search the start of a long line again after each read.
+func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexByte(data[l.searched:], '\n')
+	if l.cut = end < 0; !l.cut {
+		advance, line = l.searched+end+1, data[:l.searched+end]
+	} else if atEOF && len(data) > 0 {
+		advance, line = len(data), data
+	} else {
+		l.searched = len(data)
+		return 0, nil, nil
+	}
+	l.searched = 0
+	return advance, bytes.TrimSuffix(line, []byte("\r")), nil
 }
 
 // Next advances to the next line. At the end it returns false, and Err says why.
