@@ -1,0 +1,199 @@
+package gecko
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// carried is what the model has no place for and this package's writers want.
+type carried struct {
+	meta meta
+	// raw is where a whole raw profile lies in the text of the source. It is empty for other kinds.
+	raw [2]int64
+	// categories gives a category and a subcategory for each Frame.Category.
+	categories [][2]int
+	// threads follow Profile.Threads.
+	threads  []carriedThread
+	payloads texts
+}
+
+type carriedThread struct {
+	threadFacts
+	// shift is what was added to the thread's times, and is still to be added to those in payloads.
+	shift   float64
+	strings *texts
+	markers []markerRow
+}
+
+type importer struct {
+	*build.Builder
+	doc     *document
+	carried *carried
+
+	builds     map[string]profile.ModuleID
+	categories map[[2]int]uint16
+	timed      bool
+	lost       profile.FrameID
+	// pidSpaces serve the addresses that a processed profile left outside its libraries.
+	pidSpaces map[string]profile.SpaceID
+}
+
+func read(file input.File, _ input.Settings) (*profile.Profile, error) {
+	var d document
+	s := jsonscan.New(file.Text())
+	d.decode(s)
+	return d.toProfile(s.Err())
+}
+
+// toProfile imports the document. damage is what ended its reading early, or nil.
+func (d *document) toProfile(damage error) (*profile.Profile, error) {
+	if errors.Is(damage, input.ErrLimit) {
+		return nil, damage
+	}
+	root := &d.root
+	im := &importer{
+		Builder: build.New(), doc: d, builds: map[string]profile.ModuleID{},
+		carried:    &carried{meta: root.meta, payloads: d.payloads, categories: make([][2]int, 1)},
+		categories: map[[2]int]uint16{}, pidSpaces: map[string]profile.SpaceID{},
+	}
+	if damage != nil {
+		im.Warnf("%v; what came before is kept. Copy or save the profile again to get the rest", damage)
+	}
+	if root.meta.isProcessed || root.shared.strings != nil || len(root.threads) > 0 && root.threads[0].funcs.length > 0 {
+		root.meta.isProcessed = true
+		im.addProcessed(root)
+	} else {
+		im.addRaw(root)
+		if damage == nil && len(root.libs) > 0 {
+			im.carried.raw = d.span
+		}
+	}
+	switch {
+	case damage != nil && len(im.P.Samples.Stack) == 0:
+		return nil, fmt.Errorf("%w, before any sample; copy or save the profile again", damage)
+	case len(im.P.Threads) == 0:
+		return nil, errors.New("it has no threads; record again, and let the profiler run before capturing")
+	}
+	im.describe()
+	return im.Finish()
+}
+
+func (im *importer) describe() {
+	m, p := &im.doc.root.meta, im.P
+	p.StartTime, p.Interval, p.Carried = m.startTime, m.interval, im.carried
+	if len(p.Metrics) == 0 {
+		im.Metric(build.Count)
+	}
+	if !im.timed {
+		p.Samples.Time = nil
+	}
+	kind, version, newest := "raw", m.version, int64(newestRaw)
+	if m.isProcessed {
+		kind, version, newest = "processed", m.processedVersion, newestProcessed
+	} else if version <= 2 && !im.doc.wrapped && isWholeRaw(p) {
+		p.Output = "syms"
+	}
+	if version > 0 {
+		im.Fact("version", fmt.Sprintf("%d (%s)", version, kind))
+	}
+	if version > newest {
+		im.Warnf("%s version %d is newer than %d, the last that is known; it was read as that, so check the stacks", kind, version, newest)
+	}
+	for _, fact := range [][2]string{{"product", "product"}, {"system", "oscpu"}, {"ABI", "abi"}} {
+		if value := m.texts[fact[1]]; value != "" {
+			im.Fact(fact[0], value)
+		}
+	}
+}
+
+func (im *importer) addRaw(p *process) {
+	var pid int64
+	if len(p.threads) > 0 {
+		pid = leadingNumber(p.threads[0].pid)
+	}
+	space := im.addressSpace(p, int(pid))
+	var shift float64
+	if rootStart := im.doc.root.meta.startTime; p.meta.startTime != 0 && rootStart != 0 {
+		shift = p.meta.startTime - rootStart
+	}
+	for _, t := range p.threads {
+		if t.inline != nil && !t.isTabular() {
+			t.inline.fill(t)
+		}
+		t.strings = cmp.Or(t.strings, &texts{})
+		if t.pid == "" && space.id > 1 {
+			t.pid = "Process " + strconv.Itoa(int(space.id))
+			t.processName = cmp.Or(t.processName, t.pid)
+		}
+		frames := newRawFrames(im, &t.tables, space, p.meta.version)
+		im.addThread(t, newStackImporter(im, &t.tables, frames, true), shift, &p.meta)
+	}
+	for _, child := range p.children {
+		im.carried.meta.markerSchemas = append(im.carried.meta.markerSchemas, child.meta.markerSchemas...)
+		im.addRaw(child)
+	}
+}
+
+func (im *importer) addProcessed(p *process) {
+	// A file that lost its meta is taken to be recent.
+	hasReturns := p.meta.processedVersion < processedSteppedBack && p.meta.texts != nil
+	common := im.libraries(p.libs)
+	p.shared.strings = cmp.Or(p.shared.strings, &texts{})
+	shared := newStackImporter(im, &p.shared, newProcessedFrames(im, &p.shared, common, ""), hasReturns)
+	for _, t := range p.threads {
+		t.strings, t.sources = cmp.Or(t.strings, p.shared.strings), p.shared.sources
+		stacks := shared
+		if p.shared.stacks.length == 0 {
+			libs := common
+			if len(t.libs) > 0 {
+				libs = im.libraries(t.libs)
+			}
+			stacks = newStackImporter(im, &t.tables, newProcessedFrames(im, &t.tables, libs, t.pid), hasReturns)
+		}
+		im.addThread(t, stacks, 0, &p.meta)
+	}
+}
+
+func (im *importer) addThread(t *thread, stacks *stackImporter, shift float64, m *meta) {
+	position := im.Thread(profile.Thread{
+		Name:    cmp.Or(t.name, "Thread "+strconv.Itoa(len(im.P.Threads)+1)),
+		Process: cmp.Or(t.processName, t.processType),
+		PID:     leadingNumber(t.pid), TID: leadingNumber(t.tid),
+	})
+	last := im.addSamples(t, position, stacks, shift, m)
+	im.carried.threads = append(im.carried.threads, carriedThread{
+		threadFacts: t.threadFacts, shift: shift, strings: t.strings,
+		markers: im.addMarkers(t, position, stacks, shift, last),
+	})
+}
+
+// leadingNumber reads an id. samply tells processes that reuse one apart as "123" and "123.1".
+func leadingNumber(id string) int64 {
+	digits, _, _ := strings.Cut(id, ".")
+	number, _ := strconv.ParseInt(digits, 10, 64) // What is no number is an unknown id.
+	return number
+}
+
+// category returns the Frame.Category of a row of a frame table.
+func (im *importer) category(categories, subcategories column, row int) uint16 {
+	pair := [2]int{categories.index(row), max(subcategories.index(row), 0)}
+	if pair[0] < 0 {
+		return 0
+	}
+	id, ok := im.categories[pair]
+	if !ok && len(im.carried.categories) <= math.MaxUint16 {
+		id = uint16(len(im.carried.categories))
+		im.categories[pair] = id
+		im.carried.categories = append(im.carried.categories, pair)
+	}
+	return id
+}

@@ -1,0 +1,114 @@
+package gecko
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+const nanosecondsPerMillisecond = 1e6
+
+var (
+	timeMetric   = profile.Metric{Name: "time", Unit: "nanoseconds"}
+	bytesMetric  = profile.Metric{Name: "bytes", Unit: "bytes"}
+	cpuMetric    = profile.Metric{Name: "thread-cpu", Unit: "nanoseconds"}
+	cyclesMetric = profile.Metric{Name: "thread-cycles", Unit: "count"}
+)
+
+// A weighing fills one metric from one column.
+type weighing struct {
+	metric profile.Metric
+	values column
+	scale  float64
+	// absent is the weight of a row that has none.
+	absent float64
+	// clamp drops negative weights, so that one column can fill two metrics by its sign.
+	clamp bool
+}
+
+// addSamples adds a thread's samples and allocations, and returns the time of its last sample.
+func (im *importer) addSamples(t *thread, thread int32, stacks *stackImporter, shift float64, m *meta) float64 {
+	weighings := []weighing{{metric: build.Count, values: t.samples.columns["weight"], scale: 1, absent: 1}}
+	switch first := &weighings[0]; t.samples.weightType {
+	case "tracing-ms":
+		first.metric, first.scale = timeMetric, nanosecondsPerMillisecond
+	case "bytes":
+		first.metric = bytesMetric
+	}
+	if cpu := t.samples.columns["threadCPUDelta"]; slices.ContainsFunc(cpu, func(delta float64) bool { return delta > 0 }) {
+		switch m.cpuUnit {
+		case "ns":
+			weighings = append(weighings, weighing{metric: cpuMetric, values: cpu, scale: 1})
+		case "µs":
+			weighings = append(weighings, weighing{metric: cpuMetric, values: cpu, scale: 1e3})
+		case "variable CPU cycles":
+			weighings = append(weighings, weighing{metric: cyclesMetric, values: cpu, scale: 1})
+		}
+	}
+	last := im.addRows(&t.samples, thread, shift, stacks.sampled, weighings...)
+
+	allocations := func(name string, from *table, sign float64) weighing {
+		return weighing{metric: profile.Metric{Name: name, Unit: "bytes"}, values: from.columns["weight"], scale: sign, clamp: true}
+	}
+	im.addRows(&t.jsAllocations, thread, shift, stacks.captured, allocations("js-allocated", &t.jsAllocations, 1))
+	im.addRows(&t.nativeAllocations, thread, shift, stacks.captured,
+		allocations("allocated", &t.nativeAllocations, 1), allocations("freed", &t.nativeAllocations, -1))
+	return last
+}
+
+// addRows fills the model's columns directly: a large profile has millions of rows.
+func (im *importer) addRows(from *table, thread int32, shift float64, stack func(row int) profile.StackID, weighings ...weighing) float64 {
+	samples := &im.P.Samples
+	first, count := len(samples.Stack), from.length
+	if count == 0 || !im.extend(count) {
+		return shift
+	}
+	stacks, times, deltas := from.columns["stack"], from.columns["time"], from.columns["timeDeltas"]
+	im.timed = im.timed || len(times) > 0 || len(deltas) > 0
+	time := 0.0
+	for row := 0; row < count && im.Err == nil; row++ {
+		time = orElse(times.number(row), time+orElse(deltas.number(row), 0))
+		samples.Stack[first+row], samples.Thread[first+row], samples.Time[first+row] = stack(stacks.index(row)), thread, time+shift
+	}
+	for _, w := range weighings {
+		metric := slices.Index(im.P.Metrics, w.metric)
+		if metric < 0 {
+			metric = im.Metric(w.metric)
+		}
+		w.fill(samples.Weights[metric][first:])
+	}
+	return time + shift
+}
+
+// extend adds that many empty samples, if the limit allows.
+func (im *importer) extend(count int) bool {
+	samples := &im.P.Samples
+	if len(samples.Stack)+count > build.MaxSamples {
+		im.Err = fmt.Errorf("the profile is %w of 50 million samples", input.ErrLimit)
+		return false
+	}
+	samples.Stack = append(samples.Stack, make([]profile.StackID, count)...)
+	samples.Thread = append(samples.Thread, make([]int32, count)...)
+	samples.Time = append(samples.Time, make([]float64, count)...)
+	for metric, weights := range samples.Weights {
+		samples.Weights[metric] = append(weights, make([]int64, count)...)
+	}
+	return true
+}
+
+// fill carries each fraction over to the next row, so that rounding does not change the total.
+func (w weighing) fill(weights []int64) {
+	carry := 0.0
+	for row := range weights {
+		exact := orElse(w.values.number(row), w.absent)*w.scale + carry
+		if w.clamp && exact < 0 || !(math.Abs(exact) < math.MaxInt64) {
+			continue
+		}
+		rounded := math.RoundToEven(exact)
+		weights[row], carry = int64(rounded), exact-rounded
+	}
+}

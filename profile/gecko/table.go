@@ -1,0 +1,165 @@
+package gecko
+
+import (
+	"math"
+
+	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+)
+
+// maxColumns bounds the cells kept of a row. Firefox writes at most a dozen.
+const maxColumns = 32
+
+// A column holds NaN for null, and may stop before its table does.
+type column []float64
+
+func (c column) number(row int) float64 {
+	if uint(row) < uint(len(c)) {
+		return c[row]
+	}
+	return math.NaN()
+}
+
+// index returns a cell that names a row of another table, or -1.
+func (c column) index(row int) int {
+	if uint(row) < uint(len(c)) && c[row] >= 0 {
+		return int(min(c[row], math.MaxInt32))
+	}
+	return -1
+}
+
+// count returns a cell such as a line number, or 0.
+func (c column) count(row int) uint32 { return uint32(max(c.index(row), 0)) }
+
+// A table is {schema, data: rows} in a raw profile and {length, name: column} in a processed one.
+type table struct {
+	// length counts the rows that are there, whatever the file declares.
+	length     int
+	columns    map[string]column
+	weightType string
+}
+
+func (t *table) set(name string, values column) {
+	if t.columns == nil {
+		t.columns = map[string]column{}
+	}
+	t.columns[name] = values
+	t.length = max(t.length, len(values))
+}
+
+// decodeTable reads a table of either shape. object reads the cells that are objects, and may be nil.
+func (d *document) decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) table {
+	var t table
+	var rows rowSet
+	var schema map[string]int64
+	for key := range s.Object() {
+		switch name := string(key); {
+		case name == "schema":
+			schema = map[string]int64{}
+			for key := range s.Object() {
+				schema[string(key)] = s.Int()
+			}
+		case name == "weightType":
+			t.weightType = s.String()
+		case name == "data":
+			rows.decode(s, object)
+		case s.Peek() == '[':
+			t.set(name, s.Numbers(make(column, 0, t.spare()), nil))
+		case s.Peek() == '{':
+			t.set(name, d.decodeSlab(s))
+		}
+	}
+	for name, position := range schema {
+		if position >= 0 && position < maxColumns {
+			t.set(name, rows.columns[position])
+		}
+	}
+	if len(rows.loose) > 0 {
+		t.set("data", rows.loose)
+	}
+	t.length = max(t.length, rows.count)
+	return t
+}
+
+// spare returns the room to reserve for the next column, which is likely as long as the others.
+func (t *table) spare() int {
+	if len(t.columns) > maxColumns {
+		return 0
+	}
+	return t.length
+}
+
+// A rowSet turns rows into columns by position, since the schema may come after them.
+type rowSet struct {
+	count   int
+	columns [maxColumns]column
+	// loose holds the elements that are not rows: processed markers have a column called data.
+	loose column
+}
+
+func (r *rowSet) decode(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) {
+	var row []float64
+	for range s.Array() {
+		switch next := s.Peek(); {
+		case next == '[':
+			if row = s.Numbers(row[:0], object); s.Err() == nil {
+				r.add(row)
+			}
+		case next == '{' && object != nil:
+			r.loose = append(r.loose, object(s))
+		default:
+			r.loose = append(r.loose, s.Number())
+		}
+	}
+}
+
+func (r *rowSet) add(row []float64) {
+	for position, cell := range row[:min(len(row), maxColumns)] {
+		if math.IsNaN(cell) {
+			continue
+		}
+		values := r.columns[position]
+		for len(values) < r.count {
+			values = jsonscan.Append(values, math.NaN())
+		}
+		r.columns[position] = jsonscan.Append(values, cell)
+	}
+	r.count++
+}
+
+// texts is a list of byte strings in one allocation.
+type texts struct {
+	data []byte
+	ends []int
+}
+
+func (t *texts) add(text []byte) int {
+	if len(t.data)+len(text) > cap(t.data) {
+		t.data = append(make([]byte, 0, 2*len(t.data)+len(text)), t.data...)
+	}
+	t.data = append(t.data, text...)
+	t.ends = jsonscan.Append(t.ends, len(t.data))
+	return len(t.ends) - 1
+}
+
+func (t *texts) has(i int) bool { return uint(i) < uint(len(t.ends)) }
+
+// at returns nil for a position that is not in the list.
+func (t *texts) at(i int) []byte {
+	switch {
+	case !t.has(i):
+		return nil
+	case i == 0:
+		return t.data[:t.ends[0]]
+	}
+	return t.data[t.ends[i-1]:t.ends[i]]
+}
+
+func decodeTexts(s *jsonscan.Scanner) *texts {
+	var t texts
+	for range s.Array() {
+		if text := s.Text(); s.Err() == nil {
+			t.add(text)
+		}
+	}
+	return &t
+}

@@ -1,0 +1,72 @@
+package gecko
+
+import (
+	"bytes"
+	"errors"
+	"math"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// The tags of the text format. A line is a tag, a dash and a value.
+const (
+	tagRoot   = 's'
+	tagCallee = 'c'
+	tagLeaf   = 'l'
+	tagMarker = 'm'
+	// The others are responsiveness, time, line number, frame number and the list of libraries.
+	allTags = "sclmrtnfh"
+)
+
+func cutTag(line []byte) (tag byte, value []byte, ok bool) {
+	if len(line) < 2 || line[1] != '-' || bytes.IndexByte([]byte(allTags), line[0]) < 0 {
+		return 0, nil, false
+	}
+	return line[0], bytes.TrimSpace(line[2:]), true
+}
+
+func sniffText(head input.Head) bool {
+	const promptLines = 2
+	tagged, others := 0, 0
+	var roots, more bool
+	for line := range head.Lines() {
+		tag, _, ok := cutTag(line)
+		switch {
+		case ok:
+			tagged++
+			roots, more = roots || tag == tagRoot, more || tag != tagRoot
+		case tagged == 0 || len(line) > 1:
+			others++
+		}
+		if others > promptLines {
+			return false
+		}
+	}
+	return roots && more && tagged > 2*others
+}
+
+func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
+	var d document
+	t := d.root.addThread().inlined()
+	var damage error
+	depth := 0
+	lines := file.Lines()
+	for lines.Next() {
+		tag, value, ok := cutTag(lines.Bytes())
+		switch {
+		case !ok && depth > 0 && damage == nil && len(bytes.TrimSpace(lines.Bytes())) > 0:
+			damage = lines.Errorf("it has no tag such as s- or c-")
+		case tag == tagRoot:
+			t.samples.add([]float64{t.push(0, t.intern(value), 0)})
+			depth = 1
+		case (tag == tagCallee || tag == tagLeaf) && depth > 0:
+			t.samples.columns[0][t.samples.count-1] = t.push(depth, t.intern(value), 0)
+			depth++
+		case tag == tagMarker:
+			// With no times, a marker's place is the number of samples before it.
+			t.markers.add([]float64{float64(t.intern(value)), float64(t.samples.count), math.NaN()})
+		}
+	}
+	return d.toProfile(errors.Join(lines.Err(), damage))
+}
