@@ -1,0 +1,114 @@
+package protocol
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/testdata/fixture"
+)
+
+func serverWith(t testing.TB, names ...string) *Server {
+	files := fixture.Files(t, names...)
+	server := NewServer(Host{Open: func(id int32) io.ReaderAt {
+		if id < 0 || int(id) >= len(files) {
+			return strings.NewReader("")
+		}
+		return files[id]
+	}})
+	for id, file := range files {
+		request := fmt.Sprintf(`{"op":"change","files":[{"id":%d,"name":%q,"size":%d}]}`, id, file.Name, file.Size)
+		if err := server.Handle(io.Discard, []byte(request)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return server
+}
+
+func ask[Answer any](t *testing.T, server *Server, request string) (answer Answer) {
+	t.Helper()
+	var written bytes.Buffer
+	if err := server.Handle(&written, []byte(request)); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(written.Bytes(), &answer); err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
+func TestEncodingAgreesWithTheStandardLibrary(t *testing.T) {
+	for _, answer := range []any{
+		symbolicate.Ranking{Metric: "samples", Total: math.MinInt64, Rows: []symbolicate.Row{{Function: "größe\"\n", Line: 7, Label: "L1"}, {}}},
+		[]symbolicate.Symbol{{Start: math.MaxUint64}},
+		page[[]any]{Rows: [][]any{{"text", 1, uint8(2), true}}, More: true},
+	} {
+		var got bytes.Buffer
+		if err := encode(&got, answer); err != nil {
+			t.Fatal(err)
+		}
+		if want, _ := json.Marshal(answer); got.String() != string(want)+"\n" {
+			t.Errorf("got  %swant %s", &got, want)
+		}
+	}
+}
+
+func TestPagesOfSymbolsJoinUp(t *testing.T) {
+	server := serverWith(t, "program/debug/gcc/demo.nm")
+	type rows = page[struct{ Name, Start string }]
+	whole := ask[rows](t, server, `{"op":"symbols","limit":1000}`)
+	first := ask[rows](t, server, `{"op":"symbols","limit":5}`)
+	rest := ask[rows](t, server, fmt.Sprintf(`{"op":"symbols","skip":5,"limit":%d}`, len(whole.Rows)-5))
+	if whole.More || !first.More || rest.More || fmt.Sprint(append(first.Rows, rest.Rows...)) != fmt.Sprint(whole.Rows) {
+		t.Errorf("%v and %v do not make %v", first, rest, whole)
+	}
+}
+
+func TestIntegersThatJavaScriptWouldRoundBecomeText(t *testing.T) {
+	cells := exactCells([]any{int64(1<<53 + 1), 42})
+	if cells[0] != "9007199254740993" || cells[1] != 42 {
+		t.Errorf("got %#v", cells)
+	}
+}
+
+var refused = map[string]string{
+	`{"op":"explode"}`:                                              `no operation "explode"`,
+	`{"op":"top","colour":1}`:                                       `no field "colour"`,
+	`{"op":"top","by":3}`:                                           "/by must be of type string",
+	`{"op":"symbols","skip":`:                                       "malformed",
+	`{"op":"view","profile":"absent"}`:                              "absent is not one of the profiles",
+	`{"op":"export","format":"bmp"}`:                                `no format "bmp"`,
+	`{"op":"at","from":"main"}`:                                     `"main" is not an address`,
+	`{"op":"lookup","addresses":["1"]}`:                             "demo.nm (any architecture), ",
+	`{"op":"listing","file":"program/debug/gcc/demo.nm","part":-1}`: "no such listing",
+	`{"op":"change","settings":[{"name":"colour","value":"red"}]}`:  `no setting "colour"`,
+	`{"op":"change","assignments":[{"name":"demo","value":"x"}]}`:   "x is not one of the symbol files",
+}
+
+func TestBadRequestsAreRefused(t *testing.T) {
+	server := serverWith(t, "program/debug/gcc/demo.nm", "program/debug/gcc/libgeom.so.nm")
+	for request, want := range refused {
+		if err := server.Handle(io.Discard, []byte(request)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", request, err, want)
+		}
+	}
+}
+
+func FuzzHandle(f *testing.F) {
+	for request := range refused {
+		f.Add([]byte(request))
+	}
+	f.Add([]byte(`{"op":"change","files":[{"id":0,"name":"a.nm","size":900,"inFolder":true}]}`))
+	f.Fuzz(func(t *testing.T, request []byte) {
+		server := serverWith(t, "program/debug/gcc/libgeom.so.nm")
+		_ = server.Handle(io.Discard, request) // Any refusal will do.
+		if files := ask[fileList](t, server, `{"op":"files"}`).Files; files[0].Kind != symbolicate.KindSymbols {
+			t.Errorf("the first file became %v", files[0])
+		}
+	})
+}

@@ -1,0 +1,95 @@
+// The expected figures are those of testdata/corpus/README.md and its truth files.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { buildAPI } from "../../scripts/build.js";
+import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
+import { launchChromium } from "../../scripts/lib/chromium.js";
+
+await buildAPI();
+const { lookup, symbolicate } = await import("symdrop");
+
+const profile = corpus("samply-import/samply-gcc.json.gz");
+const symbols = ["demo.debug", "libgeom.so.debug"].map((name) => corpus(`program/debug/gcc/${name}`));
+const text = (bytes) => new TextDecoder().decode(bytes);
+
+test("a profile and a folder of symbols give the hot line, with progress", async () => {
+  const stages = new Set();
+  const result = await symbolicate([profile, pathToFileURL(corpus("program/debug"))], {
+    onProgress: ({ stage }) => stages.add(stage),
+  });
+  assert.deepEqual([...stages], ["scanning", "reading", "resolving"]);
+  assert.equal(result.modules.find(({ name }) => name === "libgeom.so").status, "matched");
+  const { total, rows } = await result.top({ by: "line" });
+  assert.deepEqual([total, rows[0].file.split("/").at(-1), rows[0].line, rows[0].self], [574, "geom.cpp", 19, 146]);
+
+  const counts = text(await result.export("folded")).match(/\d+$/gm);
+  assert.equal(counts.reduce((sum, count) => sum + Number(count), 0), 574);
+  assert.match(text(await result.export("html")), /^<!doctype html>/);
+  await assert.rejects(result.export("bmp"), /no format "bmp"/);
+
+  await result.close();
+  assert.equal((await result.top()).total, 574, "a closed result reads its files again");
+  await result.close();
+});
+
+test("files may be given as bytes, text or File objects, and assigned to modules", async () => {
+  const result = await symbolicate(
+    [
+      { name: "crash.txt", data: text(corpusBytes("glibc-backtrace/gcc.txt")) },
+      { name: "listing", data: corpusBytes("program/debug/gcc/libgeom.so.nm") },
+      new File([corpusBytes("program/debug/gcc/demo.debug")], "demo.debug"),
+      { name: "notes", data: "nothing to see" },
+    ],
+    { assign: { "libgeom.so": "listing" } },
+  );
+  assert.match(text(await result.export("text")), /dump_and_exit.*main\.cpp:55[\s\S]*geom::visit/);
+  assert.match(result.warnings[0], /^notes: it is text/);
+  await result.close();
+});
+
+test("lookup answers as llvm-symbolizer did, in the order asked", async () => {
+  const truth = JSON.parse(text(corpusBytes("glibc-backtrace/gcc.truth.json"))).frames.slice(0, 2).reverse();
+  const { results } = await lookup([symbols[0]], [BigInt(truth[0].lookup_vaddr), truth[1].lookup_vaddr, 0]);
+  assert.deepEqual(
+    results.map(({ frames }) => frames.map(({ line }) => line)),
+    [...truth.map((frame) => frame.inline_chain_innermost_first.map(({ line }) => line)), []],
+  );
+});
+
+test("mistakes are refused with the way out", async () => {
+  await assert.rejects(symbolicate(profile), /Give the files as an array/);
+  await assert.rejects(symbolicate(["no/such/file"]), { code: "ENOENT" });
+  await assert.rejects(symbolicate(symbols), /None of the files is a profile/);
+  await assert.rejects(symbolicate([corpus("samply-import")]), /several profiles.*"profile" option/);
+  await assert.rejects(lookup(symbols, [1]), /give the files of one build/);
+  await assert.rejects(lookup([symbols[0]], [2 ** 63]), /give a bigint/);
+});
+
+test("a signal stops the work, before it starts or in the middle", async () => {
+  await assert.rejects(symbolicate([profile], { signal: AbortSignal.abort() }), { name: "AbortError" });
+  const controller = new AbortController();
+  const onProgress = () => controller.abort(new Error("enough"));
+  await assert.rejects(symbolicate([profile, ...symbols], { signal: controller.signal, onProgress }), /enough/);
+});
+
+test("the same module works in a browser", async (t) => {
+  const browser = await launchChromium();
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  // Every request is answered here, so none leaves the browser.
+  await page.route("**", (route) => {
+    const name = new URL(route.request().url()).pathname;
+    if (name === "/") return route.fulfill({ contentType: "text/html", body: '<input type="file" multiple>' });
+    const body = readFileSync(new URL(`../../dist${name}`, import.meta.url));
+    return route.fulfill({ contentType: name.endsWith(".js") ? "text/javascript" : "application/octet-stream", body });
+  });
+  await page.goto("http://localhost/");
+  await page.setInputFiles("input", [profile, ...symbols]);
+  const { total, rows } = await page.evaluate(async () => {
+    const { symbolicate } = await import("/browser.js");
+    return (await symbolicate(document.querySelector("input").files)).top();
+  });
+  assert.deepEqual([total, rows[0].function.split("(")[0], rows[0].self], [574, "geom::potential", 195]);
+});

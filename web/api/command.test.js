@@ -1,0 +1,63 @@
+// The command line as wasm under Node, beside the native one.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { buildCommand } from "../../scripts/build.js";
+import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
+import { root } from "../../scripts/lib/paths.js";
+
+const dir = mkdtempSync(join(tmpdir(), "symdrop-"));
+after(() => rmSync(dir, { recursive: true }));
+const wasm = [process.execPath, await buildCommand()];
+const native = [join(dir, "symdrop")];
+execFileSync("go", ["build", "-o", native[0], "./cmd/symdrop"], { cwd: root });
+
+const profile = corpus("samply-import/samply-gcc.json.gz");
+const symbols = corpus("program/debug/gcc");
+
+function run([program, ...first], args, options = {}) {
+  const { status, stdout, stderr } = spawnSync(program, [...first, ...args], { cwd: dir, encoding: "latin1", ...options });
+  return { status, stdout, stderr };
+}
+
+function runBoth(args, options) {
+  const result = run(wasm, args, options);
+  assert.deepEqual(result, run(native, args, options));
+  return result;
+}
+
+test("output, messages and exit codes are the same, byte for byte", () => {
+  assert.equal(JSON.parse(runBoth(["top", "--json", "--no-system", profile, symbols]).stdout).total, 574);
+  assert.equal(runBoth(["--no-system", "--format", "pprof", "-o", "-", corpus("perf-gcc/perf.data"), symbols]).status, 0);
+  assert.equal(runBoth(["top", "--no-system", "--fail-above", "potential=10", profile, symbols]).status, 3);
+  assert.equal(runBoth(["top"]).status, 2);
+});
+
+test("standard input is read", () => {
+  const { stdout } = runBoth(["--no-system", "-", symbols], { input: corpusBytes("glibc-backtrace/gcc.txt") });
+  assert.match(stdout, /main\.cpp:55/);
+});
+
+test("a file is written to a relative path", () => {
+  for (const [command, name] of [[wasm, "wasm.json.gz"], [native, "native.json.gz"]]) {
+    assert.equal(run(command, ["--no-system", "-o", name, profile, symbols]).status, 0);
+  }
+  assert.deepEqual(readFileSync(join(dir, "wasm.json.gz")), readFileSync(join(dir, "native.json.gz")));
+});
+
+test("1,000 paths and a large environment get through", () => {
+  const paths = Array.from({ length: 1000 }, (_, index) => join(dir, `größe-${index}.nm`));
+  for (const path of paths) writeFileSync(path, "0000000000001000 T main\n0000000000001100 T other\n");
+  const env = { ...process.env, PADDING: "x".repeat(20_000), PRODUCT_OUT: corpus("b2g/symbols") };
+  const { stdout } = runBoth(["top", "--json", ...paths, corpus("b2g/synthetic.json")], { env });
+  assert.match(stdout, /integrate/);
+});
+
+test("what needs a socket asks for the native build", () => {
+  const { status, stderr } = run(wasm, ["serve"]);
+  assert.equal(status, 1);
+  assert.match(stderr, /native/);
+});
