@@ -99,7 +99,7 @@ export class Engine<Content> {
     const added = inputs.files.slice(this.#held.files.length);
     const change: Change = {
       op: "change",
-      files: added.map(({ content: _, ...source }) => source),
+      files: added.map(({ id, name, size, inFolder, symbolsOnly }) => ({ id, name, size, inFolder, symbolsOnly })),
       settings: changed(this.#held.settings, inputs.settings),
       assignments: changed(this.#held.assignments, inputs.assignments),
     };
