@@ -1,0 +1,65 @@
+// Package rows reads the text files that hold one address to a line, such as JIT and memory maps.
+package rows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// Count returns how many lines of the head are rows, or 0 if too many are not.
+// A prompt or a title may stand above the rows, and the last line may be cut.
+func Count(head input.Head, isRow func(line []byte) bool) int {
+	const mostAbove = 3
+	var rows, others int
+	for line := range head.Lines() {
+		if isRow(line) {
+			rows++
+		} else if others++; others > mostAbove+rows/10 {
+			return 0
+		}
+	}
+	if others > rows+1 || bytes.IndexByte(head.Text, 0) >= 0 {
+		return 0
+	}
+	return rows
+}
+
+// Read hands each line that is not blank to add, which reports whether it was a row. The notes
+// tell of damage that costs only some rows.
+func Read(f input.File, add func(line []byte) bool) (notes []string, err error) {
+	var rows, skipped, firstSkipped int
+	lines := f.Lines()
+	for lines.Next() {
+		switch line := bytes.TrimSpace(lines.Bytes()); {
+		case len(line) == 0:
+		case add(line):
+			if rows++; lines.Cut() {
+				notes = append(notes, fmt.Sprintf("Line %d has no line end, so the file and the name on that line may be cut short.", lines.Number()))
+			}
+		case rows > 0:
+			if skipped++; skipped == 1 {
+				firstSkipped = lines.Number()
+			}
+		}
+	}
+	if skipped > 0 {
+		notes = append(notes, fmt.Sprintf("Lines that could not be read were skipped: %d, the first at line %d.", skipped, firstSkipped))
+	}
+	if err = lines.Err(); err != nil && rows > 0 && !errors.Is(err, input.ErrLimit) {
+		return append(notes, fmt.Sprintf("The file is damaged, and only its start was used: %v.", err)), nil
+	}
+	return notes, err
+}
+
+// Field splits off the first run of bytes that are not blank, and the blanks around it.
+func Field(line []byte) (field, rest []byte) {
+	line = bytes.TrimLeft(line, " \t")
+	end := 0
+	for end < len(line) && line[end] != ' ' && line[end] != '\t' {
+		end++
+	}
+	return line[:end], bytes.TrimLeft(line[end:], " \t")
+}
