@@ -7,7 +7,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-const pageSize = 0x1000
+const pageSize, largePageSize = 0x1000, 0x10000
 
 // layout works out how an ELF file is loaded, which its listing does not state.
 func (p *part) layout(moduleNames []string) symtab.Layout {
@@ -64,11 +64,15 @@ func (p *part) shiftedText(base uint64) (symtab.Segment, bool) {
 	if after < 0 {
 		return symtab.Segment{}, false
 	}
-	start, data := p.symbols[first].address, p.symbols[init+after].address
-	for _, page := range []uint64{0x10000, pageSize} {
-		if data-p.symbols[init].address > page && start >= base && start-base > page {
-			return symtab.Segment{Address: start, Offset: start - base - page, Size: data - page - start, Executable: true}, true
-		}
+	start, last, data := p.symbols[first].address, p.symbols[init].address, p.symbols[init+after].address
+	page, end := uint64(pageSize), data
+	switch {
+	case data-last > largePageSize:
+		page, end = largePageSize, data-largePageSize
+	case data-last > pageSize:
+		end = data - pageSize
+	case data%pageSize != 0: // Only code that ends with its page leaves no gap.
+		return symtab.Segment{}, false
 	}
-	return symtab.Segment{}, false
+	return symtab.Segment{Address: start, Offset: start - base - page, Size: end - start, Executable: true}, start > base && start-base > page
 }

@@ -18,6 +18,8 @@ type listing struct {
 	damage error
 	// skipped counts the lines among the symbols that were not understood.
 	skipped, firstSkipped int
+	// cutAt is the number of a last line that has no line end, or 0.
+	cutAt int
 }
 
 // A part holds the symbols of one file and architecture. They are kept as listed until the
@@ -59,6 +61,9 @@ func readListing(f input.File) *listing {
 	lines := f.Lines()
 	for all.damage == nil && lines.Next() {
 		text := lines.Bytes()
+		if lines.Cut() && len(bytes.TrimSpace(text)) > 0 {
+			all.cutAt = lines.Number()
+		}
 		if !l.parse(text) {
 			if title, ok := heading(text); ok {
 				current, label = nil, append(label[:0], title...)
@@ -109,7 +114,9 @@ func (all *listing) doubts() []string {
 	if all.damage != nil {
 		doubts = append(doubts, fmt.Sprintf("%v. Only the symbols before that are used, so some names may be wrong; make the listing again.", all.damage))
 	}
-	if all.skipped > 0 {
+	if all.cutAt > 0 {
+		doubts = append(doubts, fmt.Sprintf("it stops in the middle of line %d, so it may be cut short.", all.cutAt))
+	} else if all.skipped > 0 {
 		doubts = append(doubts, fmt.Sprintf("skipped %d line(s) that are not symbols, the first being line %d.", all.skipped, all.firstSkipped))
 	}
 	return doubts

@@ -60,8 +60,9 @@ func read(f input.File) ([]*symtab.Object, error) {
 			companions.Note(fmt.Sprintf("%s is cut short: it has %d of %d bytes. Copy it again.", f.Base(), f.Size, m.extent))
 		}
 		table := dwarf.NewTable(debug, func() (*symtab.Index, error) {
-			if object.Detail == symtab.Exports && m.directories[exceptionDirectory].size == 0 && m.directories[exportDirectory].size > 0 {
-				companions.Note(f.Base() + " does not record where its functions end, so any local function takes the name of the export before it.")
+			if m.lacksBounds() {
+				companions.Note(f.Base() + " does not record where its functions end, so that was estimated from padding. " +
+					"A local function may still take the name of the export before it.")
 			}
 			return m.readSymbols()
 		}, m.layout())

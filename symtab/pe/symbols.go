@@ -33,6 +33,9 @@ func (m *image) readSymbols() (*symtab.Index, error) {
 	err := c.readBounds()
 	slices.SortFunc(c.bounds, func(a, b bound) int { return cmp.Compare(a.start, b.start) })
 	err = errors.Join(err, c.addSymbols(), c.addExports())
+	if m.lacksBounds() {
+		c.endAtPadding()
+	}
 	for _, b := range c.bounds {
 		if !b.named {
 			c.builder.Add(nil, m.base+b.start, b.size, symtab.Private)
@@ -51,53 +54,6 @@ func (c *collector) add(name []byte, address uint64, kind symtab.Kind) error {
 	}
 	c.builder.Add(name, c.base+address, size, kind)
 	return c.budget.Spend(name)
-}
-
-// readBounds reads the exception table, which lists every function that uses the stack. x86 has none.
-func (c *collector) readBounds() error {
-	b := c.readDirectory(exceptionDirectory, "the exception table")
-	switch c.arch {
-	case "x86_64":
-		for b.Left() >= 12 {
-			start, end, unwind := uint64(b.U32()), uint64(b.U32()), uint64(b.U32())
-			if last := len(c.bounds) - 1; last >= 0 && end > start && c.bounds[last].start+c.bounds[last].size == start &&
-				c.continues(unwind, c.bounds[last]) {
-				c.bounds[last].size += end - start
-			} else if end > start {
-				c.bounds = append(c.bounds, bound{start: start, size: end - start})
-			}
-		}
-	case "arm", "arm64":
-		for b.Left() >= 8 {
-			if start, size := uint64(b.U32()&^1), c.armLength(b.U32()); size > 0 {
-				c.bounds = append(c.bounds, bound{start: start, size: size})
-			}
-		}
-	}
-	return b.Err
-}
-
-// continues reports whether x64 unwind information is chained to that of previous: a function
-// that saves more registers halfway has an entry for each part.
-func (c *collector) continues(unwind uint64, previous bound) bool {
-	const chained = 4 << 3
-	b := c.at(unwind, "unwind information")
-	flags, _, codes, _ := b.U8(), b.U8(), uint64(b.U8()), b.U8()
-	b.Bytes((codes + codes&1) * 2)
-	return flags&chained != 0 && uint64(b.U32())-previous.start < previous.size
-}
-
-// armLength reads a function's length, from its packed entry or from the record that it points to.
-func (c *collector) armLength(entry uint32) uint64 {
-	instructions := entry >> 2 & (1<<11 - 1)
-	if entry&3 == 0 {
-		b := c.at(uint64(entry), "unwind information")
-		instructions = b.U32() & (1<<18 - 1)
-	}
-	if c.arch == "arm" {
-		return uint64(instructions) * 2
-	}
-	return uint64(instructions) * 4
 }
 
 // addSymbols reads the COFF symbol table, which MinGW and Go keep and Microsoft's linker does not.

@@ -185,7 +185,7 @@ func (p *parser) simpleName() string {
 
 func (p *parser) identifier() string {
 	name, rest, ok := strings.Cut(p.rest, "@")
-	if !ok || name == "" || strings.Contains(name, className) {
+	if !ok || name == "" || strings.ContainsAny(name, className+declarator) {
 		return p.fail()
 	}
 	p.rest = rest

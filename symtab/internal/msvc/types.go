@@ -10,7 +10,7 @@ const declarator = "\x01"
 
 // typ reads a type.
 func (p *parser) typ() string {
-	return strings.TrimSpace(strings.Replace(p.nested(p.openType), declarator, "", 1))
+	return strings.Replace(p.nested(p.openType), declarator, "", 1)
 }
 
 func (p *parser) openType() string {
@@ -68,10 +68,15 @@ func (p *parser) qualifiers() string {
 }
 
 func qualify(text, qualifiers string) string {
-	if before, after, ok := strings.Cut(text, declarator); ok {
-		return before + qualifiers + declarator + after
+	before, after, open := strings.Cut(text, declarator)
+	// A pointer's own code repeats the qualifiers of whatever points to it.
+	if !strings.HasSuffix(before, "*"+strings.TrimSpace(qualifiers)) {
+		before += qualifiers
 	}
-	return text + qualifiers
+	if open {
+		return before + declarator + after
+	}
+	return before
 }
 
 // skipModifiers passes __ptr64, __restrict and __unaligned.
@@ -121,7 +126,8 @@ func (p *parser) array() string {
 
 func (p *parser) functionType() string {
 	result, parameters := p.signature()
-	return result + declarator + parameters
+	before, after, _ := strings.Cut(result, declarator)
+	return before + declarator + parameters + after
 }
 
 func (p *parser) methodType() string {
@@ -145,9 +151,9 @@ func (p *parser) signature() (result, parameters string) {
 	p.next()
 	if p.take("?") {
 		qualifiers := p.qualifiers()
-		result = p.typ() + qualifiers
+		result = qualify(p.nested(p.openType), qualifiers)
 	} else if !p.take("@") { // Constructors and destructors have no result.
-		result = p.typ()
+		result = p.nested(p.openType)
 	}
 	parameters = "(" + strings.Join(p.parameters(), ", ") + ")"
 	if p.take("_E") {
@@ -197,5 +203,5 @@ func (p *parser) encoding() (result string) {
 	default:
 		p.fail()
 	}
-	return result
+	return strings.Replace(result, declarator, "", 1)
 }
