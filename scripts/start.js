@@ -1,16 +1,12 @@
 // `npm start [PORT]`: installs what is missing, builds the page and serves it on this machine only.
-import { execSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { fileURLToPath } from "node:url";
+import { installPackages } from "./lib/install.js";
 
-const root = new URL("..", import.meta.url);
 const host = "127.0.0.1";
 const chosenPort = process.argv[2] ?? process.env.PORT;
 
-if (!existsSync(new URL("node_modules/esbuild", root))) {
-  execSync("npm ci --include=dev --ignore-scripts", { cwd: fileURLToPath(root), stdio: "inherit" });
-}
+installPackages();
 console.log("Building the page. The first time takes a minute.");
 // The build needs the packages above, so it cannot be imported before they are installed.
 const { buildPage } = await import("./build.js");

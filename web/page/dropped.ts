@@ -1,4 +1,5 @@
 // Turns what the user drops, picks or pastes into files with paths.
+import { type Folder, folderOf, type Leaf } from "./folders.ts";
 
 export interface Dropped {
   /** The path from the dropped folder down, with forward slashes. */
@@ -20,10 +21,10 @@ export interface Walk {
 /** Must be called while the event is being handled: the browser empties `transfer` afterwards. */
 export async function fromTransfer(transfer: DataTransfer, signal: AbortSignal): Promise<Walk> {
   const items = [...transfer.items].filter((item) => item.kind === "file");
-  const roots = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  const roots = items.map((item) => ({ folder: folderOf(item), file: item.getAsFile() }));
   const walk: Walk = { files: [], unreadable: [] };
-  for (const { entry, file } of roots) {
-    if (entry?.isDirectory) await walkFolder(entry as FileSystemDirectoryEntry, walk, signal);
+  for (const { folder, file } of roots) {
+    if (folder) await walkFolder(folder, folder.name, walk, signal);
     else if (file) walk.files.push({ path: file.name, file });
   }
   return checked(walk);
@@ -40,27 +41,25 @@ export function fromText(text: string): Walk {
   return { files: [{ path: file.name, file }], unreadable: [] };
 }
 
-async function walkFolder(folder: FileSystemDirectoryEntry, walk: Walk, signal: AbortSignal): Promise<void> {
-  const note = (entry: FileSystemEntry) => void walk.unreadable.push(entry.fullPath.slice(1));
-  const reader = folder.createReader();
-  for (;;) {
-    signal.throwIfAborted();
-    // Each call gives only some of the entries, and none at the end.
-    const entries = await new Promise<FileSystemEntry[]>(reader.readEntries.bind(reader)).catch(() => note(folder));
-    if (!entries?.length) return;
-    const files = entries.filter((entry) => entry.isFile) as FileSystemFileEntry[];
-    await Promise.all(
-      files.map(async (entry) => {
-        const file = await new Promise<File>(entry.file.bind(entry)).catch(() => note(entry));
-        if (file) walk.files.push({ path: entry.fullPath.slice(1), file });
-      }),
-    );
-    checked(walk);
-    for (const entry of entries) {
-      if (entry.isDirectory && !skippedFolders.has(entry.name)) {
-        await walkFolder(entry as FileSystemDirectoryEntry, walk, signal);
-      }
-    }
+async function walkFolder(folder: Folder, path: string, walk: Walk, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  const children: (Folder | Leaf)[] = [];
+  try {
+    for await (const child of folder.list()) children.push(child);
+  } catch {
+    walk.unreadable.push(path);
+  }
+  children.sort((a, b) => (a.name < b.name ? -1 : 1));
+  const leaves = children.filter((child) => "open" in child);
+  const opened = await Promise.allSettled(leaves.map((leaf) => leaf.open()));
+  for (const [index, result] of opened.entries()) {
+    const name = `${path}/${leaves[index].name}`;
+    if (result.status === "fulfilled") walk.files.push({ path: name, file: result.value });
+    else walk.unreadable.push(name);
+  }
+  checked(walk);
+  for (const child of children) {
+    if ("list" in child && !skippedFolders.has(child.name)) await walkFolder(child, `${path}/${child.name}`, walk, signal);
   }
 }
 

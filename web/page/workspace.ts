@@ -39,7 +39,7 @@ export class Workspace {
     this.change(async (choices) => {
       const { files, unreadable } = await collecting;
       if (unreadable.length > 0) {
-        const text = `The browser would not open ${count(unreadable.length, "item")}, such as ${unreadable[0]}.`;
+        const text = `The browser would not open ${count(unreadable.length, "item")}, such as ${unreadable[0]}. Try the buttons that choose files or a folder.`;
         this.#tell({ tone: "warn", text });
       } else if (files.length === 0) this.#tell({ tone: "warn", text: "There were no files in that." });
       return withFiles(choices, files);
