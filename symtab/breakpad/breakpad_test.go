@@ -9,7 +9,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/breakpad"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	tt "github.com/symdrop/symdrop/testdata/tabletest"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/gopclntab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	tt "github.com/symdrop/symdrop/testdata/tabletest"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 func godemo(t *testing.T) (gopclntab.Binary, *elf.File) {

@@ -7,7 +7,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/nm"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	tt "github.com/symdrop/symdrop/testdata/tabletest"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 func TestRealVirtualMachine(t *testing.T) {

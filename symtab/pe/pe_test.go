@@ -15,7 +15,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/pdb"
 	"github.com/symdrop/symdrop/symtab/pe"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	tt "github.com/symdrop/symdrop/testdata/tabletest"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 const base = 0x140000000

@@ -10,7 +10,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/wasm"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	tt "github.com/symdrop/symdrop/testdata/tabletest"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 const codeOffset = 0x53

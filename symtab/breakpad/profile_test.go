@@ -1,0 +1,25 @@
+package breakpad_test
+
+import (
+	"testing"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
+)
+
+func TestProfile(t *testing.T) {
+	result := tt.Resolve(t, "perf-lld/perf.data", "breakpad")
+	self := drop.Self(t, result, symbolicate.TopOptions{NoInline: true})
+	tt.Equal(t, "potential", self["geom::potential(geom::Vec3<double> const*, unsigned long)"], 194)
+	tt.Equal(t, "status", tt.Report(t, result, "libgeom.so").Status, profile.Matched)
+	// The truth also has libc's lines, for which there is no file here.
+	truth := tt.ReadTruth(t, "perf-lld/truth.json")
+	truth.ByLine = truth.ByLine[:10]
+	truth.CheckLines(t, result)
+}
+
+func TestOtherBuildIsNotUsed(t *testing.T) {
+	tt.Equal(t, "status", tt.Report(t, tt.Resolve(t, "perf-gcc/perf.data", "breakpad"), "libgeom.so").Status, profile.Mismatch)
+}
