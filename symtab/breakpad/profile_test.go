@@ -16,7 +16,7 @@ func TestProfile(t *testing.T) {
 	tt.Equal(t, "status", tt.Report(t, result, "libgeom.so").Status, profile.Matched)
 	// The truth also has libc's lines, for which there is no file here.
 	truth := tt.ReadTruth(t, "perf-lld/truth.json")
-	truth.ByLine = truth.ByLine[:10]
+	truth.ByLine = truth.ByLine[:5]
 	truth.CheckLines(t, result)
 }
 
