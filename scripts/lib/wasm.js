@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { cacheDir, root } from "./paths.js";
-import { withMergedData } from "./wasm-data.js";
+import { limitMemory, shrink } from "./shrink-wasm.js";
 
 /**
  * @param {string[]} args
@@ -24,12 +24,14 @@ async function go(args, env) {
  * Compiles a Go command to wasm. Go itself skips the work when the output is up to date.
  * @param {string} command such as ./wasm/engine
  * @param {string} output
+ * @param {{tags?: string, maxMemoryBytes?: number}} [options]
  */
-export async function buildWasm(command, output) {
-  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+export async function buildWasm(command, output, { tags = "", maxMemoryBytes } = {}) {
+  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", `-tags=${tags}`];
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
-  update(output, withMergedData(readFileSync(linked)));
+  const wasm = shrink(readFileSync(linked));
+  update(output, maxMemoryBytes ? limitMemory(wasm, maxMemoryBytes) : wasm);
 }
 
 /** @type {Promise<string> | undefined} */

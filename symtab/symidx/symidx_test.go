@@ -3,7 +3,6 @@ package symidx
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -19,13 +18,6 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func TestFrozenIndexStillOpens(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(fixture.Root(t), "testdata", "frozen", "v1.symidx"))
@@ -47,7 +39,7 @@ func TestIndexEqualsAnyTable(t *testing.T) {
 		return symtab.Frame{Name: word.Draw(t, "name"), Display: word.Draw(t, "display"), File: word.Draw(t, "file"),
 			Line: rapid.Uint32().Draw(t, "line"), Runtime: rapid.Bool().Draw(t, "runtime")}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		s := &steps{}
 		frames := rapid.SampledFrom(rapid.SliceOfN(frame, 1, 3).Draw(t, "frames"))
 		for _, start := range slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.Uint64(), rapid.ID).Draw(t, "starts"))) {

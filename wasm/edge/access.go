@@ -1,11 +1,11 @@
 package edge
 
 import (
-	"crypto/sha256"
 	"crypto/subtle"
-	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // checkOrigin refuses pages of other origins, and tells browsers which may read the answer.
@@ -57,9 +57,9 @@ func (h *handler) mayWrite(r *http.Request) error {
 	return nil
 }
 
-// bears compares digests, so that the time it takes tells nothing of the token, not even its length.
+// bears takes the same time however much of the token is right.
 func bears(r *http.Request, token string) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(strings.TrimSpace(token)))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer") && strings.TrimSpace(given) != ""
+	got, want := []byte(strings.TrimSpace(given)), []byte(strings.TrimSpace(token))
+	return subtle.ConstantTimeCompare(got, want) == 1 && len(got) > 0 && strings.EqualFold(scheme, "Bearer")
 }

@@ -4,50 +4,77 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"mime"
 	"mime/multipart"
-	"net/http"
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
-const maxParts = 256
+const (
+	maxParts = 256
+	sendLess = "send less, or use the symdrop command"
+)
+
+func bodyTooLarge(limit int64) error {
+	return refuse(http.StatusRequestEntityTooLarge, "the body is %w of %d bytes: %s", input.ErrLimit, limit, sendLess)
+}
+
+// A limitedBody fails once it has given more than its limit.
+type limitedBody struct {
+	body        io.Reader
+	read, limit int64
+}
+
+func (h *handler) limited(body io.Reader) io.Reader {
+	return &limitedBody{body: body, limit: h.MaxBody}
+}
+
+func (b *limitedBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	if b.read += int64(n); b.read > b.limit {
+		return 0, bodyTooLarge(b.limit)
+	}
+	return n, err
+}
 
 // readFiles returns the parts of a multipart body, or else the body as one file. Their names
 // serve only to match modules and to word messages.
 func (h *handler) readFiles(r *http.Request, defaultName string) ([]input.File, error) {
 	var files []input.File
 	var err error
-	if strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "multipart/") {
-		files, err = readParts(r)
+	// A type that cannot be parsed is no multipart form, and the content tells all else.
+	if kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); strings.HasPrefix(kind, "multipart/") {
+		files, err = readParts(multipart.NewReader(h.limited(r.Body), parameters["boundary"]))
 	} else {
 		files = make([]input.File, 1)
-		files[0], err = readFile(r.Body, r.ContentLength, cmp.Or(r.URL.Query().Get("name"), defaultName))
+		files[0], err = readFile(h.limited(r.Body), r.ContentLength, cmp.Or(r.URL.Query().Get("name"), defaultName))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return files, checkUnpacked(files, h.maxUnpacked(), "send less, or use the symdrop command")
+	return files, checkUnpacked(files, h.maxUnpacked(), sendLess)
 }
 
-func readParts(r *http.Request) ([]input.File, error) {
-	parts, err := r.MultipartReader()
+func readParts(parts *multipart.Reader) ([]input.File, error) {
 	var files []input.File
-	for err == nil {
-		var part *multipart.Part
-		if part, err = parts.NextPart(); err == io.EOF { //nolint:errorlint // A wrapped EOF means a cut body.
+	for {
+		part, err := parts.NextPart()
+		switch {
+		case err == io.EOF: //nolint:errorlint // A wrapped EOF means a cut body.
 			return files, nil
-		} else if err != nil {
-			break
-		}
-		if len(files) == maxParts {
+		case err != nil:
+			return nil, fmt.Errorf("the multipart body cannot be read: %w", err)
+		case len(files) == maxParts:
 			return nil, fmt.Errorf("the body is %w of %d files: send an archive of them", input.ErrLimit, maxParts)
 		}
-		var file input.File
-		file, err = readFile(part, -1, cmp.Or(part.FileName(), part.FormName(), "part"))
+		file, err := readFile(part, -1, cmp.Or(part.FileName(), part.FormName(), "part"))
+		if err != nil {
+			return nil, err
+		}
 		files = append(files, file)
 	}
-	return nil, fmt.Errorf("the multipart body cannot be read: %w", err)
 }
 
 // readFile takes a size of -1 as unknown.

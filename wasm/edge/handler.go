@@ -8,13 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
-	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // A Store holds symbol indexes by name. A name is one plain element of a path, which the handler
@@ -111,9 +110,8 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if r.ContentLength > h.MaxBody {
-		return &http.MaxBytesError{Limit: h.MaxBody}
+		return bodyTooLarge(h.MaxBody)
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, h.MaxBody)
 	return route.serve(w, r)
 }
 
@@ -141,10 +139,7 @@ func refuse(status int, format string, args ...any) error {
 func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusBadRequest
 	if refused, ok := errors.AsType[refusal](err); ok {
-		status = refused.status
-	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		status = http.StatusRequestEntityTooLarge
-		err = fmt.Errorf("the body is %w of %d bytes: send less, or use the symdrop command", input.ErrLimit, large.Limit)
+		status, err = refused.status, refused
 	}
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -1,9 +1,9 @@
 package edge
 
 import (
-	"net/http"
-
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // A jsonWriter writes a response. Its only possible failure is that the client has gone,

@@ -3,7 +3,6 @@ package edge
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // serveProfile symbolicates the one profile among a request's files.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 func (h *handler) export(ctx context.Context, p *profile.Profile, format string) (profile.Export, error) {

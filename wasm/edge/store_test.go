@@ -135,7 +135,7 @@ func TestUploads(t *testing.T) {
 	s.put("", backtrace).want(400, "it is a profile")
 	s.put("", corpus(t, "program/debug/lld/demo.debug")[:20_000]).want(400, "")
 	s.put("", corpus(t, "program/debug/lld/demo.nm")).want(400, "add ?name=")
-	s.put("", body[:len(body)-10], "Content-Type", contentType).want(400, "multipart body cannot be read")
+	s.put("", body[:len(body)-10], "Content-Type", contentType).want(400, "did not arrive whole")
 	if len(s.store.indexes) > 0 {
 		t.Errorf("%d refused uploads were stored", len(s.store.indexes))
 	}

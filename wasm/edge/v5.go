@@ -2,9 +2,7 @@ package edge
 
 import (
 	"fmt"
-	"io"
 	"math"
-	"net/http"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,16 +10,17 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // serveV5 answers Mozilla's symbolication protocol. A module is found by its id alone:
 // the protocol has no way to mark a name as a guess.
 func (h *handler) serveV5(w http.ResponseWriter, r *http.Request) error {
-	body, err := readFile(r.Body, r.ContentLength, "the body")
+	body, err := readFile(h.limited(r.Body), r.ContentLength, "the body")
 	if err != nil {
 		return err
 	}
-	jobs, err := readJobs(http.MaxBytesReader(w, io.NopCloser(body.Text()), h.MaxBody), h.maxFrames())
+	jobs, err := readJobs(h.limited(body.Text()), h.maxFrames())
 	if err != nil {
 		return fmt.Errorf("the v5 request cannot be used: %w", err)
 	}

@@ -6,12 +6,12 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"runtime/debug"
 	"strings"
 	"syscall/js"
 
 	"github.com/symdrop/symdrop/wasm/edge"
+	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // A Worker has 128 MB in all, of which scripts/build-edge.js lets wasm take 96 MiB.
