@@ -21,6 +21,12 @@ function useTyped(): [string, (event: { currentTarget: HTMLInputElement }) => vo
   return [settled, (event) => setTyped(event.currentTarget.value)];
 }
 
+/** The end of the range that holds just one address. What is no address is left for the engine to refuse. */
+function following(address: string): string {
+  const digits = /^(?:0x)?([\da-f]{1,16})$/i.exec(address)?.[1];
+  return digits ? BigInt.asUintN(64, BigInt(`0x${digits}`) + 1n).toString(16) : "";
+}
+
 export function SymbolBrowser(props: Props) {
   const { profile } = props;
   const [module, setModule] = useState("");
@@ -29,7 +35,7 @@ export function SymbolBrowser(props: Props) {
   const [address, onAddress] = useTyped();
   const [from, to] = address.split(/\s*(?:-|–|\.\.)\s*/);
   const modules = useAnswer<"summary">(props, { op: "summary", profile }).answer?.modules ?? [];
-  const filter = { module, kinds: kind ? [kind] : [], text, from, to: to ?? "" };
+  const filter = { module, kinds: kind ? [kind] : [], text, from, to: to ?? following(from) };
   const [range, onSkip] = useRange(JSON.stringify(filter));
   const { answer, error } = useAnswer<"symbols">(props, { op: "symbols", profile, ...filter, ...range });
   return (
