@@ -1,9 +1,79 @@
+// Package crash reads backtraces from text and prints the same text with its frames resolved:
+// glibc backtraces, sanitizer reports, Android tombstones and logs, Apple crash reports,
+// WebAssembly traps and bare lists of addresses. Each stack is one sample.
 package crash
 
-import "github.com/symdrop/symdrop/profile"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
 
-var Format profile.Format
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+)
 
-var AddressesFormat profile.Format
+// Format is any text that holds backtraces, whatever else is around them.
+var Format = profile.Format{Name: "crash text", Sniff: sniff, Read: read}
 
-var Export profile.Export
+// LogFormat is Format for a long log whose crash lies past its head. Its Sniff reads on through
+// the file, so it should be asked last.
+var LogFormat = profile.Format{Name: Format.Name, Sniff: sniffLog, Read: read}
+
+// AddressesFormat is a text that holds nothing but addresses in one module.
+var AddressesFormat = profile.Format{
+	Name:  "list of addresses",
+	Sniff: sniffAddresses,
+	Read:  readAddresses,
+	Settings: []input.Setting{
+		{Name: loadAddressSetting, Help: "Where the module was loaded, in hex. Without it the addresses are link-time addresses."},
+		{Name: returnsSetting, Help: "Which addresses are return addresses: none (the default), callers (all but the first) or all."},
+	},
+}
+
+// Export writes crash text again, with names, lines and inlined calls added to its frames.
+var Export = profile.Export{
+	Name:       exportName,
+	Extensions: []string{".txt", ".log", ".crash", ".ips"},
+	MediaType:  "text/plain; charset=utf-8",
+	Applies:    func(p *profile.Profile) bool { return p.Reprint != nil },
+	Write: func(w io.Writer, p *profile.Profile) error {
+		if p.Reprint == nil {
+			return errors.New("only crash text can be written as text; choose another format")
+		}
+		return p.Reprint(w, p)
+	},
+}
+
+const (
+	exportName = "text"
+	// maxText is low beside the limit on profiles because the text is kept, to print it again.
+	maxText = 256 << 20
+	maxLine = 16 << 20
+)
+
+func read(f input.File, _ input.Settings) (*profile.Profile, error) {
+	d, err := load(f)
+	if err != nil {
+		return nil, err
+	}
+	if start, ok := findIPS(d.text); ok {
+		d.scanIPS(start)
+	} else {
+		d.scanLines()
+	}
+	return d.finish()
+}
+
+// load reads the whole text. Damage to a compressed file costs only what follows it.
+func load(f input.File) (*document, error) {
+	var text strings.Builder
+	text.Grow(int(min(f.Size, maxText)))
+	size, err := io.Copy(&text, io.LimitReader(f.Text(), maxText+1))
+	if size > maxText {
+		return nil, fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)
+	}
+	d := newDocument(text.String())
+	d.damage = err
+	return d, nil
+}

@@ -67,6 +67,7 @@ var formats = []format{
 	{symbols: &perfmap.Format},
 	{profile: &gecko.TextFormat},
 	{profile: &folded.Format},
+	{profile: &crash.LogFormat},
 }
 
 var exports = []*profile.Export{

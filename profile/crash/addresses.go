@@ -1,0 +1,129 @@
+package crash
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+const (
+	loadAddressSetting = "load-address"
+	returnsSetting     = "return-addresses"
+)
+
+var bare = dialect{render: renderAppended}
+
+var loadAddressPattern = pattern{source: `(?i)^\W*(?:load[ _-]?address|base(?: address)?)\s*[:=]?\s*((?:0x)?` + hexDigits + `)\s*$`}
+
+// splitAddresses returns the words of a line that holds only addresses, and what an earlier
+// run appended to them.
+func splitAddresses(text string) (words []string, named string) {
+	text, named, _ = strings.Cut(text, " in ")
+	words = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t,;[]()", r) })
+	for _, word := range words {
+		if _, ok := input.Hex(word); !ok {
+			return nil, ""
+		}
+	}
+	return words, named
+}
+
+// sniffAddresses allows one line above the list, for a prompt or a title, and wants the numbers
+// to be hex beyond doubt.
+func sniffAddresses(head input.Head) bool {
+	const shortestBare = 4
+	first, hex := true, false
+	for raw := range head.Lines() {
+		text := strings.TrimSpace(string(raw))
+		words, _ := splitAddresses(text)
+		if len(words) == 0 && !first && text[0] != '#' {
+			if _, ok := loadAddressPattern.find(text); !ok && !strings.EqualFold(text, "0x") {
+				return false
+			}
+		}
+		for _, word := range words {
+			prefixed := len(word) > 2 && word[1]|0x20 == 'x'
+			if !prefixed && len(word) < shortestBare {
+				return false
+			}
+			hex = hex || prefixed || strings.ContainsAny(word, "0123456789") && (word[0] == '0' && len(word) >= 8 || strings.ContainsAny(word, "abcdefABCDEF"))
+		}
+		first = false
+	}
+	return hex && mayBeLog(head)
+}
+
+// An addressList is the state of reading a bare list, which is one stack.
+type addressList struct {
+	*document
+	load    uint64
+	hasLoad bool
+	returns string
+}
+
+func readAddresses(f input.File, settings input.Settings) (*profile.Profile, error) {
+	d, err := load(f)
+	if err != nil {
+		return nil, err
+	}
+	list := addressList{document: d, returns: settings[returnsSetting]}
+	if r := list.returns; r != "" && r != "none" && r != "callers" && r != "all" {
+		return nil, fmt.Errorf("%s is %q; give none, callers or all", returnsSetting, r)
+	}
+	given := strings.TrimSpace(settings[loadAddressSetting])
+	if list.load, list.hasLoad = input.Hex(given); given != "" && !list.hasLoad {
+		return nil, fmt.Errorf("%s is %q; give a hex address, such as 0x104a58000", loadAddressSetting, given)
+	}
+	for l := range d.lines() {
+		if words, named := splitAddresses(l.text); len(words) > 0 {
+			list.addLine(l, words, named)
+		} else if m, ok := loadAddressPattern.find(l.text); ok && given == "" {
+			list.load, list.hasLoad = m.hex(1), true
+		}
+	}
+	return d.finish()
+}
+
+func (list *addressList) addLine(l line, words []string, named string) {
+	for _, word := range words {
+		f := frame{dialect: &bare, kind: profile.LinkAddress, module: profile.Module{Path: "addresses", Unnamed: true}}
+		f.pc, _ = input.Hex(word)
+		f.address = f.pc - list.load
+		if list.hasLoad {
+			f.kind = profile.RelativeAddress
+		}
+		if f.pc < list.load {
+			f.module = profile.Module{}
+			list.b.Warnf("some addresses lie below the load address, %#x, and stay unknown", list.load)
+		}
+		// In square brackets, it is how glibc prints a static program's backtrace.
+		f.isReturn = list.returns == "all" || list.returns == "callers" && len(list.stacks) > 0 ||
+			list.returns == "" && len(words) == 1 && strings.Contains(l.text, "["+word+"]")
+		f.spot = spotBelow(l, word)
+		if len(words) == 1 {
+			before := strings.TrimSuffix(l.text, " in "+named)
+			f.spot, f.known = spot{start: l.start, end: l.end(), separator: l.ending, before: before}, parseCall(named)
+		}
+		list.add(f)
+	}
+}
+
+func (list *addressList) add(f frame) {
+	if len(list.stacks) > 0 {
+		open := list.stacks[len(list.stacks)-1]
+		last := &open.frames[len(open.frames)-1]
+		if isInlinedInto(last, &f) {
+			last.absorb(f)
+			return
+		}
+		// A list may be longer than any stack.
+		if len(open.frames) < build.MaxStackDepth {
+			open.frames = append(open.frames, f)
+			return
+		}
+	}
+	list.stacks = append(list.stacks, &stack{thread: profile.Thread{Name: "addresses"}, frames: []frame{f}})
+}

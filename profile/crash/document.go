@@ -1,0 +1,179 @@
+package crash
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A document is a crash text and the stacks found in it.
+type document struct {
+	text   string
+	stacks []*stack
+	// reports are the crashes in the text. Usually there is one.
+	reports []*report
+	// damage is what stopped the reading early.
+	damage error
+	b      *build.Builder
+}
+
+// A report is what one crash says of its modules apart from its frames.
+type report struct {
+	arch     string
+	images   []profile.Module
+	buildIDs map[string]symtab.ID
+}
+
+type stack struct {
+	thread profile.Thread
+	report *report
+	// frames are innermost first.
+	frames []frame
+	// doubt tells the user of an inference.
+	doubt string
+}
+
+// A frame is what the text says of one address.
+type frame struct {
+	dialect *dialect
+	// number is the frame's own number in its stack, or unnumbered.
+	number int
+	// module has no Path when the text names none.
+	module profile.Module
+	kind   profile.AddressKind
+	// address is of that kind, and pc is the address in the process, or 0 if it is not printed.
+	address, pc uint64
+	// symbol is what a SymbolOffset counts from.
+	symbol   string
+	isReturn bool
+	// known is what the text already calls the frame, innermost first.
+	known []call
+	spot  spot
+}
+
+const unnumbered = -1
+
+// A call is one function of an inline chain.
+type call struct {
+	name, file string
+	line       uint32
+	inlined    bool
+	flags      profile.FuncFlags
+}
+
+func newDocument(text string) *document {
+	return &document{text: text, b: build.New(build.Count)}
+}
+
+func (d *document) newReport() *report {
+	d.reports = append(d.reports, &report{buildIDs: map[string]symtab.ID{}})
+	return d.reports[len(d.reports)-1]
+}
+
+// finish turns the stacks into a profile that can print the text again.
+func (d *document) finish() (*profile.Profile, error) {
+	switch {
+	case errors.Is(d.damage, input.ErrLimit), d.damage != nil && len(d.stacks) == 0:
+		return nil, d.damage
+	case len(d.stacks) == 0:
+		return nil, errors.New("it holds no stack frames; copy the whole report, from its first line to its last")
+	case d.damage != nil:
+		d.b.Warnf("%v; the frames before that are kept", d.damage)
+	}
+	d.addImages()
+	d.placeFrames()
+	spots := d.addSamples()
+	slices.SortStableFunc(spots, func(a, b spot) int { return a.start - b.start })
+	d.b.Fact("stacks", len(d.stacks))
+	d.b.Fact("frames", len(spots))
+	text, original := d.text, d.b.P
+	original.Output = exportName
+	original.Reprint = func(w io.Writer, resolved *profile.Profile) error {
+		return reprint(w, text, spots, original, resolved)
+	}
+	return d.b.Finish()
+}
+
+// addImages lists the modules that reports declare, with or without frames in them.
+func (d *document) addImages() {
+	for _, r := range d.reports {
+		for i := range r.images {
+			if image := &r.images[i]; image.Path != "" {
+				if image.Arch == "" {
+					image.Arch = r.arch
+				}
+				d.b.Module(*image)
+			}
+		}
+	}
+}
+
+// placeFrames applies what each dialect can learn only from the whole text.
+func (d *document) placeFrames() {
+	for _, r := range d.reports {
+		r.sortImages()
+	}
+	for _, s := range d.stacks {
+		if place := s.frames[0].dialect.place; place != nil {
+			place(s)
+		}
+		if s.doubt != "" {
+			d.b.Warnf("%s", s.doubt)
+		}
+	}
+	d.markLoneWasmModule()
+}
+
+func (d *document) addSamples() []spot {
+	var spots []spot
+	var ids []profile.FrameID
+	threads := map[profile.Thread]int32{}
+	space := d.b.Space(profile.Space{})
+	for _, s := range d.stacks {
+		ids = ids[:0]
+		for i := range s.frames {
+			f := &s.frames[i]
+			f.spot.frame, f.spot.render = d.addFrame(f, space), f.dialect.render
+			ids, spots = append(ids, f.spot.frame), append(spots, f.spot)
+		}
+		thread, ok := threads[s.thread]
+		if !ok {
+			thread = d.b.Thread(s.thread)
+			threads[s.thread] = thread
+		}
+		d.b.Sample(d.b.LeafFirst(ids), thread, 1)
+	}
+	return spots
+}
+
+func (d *document) addFrame(f *frame, space profile.SpaceID) profile.FrameID {
+	added := profile.Frame{Kind: f.kind, Address: f.address, Return: f.isReturn}
+	switch {
+	case f.module.Path != "" && f.kind != profile.NoAddress:
+		added.Module = d.b.Module(f.module)
+		if f.kind == profile.SymbolOffset {
+			added.Symbol = d.b.String(f.symbol)
+		}
+	case f.pc != 0 || len(f.known) == 0:
+		added.Kind, added.Address, added.Space = profile.ProcessAddress, f.pc, space
+	default:
+		added = profile.Frame{}
+	}
+	for _, c := range slices.Backward(f.known) {
+		file := d.b.String(c.file)
+		function := profile.Func{Module: added.Module, Name: d.b.String(symtab.Demangle(c.name)), File: file, Flags: c.flags}
+		if c.flags == 0 {
+			function.Linkage = d.b.String(c.name)
+		}
+		added.Site = d.b.Site(profile.Site{Func: d.b.Func(function), File: file, Line: c.line, Outer: added.Site})
+		if d.b.Err != nil {
+			break
+		}
+	}
+	return d.b.Frame(added)
+}

@@ -1,0 +1,98 @@
+package crash
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/profile"
+)
+
+// readFrames reads an array of frames. A captured stack starts with a return address too.
+func (r *ipsReader) readFrames(captured bool) []frame {
+	var frames []frame
+	for range r.json.Array() {
+		f := r.readFrame()
+		if r.json.Err() != nil {
+			break
+		}
+		f.isReturn = captured || len(frames) > 0
+		if n := len(frames); n > 0 && frames[n-1].isInlined() && frames[n-1].address == f.address && frames[n-1].number == f.number {
+			f.isReturn = frames[n-1].isReturn
+			frames[n-1].absorb(f)
+		} else {
+			frames = append(frames, f)
+		}
+	}
+	return frames
+}
+
+// readFrame keeps as they are the members that symbols do not replace.
+func (r *ipsReader) readFrame() frame {
+	f := frame{dialect: &ips, number: unnumbered, kind: profile.RelativeAddress}
+	start := int(r.json.Offset())
+	kept := []string{"{"}
+	var known call
+	for key := range r.json.Object() {
+		switch string(key) {
+		case "symbol":
+			known.name = r.json.String()
+		case "sourceFile":
+			known.file = r.json.String()
+		case "sourceLine":
+			known.line = uint32(r.json.Uint())
+		case "inline":
+			known.inlined = string(r.json.Raw()) == "true"
+		case "symbolLocation", "guessed":
+		default:
+			value := string(r.json.Raw())
+			kept = append(kept, `"`, escapeJSON(string(key)), `":`, value, ",")
+			f.takeMember(string(key), value)
+		}
+	}
+	if known.name != "" {
+		f.known = []call{known}
+	}
+	f.spot = spot{start: start, end: int(r.json.Offset()), before: strings.Join(kept, ""), after: "}", separator: ","}
+	return f
+}
+
+func (f *frame) takeMember(key, value string) {
+	number, err := strconv.ParseUint(value, 10, 64)
+	switch {
+	case err != nil:
+	case key == "imageOffset":
+		f.address = number
+	case key == "imageIndex":
+		f.number = int(min(number, math.MaxInt32))
+	}
+}
+
+// readQuotedFrames reads a string that holds a backtrace in the form of a text report.
+func (r *ipsReader) readQuotedFrames() []frame {
+	const newline = `\n`
+	quoted := string(r.json.Raw())
+	if !strings.HasPrefix(quoted, `"`) {
+		return nil
+	}
+	var frames []frame
+	start := int(r.json.Offset()) - len(quoted) + 1
+	for escaped := range strings.SplitSeq(quoted[1:len(quoted)-1], newline) {
+		text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`)
+		if f, ok := parseApple(string(text)); ok && err == nil {
+			f.spot = spot{
+				start: start, end: start + len(escaped), separator: newline, escape: escapeJSON,
+				before: escapeJSON(f.spot.before), after: escapeJSON(f.spot.after),
+			}
+			if n := len(frames); n > 0 && isInlinedInto(&frames[n-1], &f) {
+				frames[n-1].absorb(f)
+			} else {
+				frames = append(frames, f)
+			}
+		}
+		start += len(escaped) + len(newline)
+	}
+	return frames
+}

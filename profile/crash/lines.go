@@ -1,0 +1,147 @@
+package crash
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A line is a line of the text, without its ending.
+type line struct {
+	text          string
+	start, number int
+	// ending is how the line ends or, for a last line with no ending, how the one before did.
+	ending string
+}
+
+func (l line) end() int { return l.start + len(l.text) }
+
+// lines yields the lines of the text, and stops with damage at one that is too long.
+func (d *document) lines() iter.Seq[line] {
+	return func(yield func(line) bool) {
+		l := line{ending: "\n"}
+		for whole := range strings.Lines(d.text) {
+			l.number++
+			if len(whole) > maxLine {
+				d.damage = fmt.Errorf("line %d: it is %w of 16 MiB for a line", l.number, input.ErrLimit)
+				return
+			}
+			if l.text = strings.TrimRight(whole, "\r\n"); strings.HasSuffix(whole, "\n") {
+				l.ending = whole[len(l.text):]
+			}
+			if !yield(l) {
+				return
+			}
+			l.start += len(whole)
+		}
+	}
+}
+
+// A scanner groups the frames of successive lines into stacks.
+type scanner struct {
+	*document
+	report *report
+	open   *stack
+	// heading is the last line that is no frame, and thread the last that a tombstone named.
+	heading string
+	thread  profile.Thread
+	// lastLine is the number of the line of the last frame.
+	lastLine int
+	// dense is set once the open stack has frames on adjacent lines. Until then a blank line
+	// may be double spacing, and does not end it.
+	dense bool
+}
+
+func (d *document) scanLines() {
+	s := scanner{document: d, report: d.newReport()}
+	for l := range d.lines() {
+		if f, ok := parseFrame(l.text); ok {
+			s.addLine(f, l)
+		} else {
+			s.other(l)
+		}
+	}
+	d.stacks = slices.DeleteFunc(d.stacks, isBystander)
+}
+
+// other takes what it can from a line that is not a frame.
+func (s *scanner) other(l line) {
+	text := strings.TrimSpace(l.text)
+	// Numbered frames tell where their stack ends, even with other threads' lines between them.
+	if s.open != nil && s.last().number == unnumbered && (text != "" || s.dense) {
+		s.open = nil
+	}
+	if text != "" && !s.appleLine(l) && !s.androidLine(text) {
+		s.heading = text
+	}
+}
+
+func (s *scanner) last() *frame { return &s.open.frames[len(s.open.frames)-1] }
+
+func (s *scanner) addLine(f frame, l line) {
+	f.spot.start, f.spot.end, f.spot.separator = l.start, l.end(), l.ending
+	adjacent := l.number == s.lastLine+1
+	s.lastLine = l.number
+	switch {
+	case s.open != nil && isInlinedInto(s.last(), &f):
+		s.last().absorb(f)
+	case s.open != nil && follows(s.last(), &f):
+		s.open.frames, s.dense = append(s.open.frames, f), s.dense || adjacent
+	default:
+		s.begin(f)
+	}
+}
+
+// isInlinedInto reports whether two lines are calls of one frame that was resolved before.
+func isInlinedInto(inner, outer *frame) bool {
+	return inner.isInlined() && outer.spot.start == inner.spot.end+len(inner.spot.separator) &&
+		inner.dialect == outer.dialect && inner.pc == outer.pc && (inner.pc != 0 || inner.address == outer.address)
+}
+
+func (f *frame) isInlined() bool { return len(f.known) > 0 && f.known[len(f.known)-1].inlined }
+
+// absorb makes one frame of f and the call that it is inlined into.
+func (f *frame) absorb(outer frame) {
+	outer.known, outer.spot.start = append(f.known, outer.known...), f.spot.start
+	*f = outer
+}
+
+func follows(last, next *frame) bool {
+	return last.dialect == next.dialect && (next.number == unnumbered || next.number > last.number)
+}
+
+func (s *scanner) begin(frames ...frame) {
+	if len(s.report.images) > 0 {
+		// A report ends with its images, so this is the next one.
+		s.report = s.newReport()
+	}
+	thread := s.thread
+	if thread == (profile.Thread{}) {
+		thread.Name = threadName(s.heading)
+	}
+	s.open, s.dense = &stack{thread: thread, report: s.report, frames: frames}, false
+	s.stacks = append(s.stacks, s.open)
+}
+
+// threadName makes the line above a stack into its name.
+func threadName(heading string) string {
+	const longest = 120
+	if heading == "" || len(heading) > longest {
+		return "backtrace"
+	}
+	return strings.TrimRight(heading, ": ")
+}
+
+// isBystander reports whether a stack only looks like one: a script's error, or a number in brackets.
+func isBystander(s *stack) bool {
+	return s.frames[0].number == unnumbered && !slices.ContainsFunc(s.frames, func(f frame) bool { return f.module.Path != "" })
+}
+
+// spotBelow is for an address that shares its line with others. It is resolved on a new line.
+func spotBelow(l line, label string) spot {
+	return spot{start: l.end(), end: l.end(), opening: l.ending, separator: l.ending, before: "    " + label}
+}
