@@ -24,7 +24,7 @@ func attachImage(run symtab.Run, h header, load func() *image) ([]symtab.Placeme
 		return nil, nil
 	}
 	if h.code.size == 0 {
-		run.Note("the Factor image is a boot image and holds no code; bring the image that the process ran")
+		run.Note("This is a boot image, which holds no code. Bring the image that the process ran.")
 		return nil, nil
 	}
 	base, err := findBase(run, h, load)
@@ -43,13 +43,13 @@ func attachImage(run symtab.Run, h header, load func() *image) ([]symtab.Placeme
 	}
 	m := load()
 	m.noteDamage(run.Note)
-	run.Note(fmt.Sprintf("the code heap is taken to start at %#x, %s", base.address, base.source))
+	run.Note(fmt.Sprintf("The code heap is taken to start at %#x, %s.", base.address, base.source))
 	table := m.table(base.address, region.End)
 	if slices.ContainsFunc(run.Addresses, func(address uint64) bool {
 		symbol, _ := table.At(address)
 		return strings.HasPrefix(symbol.Name, "[PIC ")
 	}) {
-		run.Note("inline caches are freed and reused during a run, so the [PIC …] names are a best guess")
+		run.Note("Inline caches are freed and reused during a run, so the [PIC …] names are a best guess.")
 	}
 	return []symtab.Placement{{Mapping: region, Table: table, Rank: imageRank, Certain: base.certain}}, nil
 }
@@ -84,8 +84,8 @@ func findBase(run symtab.Run, h header, load func() *image) (codeBase, error) {
 	}
 	mapping, ok := codeMapping(run, func(m symtab.Mapping) bool { return m.End-m.Start >= h.code.size })
 	if !ok {
-		run.Note("nothing tells where the Factor image's code was loaded; add the recording's mappings " +
-			"(perf script --show-mmap-events), a copy of /proc/PID/maps or a word table, or set " + baseSetting)
+		run.Note("Nothing tells where the image's code was loaded. Add the recording's mappings " +
+			"(perf script --show-mmap-events), a copy of /proc/PID/maps or a word table, or set " + baseSetting + ".")
 		return codeBase{}, nil
 	}
 	// The heap starts one page in. perf saw the mapping before a guard page was cut from its front.
@@ -93,8 +93,8 @@ func findBase(run symtab.Run, h header, load func() *image) (codeBase, error) {
 	if mapping.Listed {
 		address = mapping.Start + pageSize
 	}
-	return codeBase{address: address, source: "by the largest anonymous executable mapping; that holds for Factor 0.96 to 0.101 with 4 KiB pages, and " +
-		baseSetting + " or a word table overrides it"}, nil
+	return codeBase{address: address, source: "by the largest anonymous executable mapping, as in Factor 0.96 to 0.101 on x86. " +
+		"For another release, add a word table or set " + baseSetting}, nil
 }
 
 // baseFrom returns the base on which most of the words that are in both agree.
@@ -127,7 +127,7 @@ func (m *image) baseFrom(words *wordTable, note func(string)) codeBase {
 	// A few words may be recompiled in any run.
 	agreed := 20*votes[best] >= 19*shared
 	if !agreed {
-		note("the Factor image and the word table disagree, so the image is stale and the names that only it gives may be wrong")
+		note("The image and the word table disagree, so the image is stale and the names that only it gives may be wrong.")
 	}
 	source := fmt.Sprintf("on which %d of the %d words that are also in %s agree", votes[best], shared, words.name)
 	return codeBase{address: best, source: source, certain: agreed}

@@ -99,7 +99,7 @@ func (t *wordTable) attach(run symtab.Run) []symtab.Placement {
 		return nil
 	}
 	if t.damage != nil {
-		run.Note(fmt.Sprintf("%s: %v", t.name, t.damage))
+		run.Note(fmt.Sprintf("%s: %v.", t.name, t.damage))
 	}
 	var rest symtab.IndexBuilder
 	rest.Add([]byte("[factor code]"), region.Start, region.End-region.Start, symtab.Private)
