@@ -23,6 +23,9 @@ func (p *part) addELF(builder *symtab.IndexBuilder, moduleNames []string) symtab
 		for count < len(rest) && rest[count].address == rest[0].address {
 			count++
 		}
+		if count < len(rest) {
+			p.sizeStartUpCode(rest[:count], rest[count].address)
+		}
 		sizedEnd = p.addAliases(builder, rest[:count], sizedEnd)
 		rest = rest[count:]
 	}
@@ -31,6 +34,20 @@ func (p *part) addELF(builder *symtab.IndexBuilder, moduleNames []string) symtab
 			"the exported one before it. List the unstripped file, or add -S.")
 	}
 	return p.layout(moduleNames)
+}
+
+// sizeStartUpCode keeps _init and _fini, which are a few instructions with no stated size, from
+// giving their names to the PLT that follows one of them and has no symbols.
+func (p *part) sizeStartUpCode(aliases []symbol, next uint64) {
+	for i, s := range aliases {
+		switch name := p.name(s); {
+		case s.size > 0:
+		case string(name) == "_init":
+			aliases[i].size = uint32(min(next-s.address, 0x20))
+		case string(name) == "_fini":
+			aliases[i].size = uint32(min(next-s.address, 0x10))
+		}
+	}
 }
 
 // addAliases adds the symbols at one address. sizedEnd is the furthest end of a function

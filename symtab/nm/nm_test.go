@@ -76,6 +76,14 @@ func TestELFRules(t *testing.T) {
 	})
 }
 
+// readelf -S shows .plt at 0x1020 in the first file and at 0x1a20 in the second.
+func TestStubsAreNotNamedAfterStartUpCode(t *testing.T) {
+	for name, addrs := range map[string][2]uint64{"gcc": {0x1000, 0x1020}, "lld": {0x1a10, 0x1a20}} {
+		locations := tt.Lookup(t, tt.Open(t, nm.Format, fixture.File(t, "program/debug/"+name+"/libgeom.so.nm")), addrs[:]...)
+		tt.Equal(t, name, []int{len(locations[0].Frames), len(locations[1].Frames)}, []int{1, 0})
+	}
+}
+
 func TestThumbBits(t *testing.T) {
 	tt.Equal(t, "with mapping symbols", tt.Symbols(t, open(t,
 		"00000270 t $t.0", "00000271 T step", "0000029c t $d", "000002a0 t $a", "000002a0 t settle", "000002c4 r constants",
