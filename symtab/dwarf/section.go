@@ -170,3 +170,12 @@ func (s *section) record(offset uint64) (start, end uint64, offsetSize uint8, er
 	}
 	return start, start + length, offsetSize, err
 }
+
+// Bytes returns all of the section's content, inflated. name is for errors.
+func (s Section) Bytes(name string) ([]byte, error) {
+	whole := newSection(name, s, false)
+	if whole.size == 0 {
+		return nil, nil
+	}
+	return whole.read(0, whole.size, new([]byte))
+}

@@ -1,0 +1,75 @@
+package elf
+
+import (
+	"slices"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/dwarf"
+)
+
+// isDebugOnly reports whether f has the headers of its code but not the code.
+func (f *file) isDebugOnly() bool {
+	return f.find(func(s *section) bool { return s.isCode() && s.kind == sectionNoBits }) != nil &&
+		f.find(func(s *section) bool { return s.isCode() && s.kind != sectionNoBits }) == nil
+}
+
+func (f *file) layout() symtab.Layout {
+	var layout symtab.Layout
+	if text := f.objectText(); text != nil {
+		layout.Segments = []symtab.Segment{{Size: text.size, Executable: true}}
+		return layout
+	}
+	// objcopy rewrites the offsets of a debug-only file. Linkers put each segment at the first
+	// offset past the one before that equals its address modulo the alignment.
+	layout.Inferred = f.isDebugOnly() && !f.keepsOffsets()
+	var next uint64
+	for _, s := range f.segments {
+		if s.kind != segmentLoad {
+			continue
+		}
+		if len(layout.Segments) == 0 {
+			layout.Base = s.address
+		}
+		loaded := symtab.Segment{Address: s.address, Offset: s.offset, Size: s.fileSize, Executable: s.executable}
+		if layout.Inferred {
+			loaded.Offset, loaded.Size = next+(s.address-next)%max(s.align, 1), s.size
+			next = loaded.Offset + loaded.Size
+		}
+		layout.Segments = append(layout.Segments, loaded)
+	}
+	return layout
+}
+
+// keepsOffsets reports whether a debug-only file has its binary's program headers unchanged, as
+// eu-strip leaves them: they then claim file content for code that the file does not hold.
+func (f *file) keepsOffsets() bool {
+	return slices.ContainsFunc(f.segments, func(s segment) bool {
+		return s.kind == segmentLoad && s.executable && s.size > 0 && s.fileSize == s.size
+	})
+}
+
+// objectText returns the one section of a relocatable file that addresses count from. They all start
+// at 0 until they are linked or loaded, so the others must answer nothing.
+func (f *file) objectText() *section {
+	if f.kind != typeRelocatable {
+		return nil
+	}
+	return f.find(func(s *section) bool { return s.name == ".text" && s.isCode() })
+}
+
+// holdsCode reports whether s is code that has addresses.
+func (f *file) holdsCode(s *section) bool {
+	return s != nil && s.isCode() && (f.kind != typeRelocatable || s.name == ".text" && s.flags&flagGroup == 0)
+}
+
+// code returns the addresses that DWARF may describe. Leaving out the stubs, which it never does,
+// spares a search of every unit for them.
+func (f *file) code() []dwarf.Range {
+	var code []dwarf.Range
+	for i := range f.sections {
+		if s := &f.sections[i]; f.holdsCode(s) && !isPLT(s) {
+			code = append(code, dwarf.Range{Start: s.address, End: s.address + s.size})
+		}
+	}
+	return code
+}

@@ -1,0 +1,114 @@
+package elf
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/dwarf"
+	"github.com/symdrop/symdrop/symtab/gopclntab"
+	"github.com/symdrop/symdrop/symtab/internal/cfi"
+)
+
+// A table adds what call frame information knows to a file's names and lines.
+type table struct {
+	symtab.Table
+	file                *file
+	ehFrame, debugFrame func() (*cfi.Table, error)
+}
+
+func (f *file) table(others symtab.Companions) (symtab.Table, error) {
+	d := f.dwarf()
+	if f.kind == typeRelocatable {
+		d = &dwarf.File{}
+	}
+	if others != nil {
+		c := &companions{Companions: others, owner: f, split: map[*symtab.Object]*dwarf.File{}}
+		d.Supplement, d.Split = c.supplement, c.offerSplit
+	}
+	names := dwarf.NewTable(d, f.symbols, f.layout())
+	if f.isGo() && !d.HasLines() {
+		names = gopclntab.Open(f.goBinary(names))
+	}
+	return &table{
+		Table: names, file: f,
+		ehFrame:    sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".eh_frame") }),
+		debugFrame: sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".debug_frame") }),
+	}, nil
+}
+
+// frames indexes .eh_frame or .debug_frame. The table is never nil.
+func (f *file) frames(name string) (*cfi.Table, error) {
+	frames := cfi.Section{Debug: name == ".debug_frame", BigEndian: f.bigEndian, AddressSize: f.word}
+	var readErr error
+	if s := f.named(name); s.hasContent() && f.kind != typeRelocatable {
+		frames.Address = s.address
+		frames.Data, readErr = f.debugSection(s).Bytes(name)
+	}
+	t, err := cfi.New(frames)
+	return t, cmp.Or(readErr, err)
+}
+
+// Lookup gives the bounds of functions that have no name, so that their samples stay together.
+func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
+	locations, err := t.Table.Lookup(addrs)
+	for i := range locations {
+		if location := &locations[i]; location.Size == 0 {
+			frames, framesErr := t.ehFrame()
+			if start, size, ok := frames.At(addrs[i]); ok {
+				location.Start, location.Size = start, size
+			}
+			err = cmp.Or(err, framesErr)
+		}
+	}
+	return locations, err
+}
+
+func (t *table) Boundaries() ([]uint64, error) {
+	bounds, err := t.Table.Boundaries()
+	frames, framesErr := t.ehFrame()
+	for start, size := range frames.Functions() {
+		bounds = append(bounds, start, start+size)
+	}
+	slices.Sort(bounds)
+	return slices.Compact(bounds), cmp.Or(err, framesErr)
+}
+
+// Unwind implements symtab.Unwinder.
+func (t *table) Unwind(addr uint64, regs *symtab.Registers, read func(uint64) (uint64, bool)) error {
+	if t.file.machine != machineX86_64 {
+		return symtab.ErrNoUnwindInfo
+	}
+	frames, _ := t.ehFrame() // What is damaged has no unwind information.
+	err := frames.Unwind(addr, regs, read)
+	if errors.Is(err, symtab.ErrNoUnwindInfo) {
+		frames, _ = t.debugFrame()
+		return frames.Unwind(addr, regs, read)
+	}
+	return err
+}
+
+func (f *file) goTable() *section {
+	return cmp.Or(f.named(".gopclntab"), f.named(".data.rel.ro.gopclntab"))
+}
+
+// isGo reports whether f holds the Go runtime's table, which an external linker may merge into another section.
+func (f *file) isGo() bool {
+	return cmp.Or(f.goTable(), f.named(".go.buildinfo")).hasContent() && !f.isDebugOnly() && f.kind != typeRelocatable
+}
+
+func (f *file) goBinary(rest symtab.Table) gopclntab.Binary {
+	b := gopclntab.Binary{File: f.File, Layout: rest.Layout(), Rest: rest}
+	own := f.goTable()
+	for i := range f.sections {
+		if s := &f.sections[i]; s.flags&flagAlloc != 0 && s.hasContent() {
+			loaded := symtab.Segment{Address: s.address, Offset: s.offset, Size: s.size, Executable: s.isCode()}
+			if b.Sections = append(b.Sections, loaded); s == own {
+				b.Table = loaded
+			}
+		}
+	}
+	return b
+}
