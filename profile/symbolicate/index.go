@@ -22,6 +22,9 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 	var names []string
 	byName := map[string][]*Build{}
 	for _, b := range s.Builds() {
+		if len(b.Names) == 0 {
+			b.Names = []string{b.objects[0].File.Base()}
+		}
 		name := symidx.FileName(b.module())
 		if byName[name] == nil {
 			names = append(names, name)
@@ -29,11 +32,10 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 		byName[name] = append(byName[name], b)
 	}
 	for _, name := range names {
-		if builds := byName[name]; s.oneBuild(builds) {
-			indexes = append(indexes, Index{Build: builds[0], Name: name})
+		if b, err := s.joinBuilds(byName[name]); err != nil {
+			warnings = append(warnings, err.Error()+". Index each into a folder of its own.")
 		} else {
-			warnings = append(warnings, fmt.Sprintf("%s and %s are of different builds, with no id to tell them apart, "+
-				"so neither is indexed. Index each into a folder of its own.", builds[0].Files[0], builds[len(builds)-1].Files[0]))
+			indexes = append(indexes, Index{Build: b, Name: name})
 		}
 	}
 	for _, o := range s.given.attachers {
@@ -46,8 +48,20 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 	return indexes, warnings
 }
 
-func (s *Session) oneBuild(builds []*Build) bool {
-	return !slices.ContainsFunc(builds[1:], func(b *Build) bool { return s.anyIs(different, b.objects[0], builds[0].objects) })
+// joinBuilds makes one of the builds that would be stored under one name, such as two listings of a file.
+func (s *Session) joinBuilds(builds []*Build) (*Build, error) {
+	first := builds[0]
+	objects := slices.Clone(first.objects)
+	for _, b := range builds[1:] {
+		if s.anyIs(different, b.objects[0], objects) {
+			return nil, fmt.Errorf("%s and %s are of different builds that would be stored under one name, so neither is indexed",
+				first.Files[0], b.Files[0])
+		}
+		objects = append(objects, b.objects...)
+	}
+	joined := s.newBuild(objects)
+	joined.Names = appendNew(slices.Clone(first.Names), joined.Names...)
+	return joined, nil
 }
 
 func (b *Build) module() *symtab.Object {

@@ -28,6 +28,7 @@ func TestIndexEqualsEveryFormat(t *testing.T) {
 		{"macho/stripped/orbit"},
 		{"cog/cuis-7.2-Squeak.x86_64.nm.txt"},
 		{"cog/cuis-7.2-MD5Plugin.fat.nm.txt"},
+		{"factor/tiny-64.image"},
 		{"breakpad"},
 		{"pe/orbit.exe"},
 		{"pe/orbit.exe", "pe/orbit.pdb"},
