@@ -69,10 +69,10 @@ export async function pageHTML({ engine, workerScript, reportTemplate }) {
 <body>
 <div id="page"></div>
 <noscript>symdrop runs in this page, so it needs JavaScript. It sends nothing anywhere.</noscript>
+<script>${script}</script>
 ${dataBlock('id="engine"', compressed(engine))}
 ${dataBlock('id="report-template"', gzipSync(reportTemplate))}
 ${example.map((name) => dataBlock(`data-example="${basename(name)}"`, gzipSync(corpusBytes(name)))).join("\n")}
-<script>${script}</script>
 </body>
 </html>
 `;
