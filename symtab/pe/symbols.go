@@ -78,7 +78,7 @@ func (c *collector) addSymbols() error {
 		}
 		scope := symtab.Public
 		switch {
-		case kind != functionType && isMarker(name):
+		case kind != functionType && isMarker(name), string(name) == "runtime.text", string(name) == "runtime.etext":
 			c.builder.End(c.base + address)
 			continue
 		case class == static:
