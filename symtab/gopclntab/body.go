@@ -43,7 +43,7 @@ func (h *header) decodeValues(runs []run, offset uint32, f function) ([]run, err
 		}
 		value += int32(-(change & 1) ^ change>>1)
 		length := uint64(uint32(b.ULEB())) * uint64(h.quantum)
-		if b.Err != nil || length == 0 && change == 0 {
+		if b.Err != nil || length == 0 {
 			break
 		}
 		at = min(at+length, f.size)

@@ -121,7 +121,10 @@ func (r *reader) holdsInlineTrees(data []byte) bool {
 	named := 0
 	for i, checked := 0, 0; i < r.count && checked < enough; i++ {
 		f, err := r.function(i)
-		if err != nil || !f.hasTree {
+		if err != nil {
+			break
+		}
+		if !f.hasTree {
 			continue
 		}
 		name, site, err := r.inlinedCall(data, f, 0)

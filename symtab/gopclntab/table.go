@@ -53,12 +53,17 @@ func (r *reader) Functions(builder *symtab.IndexBuilder) error {
 	if err := r.findTable(); err != nil {
 		return err
 	}
+	// Functions share their tables of lines, so only the size of the code bounds the work of decoding them.
+	if size := r.entry(r.count) - r.entry(0); size/16 > uint64(r.File.Size) {
+		return fmt.Errorf("%s claims %d bytes of code, far more than the file holds", sectionName, size)
+	}
 	if r.version >= go118 {
 		if err := r.readModule(); err != nil {
 			return err
 		}
 	}
 	builder.Grow(r.count, 0)
+	budget := decode.NewNameBudget(r.File)
 	var name []byte
 	for i := range r.count {
 		f, err := r.function(i)
@@ -66,6 +71,9 @@ func (r *reader) Functions(builder *symtab.IndexBuilder) error {
 			return err
 		}
 		name = append(name[:0], cString(r.names, f.name)...)
+		if err := budget.Spend(name); err != nil {
+			return err
+		}
 		builder.Add(name, f.entry, f.size, symtab.Public)
 	}
 	return nil
@@ -133,7 +141,7 @@ func (r *reader) function(i int) (function, error) {
 		inlineTreeData   = 3 // FUNCDATA_InlTree
 	)
 	f := function{entry: r.entry(i), size: r.entry(i+1) - r.entry(i)}
-	if r.entry(i+1) < f.entry {
+	if r.entry(i+1) < f.entry || r.entry(i+1) > r.entry(r.count) {
 		return f, fmt.Errorf("%s is out of order at function %d", sectionName, i)
 	}
 	b := r.buffer(r.records)

@@ -130,7 +130,7 @@ func (c *collector) addExports() error {
 	}
 	symbols, budget := c.named, decode.NewNameBudget(c.file)
 	var name []byte
-	// A trie has fewer nodes than bytes, so more than that is a cycle.
+	// Edges that together are longer than the trie have been round a cycle.
 	for pending, left := []node{{}}, b.Left(); len(pending) > 0 && b.Err == nil; {
 		n := pending[len(pending)-1]
 		pending, name = pending[:len(pending)-1], append(name[:n.prefix], n.edge...)
@@ -147,7 +147,7 @@ func (c *collector) addExports() error {
 		for range b.U8() {
 			edge := b.CString()
 			pending = append(pending, node{offset: b.ULEB(), prefix: len(name), edge: edge})
-			if left--; left < 0 {
+			if left -= 1 + len(edge); left < 0 {
 				b.Failf("it has a cycle")
 			}
 		}

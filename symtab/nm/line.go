@@ -33,11 +33,12 @@ func (l *line) parse(text []byte) bool {
 	if l.parseSymbol(text) {
 		return true
 	}
-	// The prefix may itself hold colons: "C:\lib.a:member.o:". It is no longer than a path.
-	const maxPrefix = 4096
-	for at, c := range text[:min(len(text), maxPrefix)] {
-		if c == ':' && at > 0 && l.parseSymbol(text[at+1:]) {
-			l.origin = text[:at]
+	// The prefix may itself hold a few colons: "C:\lib.a:member.o:".
+	const mostColons = 6
+	rest, found := text, true
+	for colons := 0; colons < mostColons && found; colons++ {
+		if _, rest, found = bytes.Cut(rest, []byte(":")); found && l.parseSymbol(rest) {
+			l.origin = text[:len(text)-len(rest)-1]
 			return true
 		}
 	}

@@ -23,8 +23,12 @@ func (r *reader) Load(symbol symtab.Symbol) error {
 		return err
 	}
 	first := sort.Search(len(t.rows), func(i int) bool { return t.rows[i].start > p.start })
+	end := p.start + p.size
+	if next := r.firstAfter(p.start); next < len(r.procedures) {
+		end = min(end, r.procedures[next].start)
+	}
 	for _, row := range t.rows[max(first-1, 0):] {
-		if row.start >= p.start+p.size {
+		if row.start >= end {
 			break
 		}
 		r.spans = append(r.spans, bodies.Span{Start: row.start, End: row.end, File: t.fileName(row.file), Line: row.line})

@@ -35,6 +35,7 @@ type reader struct {
 	procedures []procedure
 	fileNames  func() (string, error)
 	types      *typeNames
+	budget     decode.NameBudget
 
 	lineTables map[int]*lineTable
 	cachedSize uint64
@@ -57,7 +58,7 @@ type procedure struct {
 func newReader(d *database, sections []coff.Section) *reader {
 	return &reader{
 		database: d, sections: sections, fileNames: sync.OnceValues(d.readFileNames),
-		types: newTypeNames(d), lineTables: map[int]*lineTable{},
+		types: newTypeNames(d), budget: decode.NewNameBudget(d.stream(debugStream).file), lineTables: map[int]*lineTable{},
 	}
 }
 
@@ -94,7 +95,11 @@ func (r *reader) addProcedures(builder *symtab.IndexBuilder, module int) error {
 		case symLocalProcedure, symGlobalProcedure, symLocalProcedureID, symGlobalProcedureID:
 			name, isCode = r.readProcedure(&record, &p)
 			p.first, p.hasID = uint32(b.Pos), kind >= symLocalProcedureID
-			owner, ownerName = p, name
+			if p.first < owner.end { // No record may belong to two procedures, or each would be read many times.
+				p.end = 0
+			} else {
+				owner, ownerName = p, name
+			}
 		case symThunk:
 			record.Bytes(12)
 			p.start, isCode = r.readAddress(&record)
@@ -108,8 +113,8 @@ func (r *reader) addProcedures(builder *symtab.IndexBuilder, module int) error {
 			p.size, p.signature, p.hasID, name = uint64(size), owner.signature, owner.hasID, ownerName
 			isCode = isCode && ownerStart == owner.start
 		}
-		if record.Err != nil {
-			return record.Err
+		if err := cmp.Or(record.Err, r.budget.Spend(name)); err != nil {
+			return err
 		}
 		if isCode && p.size > 0 {
 			r.procedures = append(r.procedures, p)
@@ -140,6 +145,11 @@ func (r *reader) readProcedure(b *decode.Buffer, p *procedure) (name []byte, isC
 	return b.CString(), isCode
 }
 
+// firstAfter returns the position of the first procedure that starts above address.
+func (r *reader) firstAfter(address uint64) int {
+	return sort.Search(len(r.procedures), func(i int) bool { return r.procedures[i].start > address })
+}
+
 // addPublics adds the linker's names for the code that no procedure covers.
 func (r *reader) addPublics(builder *symtab.IndexBuilder) error {
 	const codeOrFunction = 3
@@ -152,7 +162,7 @@ func (r *reader) addPublics(builder *symtab.IndexBuilder) error {
 		flags := record.U32()
 		address, isCode := r.readAddress(&record)
 		name := record.CString()
-		after := sort.Search(len(r.procedures), func(i int) bool { return r.procedures[i].start > address })
+		after := r.firstAfter(address)
 		switch {
 		case record.Err != nil:
 			return record.Err

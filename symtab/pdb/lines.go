@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
 )
 
@@ -25,6 +24,7 @@ type lineTable struct {
 	// inlinees gives, by id index, where each inlined function is defined.
 	inlinees map[uint32]place
 	names    string
+	err      error
 }
 
 type place struct{ file, line uint32 }
@@ -35,20 +35,21 @@ type row struct {
 }
 
 func (t *lineTable) fileName(file uint32) string {
+	const maxPath = 32 << 10 // The longest that Windows allows.
 	b := decode.Buffer{Data: t.files}
 	b.MoveTo(uint64(file))
 	at := uint64(b.U32())
 	if b.Err != nil || at >= uint64(len(t.names)) {
 		return ""
 	}
-	name, _, _ := strings.Cut(t.names[at:min(at+symtab.MaxName, uint64(len(t.names)))], "\x00")
+	name, _, _ := strings.Cut(t.names[at:min(at+maxPath, uint64(len(t.names)))], "\x00")
 	return name
 }
 
 func (r *reader) lineTable(module int) (*lineTable, error) {
 	const mostCached = 64 << 20
 	if t := r.lineTables[module]; t != nil {
-		return t, nil
+		return t, t.err
 	}
 	m := r.modules[module]
 	if r.cachedSize += m.lines.size; r.cachedSize > mostCached {
@@ -57,8 +58,7 @@ func (r *reader) lineTable(module int) (*lineTable, error) {
 	}
 	t := &lineTable{inlinees: map[uint32]place{}}
 	r.lineTables[module] = t
-	var err error
-	t.names, err = r.fileNames()
+	t.names, t.err = r.fileNames()
 	b := m.read(m.lines.offset, m.lines.size, "an object file's lines")
 	seen := map[uint64]bool{}
 	for b.Left() > 0 {
@@ -78,10 +78,11 @@ func (r *reader) lineTable(module int) (*lineTable, error) {
 		case subsectionInlinees:
 			t.addInlinees(&subsection)
 		}
-		err = cmp.Or(err, b.Err, subsection.Err)
+		t.err = cmp.Or(t.err, b.Err, subsection.Err)
 	}
 	slices.SortStableFunc(t.rows, compareRows)
-	return t, cmp.Or(err, b.Err)
+	t.err = cmp.Or(t.err, b.Err)
+	return t, t.err
 }
 
 func compareRows(a, b row) int { return cmp.Compare(a.start, b.start) }

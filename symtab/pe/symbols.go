@@ -44,7 +44,7 @@ func (m *image) readSymbols() (*symtab.Index, error) {
 	return c.builder.Build(m.layout()), err
 }
 
-func (c *collector) add(name []byte, address uint64, kind symtab.Kind) error {
+func (c *collector) add(name []byte, address uint64, kind symtab.Kind) {
 	if c.arch == "arm" {
 		address &^= 1
 	}
@@ -53,7 +53,6 @@ func (c *collector) add(name []byte, address uint64, kind symtab.Kind) error {
 		size, c.bounds[i].named = c.bounds[i].size, true
 	}
 	c.builder.Add(name, c.base+address, size, kind)
-	return c.budget.Spend(name)
 }
 
 // addSymbols reads the COFF symbol table, which MinGW and Go keep and Microsoft's linker does not.
@@ -76,16 +75,16 @@ func (c *collector) addSymbols() error {
 			names.MoveTo(uint64(binary.LittleEndian.Uint32(field[4:])))
 			name = names.CString()
 		}
-		scope := symtab.Public
+		if err := c.budget.Spend(name); err != nil {
+			return err
+		}
 		switch {
 		case kind != functionType && isMarker(name), string(name) == "runtime.text", string(name) == "runtime.etext":
 			c.builder.End(c.base + address)
-			continue
 		case class == static:
-			scope = symtab.Private
-		}
-		if err := c.add(coff.Undecorate(name, c.arch), address, scope); err != nil {
-			return err
+			c.add(coff.Undecorate(name, c.arch), address, symtab.Private)
+		default:
+			c.add(coff.Undecorate(name, c.arch), address, symtab.Public)
 		}
 	}
 	return cmp.Or(b.Err, names.Err)
@@ -125,11 +124,8 @@ func (c *collector) addExports() error {
 			return err
 		}
 		// An address inside the table is the name of another library's function.
-		if i := c.sectionOf(address); i < 0 || !c.sections[i].Executable || address-d.address < d.size {
-			continue
-		}
-		if err := c.add(name, address, symtab.Public); err != nil {
-			return err
+		if i := c.sectionOf(address); i >= 0 && c.sections[i].Executable && address-d.address >= d.size {
+			c.add(name, address, symtab.Public)
 		}
 	}
 	return nil
