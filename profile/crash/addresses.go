@@ -22,7 +22,7 @@ var loadAddressPattern = pattern{source: `(?i)^\W*(?:load[ _-]?address|base(?: a
 // run appended to them.
 func splitAddresses(text string) (words []string, named string) {
 	text, named, _ = strings.Cut(text, " in ")
-	words = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t,;[]()", r) })
+	words = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r,;[]()", r) })
 	for _, word := range words {
 		if _, ok := input.Hex(word); !ok {
 			return nil, ""

@@ -24,19 +24,23 @@ func (l line) end() int { return l.start + len(l.text) }
 func (d *document) lines() iter.Seq[line] {
 	return func(yield func(line) bool) {
 		l := line{ending: "\n"}
-		for whole := range strings.Lines(d.text) {
+		for rest := d.text; rest != ""; l.start = len(d.text) - len(rest) {
 			l.number++
-			if len(whole) > maxLine {
+			l.text = rest
+			// Consoles also end lines with a lone CR, and adb with two before the LF.
+			if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
+				l.text, rest = rest[:end], strings.TrimPrefix(strings.TrimLeft(rest[end:], "\r"), "\n")
+				l.ending = d.text[l.end() : len(d.text)-len(rest)]
+			} else {
+				rest = ""
+			}
+			if len(l.text) > maxLine {
 				d.damage = fmt.Errorf("line %d: it is %w of 16 MiB for a line", l.number, input.ErrLimit)
 				return
-			}
-			if l.text = strings.TrimRight(whole, "\r\n"); strings.HasSuffix(whole, "\n") {
-				l.ending = whole[len(l.text):]
 			}
 			if !yield(l) {
 				return
 			}
-			l.start += len(whole)
 		}
 	}
 }

@@ -132,7 +132,9 @@ func TestSavedForms(t *testing.T) {
 			return strings.Join(stacks, ";")
 		}
 		want := folded([]byte(c[0]))
-		for form, data := range drop.Saved(c[0]) {
+		forms := drop.Saved(c[0])
+		forms["CR"] = []byte(strings.ReplaceAll(c[0], "\n", "\r"))
+		for form, data := range forms {
 			if got := folded(data); got != want {
 				t.Errorf("%s: got\n%s\nwant\n%s", form, got, want)
 			}

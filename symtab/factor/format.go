@@ -52,6 +52,11 @@ func readImage(f input.File) ([]*symtab.Object, error) {
 func readWords(f input.File) ([]*symtab.Object, error) {
 	load := sync.OnceValue(func() *wordTable { return loadWords(f) })
 	return []*symtab.Object{{
+		Detail: symtab.Functions,
+		Open: func(companions symtab.Companions) (symtab.Table, error) {
+			load().noteDamage(companions.Note)
+			return load().index, nil
+		},
 		Attach: func(run symtab.Run) ([]symtab.Placement, error) { return load().attach(run), nil },
 		Describe: func() (symtab.Description, error) {
 			words := load()

@@ -28,12 +28,13 @@ func parseWord(text []byte) (w wordLine, ok bool) {
 	tab := []byte{'\t'}
 	start, text, _ := bytes.Cut(text, tab)
 	end, text, _ := bytes.Cut(text, tab)
-	w.vocabulary, w.name, _ = bytes.Cut(text, tab)
+	w.vocabulary, text, _ = bytes.Cut(text, tab)
+	w.name, _, _ = bytes.Cut(text, tab)
 	w.start, ok = input.Hex(start)
 	if ok {
 		w.end, ok = input.Hex(end)
 	}
-	return w, ok && w.start <= w.end && len(w.name) > 0 && !bytes.Contains(w.name, tab)
+	return w, ok && w.start <= w.end && len(w.name) > 0
 }
 
 // sniffWords wants the ranges to look like code, since many tables start with two numbers.
@@ -82,6 +83,12 @@ func loadWords(f input.File) *wordTable {
 	return t
 }
 
+func (t *wordTable) noteDamage(note func(string)) {
+	if t.damage != nil {
+		note(fmt.Sprintf("%s: %v.", t.name, t.damage))
+	}
+}
+
 // region returns the memory in which the words lie, and whether they are of this run at all.
 // The heap's address changes with each run, so a mapping that holds them all is good evidence.
 func (t *wordTable) region(run symtab.Run) (region symtab.Mapping, mapped, ok bool) {
@@ -98,9 +105,7 @@ func (t *wordTable) attach(run symtab.Run) []symtab.Placement {
 	if !ok {
 		return nil
 	}
-	if t.damage != nil {
-		run.Note(fmt.Sprintf("%s: %v.", t.name, t.damage))
-	}
+	t.noteDamage(run.Note)
 	var rest symtab.IndexBuilder
 	rest.Add([]byte("[factor code]"), region.Start, region.End-region.Start, symtab.Private)
 	return []symtab.Placement{

@@ -38,7 +38,7 @@ func parseLine(text []byte) (kind int, pointer uint64, name []byte, ok bool) {
 	digits, name, _ := bytes.Cut(rest, []byte{'\t'})
 	kind = slices.Index(kinds[:], string(word))
 	pointer, ok = input.Hex(digits)
-	return kind, pointer, name, ok && kind >= 0
+	return kind, pointer, bytes.TrimRight(name, "\t"), ok && kind >= 0
 }
 
 func sniff(head input.Head) bool {
