@@ -77,7 +77,7 @@ func (d *document) decodeProcess(s *jsonscan.Scanner, p *process) {
 			}
 		case "shared":
 			for key := range s.Object() {
-				d.decodeTables(s, string(key), &p.shared)
+				p.shared.decode(s, string(key))
 			}
 		case "profile":
 			d.decodeProcess(s, p)
@@ -151,23 +151,23 @@ func (d *document) decodeThread(s *jsonscan.Scanner, t *thread) {
 			if s.Peek() == '[' {
 				d.decodeInlineSamples(s, t)
 			} else {
-				t.samples = d.decodeTable(s, nil)
+				t.samples = decodeTable(s, nil)
 			}
 		case "markers":
 			if s.Peek() == '[' {
 				d.decodeInlineMarkers(s, t)
 			} else {
-				t.markers = d.decodeTable(s, d.decodePayload)
+				t.markers = decodeTable(s, d.decodePayload)
 			}
 		case "jsAllocations":
-			t.jsAllocations = d.decodeTable(s, nil)
+			t.jsAllocations = decodeTable(s, nil)
 		case "nativeAllocations":
-			t.nativeAllocations = d.decodeTable(s, nil)
+			t.nativeAllocations = decodeTable(s, nil)
 		case "libs":
 			t.libs = decodeLibs(s)
 		default:
 			t.threadFacts.decode(s, name)
-			d.decodeTables(s, name, &t.tables)
+			t.tables.decode(s, name)
 		}
 	}
 }
@@ -193,19 +193,19 @@ func (t *threadFacts) decode(s *jsonscan.Scanner, key string) {
 	}
 }
 
-func (d *document) decodeTables(s *jsonscan.Scanner, key string, t *tables) {
+func (t *tables) decode(s *jsonscan.Scanner, key string) {
 	switch key {
 	case "stringTable", "stringArray":
 		t.strings = decodeTexts(s)
 	case "stackTable":
-		t.stacks = d.decodeTable(s, nil)
+		t.stacks = decodeTable(s, nil)
 	case "frameTable":
-		t.frames = d.decodeTable(s, nil)
+		t.frames = decodeTable(s, nil)
 	case "funcTable":
-		t.funcs = d.decodeTable(s, nil)
+		t.funcs = decodeTable(s, nil)
 	case "resourceTable":
-		t.resources = d.decodeTable(s, nil)
+		t.resources = decodeTable(s, nil)
 	case "sources":
-		t.sources = d.decodeTable(s, nil)
+		t.sources = decodeTable(s, nil)
 	}
 }

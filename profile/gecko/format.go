@@ -14,7 +14,14 @@ var Format = profile.Format{Name: "Gecko profile", Sniff: sniff, Read: read}
 // TextFormat reads the line-tagged text that came before the JSON.
 var TextFormat = profile.Format{Name: "Gecko text profile", Sniff: sniffText, Read: readText}
 
-var Firefox profile.Export
+// Firefox writes a processed profile for profiler.firefox.com. The viewer upgrades old versions and
+// refuses new ones, so this is version 49, which has inline frames and is what samply long wrote.
+var Firefox = profile.Export{
+	Name:       "firefox",
+	Extensions: []string{".json.gz", ".json"},
+	MediaType:  "application/json",
+	Write:      writeFirefox,
+}
 
 // Syms writes a raw profile unchanged beside a table of names, as B2G's profile-symbolicate.py did.
 var Syms = profile.Export{

@@ -11,6 +11,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -42,12 +43,17 @@ type importer struct {
 	builds     map[string]profile.ModuleID
 	categories map[[2]int]uint16
 	timed      bool
-	lost       profile.FrameID
+	lost       salvage.Lost
+	// records counts the rows of samples, each of which may stand for several.
+	records int
 	// pidSpaces serve the addresses that a processed profile left outside its libraries.
 	pidSpaces map[string]profile.SpaceID
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
+	if isBinaryContainer(file) {
+		return nil, errors.New("it is in the binary .jslb container, of which only the JSON form is read; open it in the Firefox Profiler and download it as JSON, or have samply write a .json.gz")
+	}
 	var d document
 	s := jsonscan.New(file.Text())
 	d.decode(s)
@@ -65,9 +71,6 @@ func (d *document) toProfile(damage error) (*profile.Profile, error) {
 		carried:    &carried{meta: root.meta, payloads: d.payloads, categories: make([][2]int, 1)},
 		categories: map[[2]int]uint16{}, pidSpaces: map[string]profile.SpaceID{},
 	}
-	if damage != nil {
-		im.Warnf("%v; what came before is kept. Copy or save the profile again to get the rest", damage)
-	}
 	if root.meta.isProcessed || root.shared.strings != nil || len(root.threads) > 0 && root.threads[0].funcs.length > 0 {
 		root.meta.isProcessed = true
 		im.addProcessed(root)
@@ -77,14 +80,11 @@ func (d *document) toProfile(damage error) (*profile.Profile, error) {
 			im.carried.raw = d.span
 		}
 	}
-	switch {
-	case damage != nil && len(im.P.Samples.Stack) == 0:
-		return nil, fmt.Errorf("%w, before any sample; copy or save the profile again", damage)
-	case len(im.P.Threads) == 0:
+	if damage == nil && len(im.P.Threads) == 0 {
 		return nil, errors.New("it has no threads; record again, and let the profiler run before capturing")
 	}
 	im.describe()
-	return im.Finish()
+	return salvage.Finish(im.Builder, damage)
 }
 
 func (im *importer) describe() {
@@ -104,6 +104,9 @@ func (im *importer) describe() {
 	}
 	if version > 0 {
 		im.Fact("version", fmt.Sprintf("%d (%s)", version, kind))
+	}
+	if p.Metrics[0] == build.Count && p.Total(0) != int64(im.records) {
+		im.Fact("sample records", im.records)
 	}
 	if version > newest {
 		im.Warnf("%s version %d is newer than %d, the last that is known; it was read as that, so check the stacks", kind, version, newest)

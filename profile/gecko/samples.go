@@ -2,11 +2,11 @@ package gecko
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/tally"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -39,6 +39,7 @@ func (im *importer) addSamples(t *thread, thread int32, stacks *stackImporter, s
 	case "bytes":
 		first.metric = bytesMetric
 	}
+	im.records += t.samples.length
 	if cpu := t.samples.columns["threadCPUDelta"]; slices.ContainsFunc(cpu, func(delta float64) bool { return delta > 0 }) {
 		switch m.cpuUnit {
 		case "ns":
@@ -100,15 +101,11 @@ func (im *importer) extend(count int) bool {
 	return true
 }
 
-// fill carries each fraction over to the next row, so that rounding does not change the total.
 func (w weighing) fill(weights []int64) {
-	carry := 0.0
+	var rounder tally.Rounder
 	for row := range weights {
-		exact := orElse(w.values.number(row), w.absent)*w.scale + carry
-		if w.clamp && exact < 0 || !(math.Abs(exact) < math.MaxInt64) {
-			continue
+		if weight := orElse(w.values.number(row), w.absent) * w.scale; weight > 0 || !w.clamp {
+			weights[row] = rounder.Round(weight)
 		}
-		rounded := math.RoundToEven(exact)
-		weights[row], carry = int64(rounded), exact-rounded
 	}
 }

@@ -167,12 +167,4 @@ func (x *stackImporter) inline(outer profile.FrameID, row int) profile.FrameID {
 	return id
 }
 
-// lostFrame stands for a row that the file does not hold, so that its samples still count.
-func (im *importer) lostFrame() profile.FrameID {
-	if im.lost == 0 {
-		const name = "(lost frames)"
-		im.lost = im.NamedFrame(name, profile.Pseudo)
-		im.Warnf("some stacks name rows that the file does not hold; their samples are under %s", name)
-	}
-	return im.lost
-}
+func (im *importer) lostFrame() profile.FrameID { return im.lost.Frame(im.Builder) }

@@ -47,7 +47,7 @@ func (t *table) set(name string, values column) {
 }
 
 // decodeTable reads a table of either shape. object reads the cells that are objects, and may be nil.
-func (d *document) decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) table {
+func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) table {
 	var t table
 	var rows rowSet
 	var schema map[string]int64
@@ -64,8 +64,6 @@ func (d *document) decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanne
 			rows.decode(s, object)
 		case s.Peek() == '[':
 			t.set(name, s.Numbers(make(column, 0, t.spare()), nil))
-		case s.Peek() == '{':
-			t.set(name, d.decodeSlab(s))
 		}
 	}
 	for name, position := range schema {

@@ -1,0 +1,156 @@
+package folded
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
+	"github.com/symdrop/symdrop/profile/internal/tally"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// promptLines is how many lines of other text may stand above the first stack.
+const promptLines = 2
+
+// cutCount splits a line at its last blank. The count may have a fraction, and a sign in a difference.
+func cutCount(line []byte) (stack, count []byte, ok bool) {
+	line = bytes.TrimSpace(line)
+	blank := bytes.LastIndexAny(line, " \t")
+	if blank < 0 {
+		return nil, nil, false
+	}
+	stack, count = bytes.TrimSpace(line[:blank]), line[blank+1:]
+	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(count, []byte("-")), []byte("."))
+	return stack, count, len(whole) > 0 && isDigits(whole) && isDigits(fraction)
+}
+
+func isDigits(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 })
+}
+
+// isNested reports whether a semicolon joins two frames, and does not end a statement.
+func isNested(stack []byte) bool {
+	_, callee, ok := bytes.Cut(stack, []byte(";"))
+	return ok && len(callee) > 0 && callee[0] > ' '
+}
+
+func sniff(head input.Head) bool {
+	named := slices.Contains(extensions, path.Ext(head.File.Base()))
+	var stacks, nested, above, stray int
+	var last []byte
+	for line := range head.Lines() {
+		stack, _, ok := cutCount(line)
+		switch last = nil; {
+		case ok:
+			if stacks++; isNested(stack) {
+				nested++
+			}
+		case line[0] == '#':
+		case stacks == 0:
+			above++
+		default:
+			stray++
+		}
+		if !ok {
+			last = line
+		}
+		if above > promptLines {
+			return false
+		}
+	}
+	if last != nil && bytes.HasSuffix(head.Text, last) {
+		// The head ends inside this line, which may be one very deep stack.
+		if stray = max(stray-1, 0); stacks == 0 {
+			return named && isNested(last)
+		}
+	}
+	if named {
+		return stacks > stray
+	}
+	return nested > 0 && stacks >= above && 20*stray <= stacks && bytes.IndexByte(head.Text, 0) < 0
+}
+
+type reader struct {
+	*build.Builder
+	space   profile.SpaceID
+	frames  map[string]profile.FrameID
+	rounder tally.Rounder
+}
+
+func read(file input.File, _ input.Settings) (*profile.Profile, error) {
+	r := &reader{Builder: build.New(build.Count), frames: map[string]profile.FrameID{}}
+	thread := r.Thread(profile.Thread{Name: "all threads"})
+	var damage error
+	lines := file.Lines()
+	for r.Err == nil && lines.Next() {
+		line := bytes.TrimSpace(lines.Bytes())
+		stack, count, ok := cutCount(line)
+		var weight int64
+		if ok {
+			weight, ok = r.weight(count)
+		}
+		switch {
+		case ok:
+			r.Sample(r.stack(stack), thread, weight)
+			if lines.Cut() {
+				r.Warnf("line %d has no line end, so the file may be cut short", lines.Number())
+			}
+		case damage != nil || len(line) == 0 || line[0] == '#':
+		case len(r.P.Samples.Stack) > 0 || isNested(line) || lines.Cut():
+			damage = lines.Errorf("it does not end in a count")
+		}
+	}
+	if damage = cmp.Or(lines.Err(), damage); damage == nil && len(r.P.Samples.Stack) == 0 {
+		damage = lines.Errorf("the file ends before any stack")
+	}
+	return salvage.Finish(r.Builder, damage)
+}
+
+func (r *reader) weight(count []byte) (int64, bool) {
+	if bytes.IndexByte(count, '.') < 0 {
+		weight, err := strconv.ParseInt(string(count), 10, 64)
+		return weight, err == nil
+	}
+	exact, err := strconv.ParseFloat(string(count), 64)
+	weight := r.rounder.Round(exact)
+	if r.rounder != 0 {
+		r.Warnf("counts with fractions are rounded to whole numbers, keeping their total; scale them up to see small ones")
+	}
+	return weight, err == nil
+}
+
+func (r *reader) stack(names []byte) (stack profile.StackID) {
+	if string(names) == noStack {
+		return 0
+	}
+	for name := range bytes.SplitSeq(names, []byte(";")) {
+		if len(name) == 0 {
+			continue
+		}
+		frame, ok := r.frames[string(name)]
+		if !ok {
+			frame = r.frame(string(name))
+			r.frames[string(name)] = frame
+		}
+		stack = r.Stack(stack, frame)
+	}
+	return stack
+}
+
+// frame keeps a bare address as one, so that a JIT map or a memory map can name it. The format does
+// not say whether callers were stepped back, so they are taken as they are.
+func (r *reader) frame(name string) profile.FrameID {
+	address, ok := input.Hex(name)
+	if !ok || len(name) < 3 || name[1]|0x20 != 'x' {
+		return r.NamedFrame(name, 0)
+	}
+	if r.space == 0 {
+		r.space = r.Space(profile.Space{})
+	}
+	return r.Frame(profile.Frame{Kind: profile.ProcessAddress, Address: address, Space: r.space})
+}

@@ -1,0 +1,57 @@
+// Package tally sorts and weighs samples for the exports.
+package tally
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+)
+
+// ByThread lists, for each thread and in order of time, the samples that weigh something
+// in the default metric.
+func ByThread(p *profile.Profile) [][]int32 {
+	threads := make([][]int32, len(p.Threads))
+	for sample, weight := range p.Samples.Weights[p.DefaultMetric] {
+		if weight != 0 {
+			thread := p.Samples.Thread[sample]
+			threads[thread] = append(threads[thread], int32(sample))
+		}
+	}
+	if times := p.Samples.Time; times != nil {
+		for _, samples := range threads {
+			slices.SortStableFunc(samples, func(a, b int32) int { return cmp.Compare(times[a], times[b]) })
+		}
+	}
+	return threads
+}
+
+// Nanoseconds returns the length of a unit, or 0 if it is not one of time.
+func Nanoseconds(unit string) float64 {
+	switch unit {
+	case "nanoseconds":
+		return 1
+	case "microseconds":
+		return 1e3
+	case "milliseconds":
+		return 1e6
+	case "seconds":
+		return 1e9
+	}
+	return 0
+}
+
+// A Rounder makes weights whole. It carries each fraction over to the next, so the total holds.
+type Rounder float64
+
+// Round returns 0 for a weight that is not a number or does not fit.
+func (carry *Rounder) Round(weight float64) int64 {
+	exact := weight + float64(*carry)
+	if !(math.Abs(exact) < math.MaxInt64) {
+		return 0
+	}
+	rounded := math.RoundToEven(exact)
+	*carry = Rounder(exact - rounded)
+	return int64(rounded)
+}
