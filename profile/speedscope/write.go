@@ -1,0 +1,126 @@
+package speedscope
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/jsonout"
+	"github.com/symdrop/symdrop/profile/internal/tally"
+)
+
+type writer struct {
+	*jsonout.Writer
+	p       *profile.Profile
+	weights []int64
+	// lines are the frames of the file. indexesOf gives those of a frame of ours, innermost first.
+	lines     []profile.Site
+	lineIndex map[profile.Site]int64
+	indexesOf [][]int64
+}
+
+// A run is samples in a row that have one stack.
+type run struct {
+	stack  profile.StackID
+	weight int64
+}
+
+func write(to io.Writer, p *profile.Profile) error {
+	w := &writer{
+		Writer: jsonout.New(to), p: p, weights: p.Samples.Weights[p.DefaultMetric],
+		lineIndex: map[profile.Site]int64{}, indexesOf: make([][]int64, len(p.Frames)),
+	}
+	if slices.ContainsFunc(w.weights, func(weight int64) bool { return weight < 0 }) {
+		return errors.New("speedscope cannot show negative weights: choose another metric, or the pprof format")
+	}
+	samples := tally.ByThread(p)
+	// speedscope opens the first profile, so that is the busiest.
+	var threads []int
+	totals := make([]int64, len(samples))
+	for thread := range samples {
+		for _, sample := range samples[thread] {
+			totals[thread] += w.weights[sample]
+		}
+		if totals[thread] > 0 {
+			threads = append(threads, thread)
+		}
+	}
+	slices.SortStableFunc(threads, func(a, b int) int { return cmp.Compare(totals[b], totals[a]) })
+	w.Object(func() {
+		w.Key("$schema").String(schemaURL)
+		w.Key("exporter").String("symdrop")
+		w.Key("name").String(p.Source.Base())
+		w.Key("profiles").Array(len(threads), func(i int) {
+			w.Object(func() { w.writeThread(p.Threads[threads[i]], w.runs(samples[threads[i]]), totals[threads[i]]) })
+		})
+		w.Key("shared").Object(func() { w.Key("frames").Array(len(w.lines), w.writeFrame) })
+	})
+	return w.Close()
+}
+
+func (w *writer) runs(samples []int32) (runs []run) {
+	for _, sample := range samples {
+		if stack := w.p.Samples.Stack[sample]; len(runs) == 0 || runs[len(runs)-1].stack != stack {
+			runs = append(runs, run{stack: stack})
+		}
+		runs[len(runs)-1].weight += w.weights[sample]
+	}
+	return runs
+}
+
+func (w *writer) writeThread(thread profile.Thread, runs []run, total int64) {
+	name := cmp.Or(thread.Name, "Thread")
+	if thread.TID != 0 {
+		name += " (" + strconv.FormatInt(thread.TID, 10) + ")"
+	}
+	unit := w.p.Metrics[w.p.DefaultMetric].Unit
+	if unit != "bytes" && tally.Nanoseconds(unit) == 0 {
+		unit = "none"
+	}
+	w.Key("type").String("sampled")
+	w.Key("name").String(name)
+	w.Key("unit").String(unit)
+	w.Key("startValue").Int(0)
+	w.Key("endValue").Int(total)
+	w.Key("weights").Array(len(runs), func(i int) { w.Int(runs[i].weight) })
+	var indexes []int64
+	w.Key("samples").Array(len(runs), func(i int) {
+		indexes = indexes[:0]
+		for stack := runs[i].stack; stack != 0; stack = w.p.Stacks[stack].Parent {
+			indexes = append(indexes, w.indexes(w.p.Stacks[stack].Frame)...)
+		}
+		w.Array(len(indexes), func(depth int) { w.Int(indexes[len(indexes)-1-depth]) })
+	})
+}
+
+func (w *writer) indexes(frame profile.FrameID) []int64 {
+	if w.indexesOf[frame] != nil {
+		return w.indexesOf[frame]
+	}
+	for site := range w.p.Chain(frame) {
+		line := profile.Site{Func: site.Func, File: cmp.Or(site.File, w.p.Funcs[site.Func].File), Line: site.Line}
+		index, ok := w.lineIndex[line]
+		if !ok {
+			index = int64(len(w.lines))
+			w.lineIndex[line], w.lines = index, append(w.lines, line)
+		}
+		w.indexesOf[frame] = append(w.indexesOf[frame], index)
+	}
+	return w.indexesOf[frame]
+}
+
+func (w *writer) writeFrame(index int) {
+	line := w.lines[index]
+	w.Object(func() {
+		w.Key("name").String(w.p.FuncName(line.Func))
+		if line.File != 0 {
+			w.Key("file").String(w.p.Strings[line.File])
+		}
+		if line.Line != 0 {
+			w.Key("line").Int(int64(line.Line))
+		}
+	})
+}
