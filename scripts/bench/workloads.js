@@ -1,0 +1,84 @@
+// The two large debug files that the benchmarks share, each with 10,000 seeded code addresses.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { measureCommand } from "../lib/measure.js";
+import { cacheDir, findProgram } from "../lib/paths.js";
+
+/**
+ * @typedef {object} Workload
+ * @property {string} path the ELF file
+ * @property {string} buildId
+ * @property {number[]} addresses link-time addresses in .text, in random order
+ * @property {string} addressFile the same as 0x lines, for a tool's stdin
+ */
+
+/** Each workload is the largest file of a Debian package. */
+const packages = { py: "python3.11-dbg", ceph: "ceph-mon-dbg" };
+
+/**
+ * Returns a workload, and downloads its package into .cache/ on first use.
+ * @param {keyof typeof packages} name
+ * @returns {Workload}
+ */
+export function workload(name) {
+  const path = join(cacheDir("workloads"), name);
+  if (!existsSync(path)) fetchLargestFile(packages[name], path);
+  const headers = execFileSync("readelf", ["-SnW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
+  const [, start, size] = / \.text +\w+ +(\w+) \w+ (\w+)/.exec(headers) ?? [];
+  const [, buildId] = /Build ID: (\w+)/.exec(headers) ?? [];
+  if (!start || !size || !buildId) throw new Error(`${path} has no .text or no build ID: delete it and try again`);
+  const addresses = seededAddresses(Number.parseInt(start, 16), Number.parseInt(size, 16));
+  const addressFile = `${path}.addresses`;
+  writeFileSync(addressFile, addresses.map((address) => `0x${address.toString(16)}\n`).join(""));
+  return { path, buildId, addresses, addressFile };
+}
+
+/**
+ * Runs llvm-symbolizer, the peer of every benchmark, once on a workload.
+ * @param {Workload} work
+ * @param {string} [stdout] where to keep its answers
+ */
+export function measureSymbolizer({ path, addressFile }, stdout) {
+  const symbolizer = findProgram("llvm-symbolizer", "llvm-symbolizer-14");
+  if (!symbolizer) throw new Error("The peer is llvm-symbolizer: apt-get install llvm");
+  return measureCommand([symbolizer, `--obj=${path}`], { stdin: addressFile, ...(stdout && { stdout }) });
+}
+
+/**
+ * @param {string} debianPackage
+ * @param {string} destination
+ */
+function fetchLargestFile(debianPackage, destination) {
+  console.log(`Downloading Debian's ${debianPackage}`);
+  const folder = mkdtempSync(`${destination}-`);
+  try {
+    execFileSync("apt-get", ["download", debianPackage], { cwd: folder });
+    execFileSync("dpkg", ["-x", ...readdirSync(folder), "files"], { cwd: folder });
+    const [largest] = readdirSync(join(folder, "files"), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name))
+      .sort((a, b) => statSync(b).size - statSync(a).size);
+    if (!largest) throw new Error("the package is empty");
+    renameSync(largest, destination);
+  } catch (cause) {
+    throw new Error(`Could not get ${debianPackage} from Debian 12. Put its largest file at ${destination}`, { cause });
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/**
+ * Draws addresses evenly from a range, by xorshift.
+ * @param {number} start
+ * @param {number} size
+ */
+function seededAddresses(start, size) {
+  let state = 0x9e3779b9;
+  return Array.from({ length: 10_000 }, () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return start + Math.floor(((state >>> 0) / 2 ** 32) * size);
+  });
+}
