@@ -20,6 +20,8 @@ type scriptReader struct {
 	known  map[string]*knownFrame
 	sample textSample
 	frames []profile.FrameID
+	// inChain is set from a frame of a call chain to the next blank line.
+	inChain bool
 
 	lost                  uint64
 	skipped, firstSkipped int
@@ -56,6 +58,9 @@ func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
 			}
 		}
 	}
+	if r.inChain {
+		r.Warnf("the text ends without the blank line that closes a call chain, so it may be cut short")
+	}
 	r.endSample()
 	err := lines.Err()
 	switch {
@@ -74,9 +79,10 @@ func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
 }
 
 // isPartial judges a last line that has no line end, as pasted text often lacks. Half a line could
-// be read as another address or name, so it is trusted only if it ends with its module.
+// be read as another address or name, so it is trusted only if it reaches its module.
 func isPartial(line []byte) bool {
-	return !bytes.HasSuffix(bytes.TrimSpace(line), []byte(")")) || bytes.Count(line, []byte("(")) != bytes.Count(line, []byte(")"))
+	_, _, hasModule := cutModule(line)
+	return !hasModule
 }
 
 // line reports whether the line could be read.
@@ -85,6 +91,7 @@ func (r *scriptReader) line(line []byte) bool {
 	case len(line) > 0 && line[0] == '\t' && r.chainFrame(line):
 		return true
 	case len(bytes.TrimSpace(line)) == 0:
+		r.inChain = false
 		// Elsewhere the next header ends a sample, so that stray blank lines do no harm.
 		if !r.timed && !r.sample.certain || r.sample.thread == nil {
 			r.endSample()
@@ -163,7 +170,7 @@ func (r *scriptReader) chainFrame(line []byte) bool {
 		// What looked like the header's ip was a data address.
 		s.open, s.hasChain, s.entries = true, true, s.entries[:0]
 	}
-	s.certain = true
+	s.certain, r.inChain = true, true
 	if frame.address < firstContext {
 		s.entries = append(s.entries, entry{knownFrame: frame, inlined: frame.inlined})
 	}

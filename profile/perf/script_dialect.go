@@ -146,9 +146,10 @@ func sniffLine(line []byte, afterCode bool) (fits, hasCode bool) {
 	if h.record != nil {
 		return true, true
 	}
-	_, hasFrame := parseFrame(h.frame)
-	// An address alone is a list of addresses, which is another format.
-	hasCode = hasFrame && len(bytes.Fields(line)) > 1 && len(h.comm) <= maxComm
+	frame, hasFrame := parseFrame(h.frame)
+	// perf sets a thread's name flush right in its column. An address alone is another format.
+	inColumns := len(h.comm) == 0 || len(line) > maxComm && bytes.HasSuffix(line[:maxComm+1], h.comm)
+	hasCode = hasFrame && (h.hasTime || len(bytes.Fields(line)) > 1 && (inColumns || frame.hasModule && h.hasID))
 	_, isSource := parseSourceLine(line)
 	return hasCode || h.hasTime || afterCode && (hasFrame || isSource), hasCode
 }

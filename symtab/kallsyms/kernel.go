@@ -119,6 +119,9 @@ func (k *kernel) index(slide uint64) (*symtab.Index, error) {
 			builder.End(r.address + slide)
 		default:
 			builder.Add(r.name, r.address+slide, symtab.Unsized, kindOf(r.kind))
+			if len(r.module) == 0 {
+				break
+			}
 			last := lastOfModule[string(r.module)]
 			if last == nil {
 				last = new(uint64)

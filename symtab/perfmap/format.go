@@ -3,6 +3,7 @@
 package perfmap
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -35,7 +36,7 @@ func sniff(head input.Head) bool {
 		// Under any other name it must not be a hex dump or a table of numbers.
 		word, _ := rows.Field(name)
 		_, isNumber := input.Hex(word)
-		return ok && (named || start > math.MaxUint16 && !isNumber)
+		return ok && (named || start > math.MaxUint16 && !isNumber && bytes.IndexByte(line, '\t') < 0)
 	})
 	return count > 0 && named || count >= 3
 }
@@ -51,7 +52,15 @@ func parseLine(line []byte) (start, size uint64, name []byte, ok bool) {
 func read(f input.File) ([]*symtab.Object, error) {
 	load := sync.OnceValues(func() (*codeMap, error) { return readMap(f) })
 	return []*symtab.Object{{
+		Names:  []string{f.Base()},
 		Detail: symtab.Functions,
+		Open: func(symtab.Companions) (symtab.Table, error) {
+			m, err := load()
+			if err != nil {
+				return nil, err
+			}
+			return m.index, nil
+		},
 		Attach: func(run symtab.Run) ([]symtab.Placement, error) { return attach(f, load, run) },
 		Describe: func() (symtab.Description, error) {
 			m, err := load()
