@@ -85,7 +85,7 @@ func FuzzProfileRequest(f *testing.F) {
 		return "--b\r\nContent-Disposition: form-data; name=file; filename=" + name + "\r\n\r\n" + text + "\r\n"
 	}
 	f.Add("demo="+demoID, part("trace.txt", backtrace)+part("demo.nm", "0000000000002c10 T main\n")+"--b--\r\n")
-	s := newServer(f, Config{MaxBody: 1 << 16}, "breakpad")
+	s := newServer(f, Config{MaxBody: 1 << 18}, "breakpad")
 	f.Fuzz(func(t *testing.T, symbols, body string) {
 		s.t, s.store.asked = t, nil
 		if a := s.post("?symbols="+url.QueryEscape(symbols), body, "Content-Type", contentType); a.Code >= 500 {

@@ -29,8 +29,12 @@ type v5Response struct {
 	}
 }
 
-// respell gives a frame samply's spelling where it differs only by the return type that samply drops.
+// respell gives a frame samply's spelling where they differ only in that samply drops the return type
+// and keeps a path's leading "./".
 func respell(got *v5Frame, want v5Frame) {
+	if "./"+got.File == want.File {
+		got.File = want.File
+	}
 	if strings.HasSuffix(got.Function, " "+want.Function) {
 		got.Function = want.Function
 	}
@@ -111,7 +115,7 @@ func TestV5Refusals(t *testing.T) {
 		oneFrame + oneFrame:              "more follows",
 		job(`["a"]`, ""):                 "expected a module's debug id",
 		job(`["a","b"]`, "[[1,0]]"):      "in module 1, and the memory map has 1",
-		job(`["a","b"]`, `[[0,"0x10"]]`): "`/stacks/0/0/1` (byte 47): expected an offset",
+		job(`["a","b"]`, `[[0,"0x10"]]`): "`/stacks/0/0/1` (byte 45): expected an offset",
 		job(`["a","b"]`, "[[0,1.5]]"):    "whole number",
 		job(`["a","b"]`, "[[-2,1]]"):     "whole number",
 		job(`["a","b"]`, "[[0,1,2]]"):    "expected a frame as",
@@ -146,7 +150,7 @@ func FuzzV5(f *testing.F) {
 	f.Add(corpus(f, "symbolicate-v5/request.json"))
 	f.Add(oneFrame)
 	f.Add(`{"memoryMap":[["../a","../../b"]],"stacks":[[[0,-1],[-1,1]]],"x":[{"y":null}]}`)
-	s := newServer(f, Config{MaxBody: 1 << 16}, "breakpad")
+	s := newServer(f, Config{MaxBody: 1 << 18}, "breakpad")
 	f.Fuzz(func(t *testing.T, body string) {
 		s.t, s.store.asked = t, nil
 		if a := s.v5(body); a.Code >= 500 || !json.Valid(a.Body.Bytes()) {

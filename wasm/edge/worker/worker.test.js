@@ -81,10 +81,11 @@ test("after uploads, the v5 corpus gets samply's answers", async () => {
   for (const name of ["program/debug/lld/demo.debug", "program/debug/lld/libgeom.so.debug", dsym, "pe/orbit.pdb"]) {
     await json(await put(corpusBytes(name)));
   }
-  // samply prints no return types, has its own words for errors, and leaves out unused modules.
+  // samply prints no return types, keeps "./" in paths, has its own words for errors, and leaves out unused modules.
   const comparable = (/** @type {string} */ text) =>
     JSON.parse(text, (key, value) => {
       if (key === "module_errors") return Object.keys(value);
+      if (key === "file") return value.replace(/^\.\//, "");
       return key === "function" ? value.replace(/^unsigned int /, "") : (value ?? undefined);
     });
   assert.deepEqual(
