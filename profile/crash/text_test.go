@@ -21,6 +21,7 @@ const (
 	dSYM      = "macho/stripped/orbit.dSYM/Contents/Resources/DWARF/orbit"
 	images    = "Binary Images:\n0x104a58000 - 0x104a5bfff orbit arm64  <" + arm64UUID + "> /var/orbit\n"
 	ipsImages = `,"usedImages":[{"base":4372922368,"size":16384,"uuid":"` + arm64UUID + `","name":"orbit"}]}`
+	ipsReport = "{\"bug_type\":\"309\"}\n" + `{"lastExceptionBacktrace" : [ {"imageOffset":856,"imageIndex":0} ],"asiBacktraces":["x\n0   orbit  0x0000000104a58358 orbit + 856"]` + ipsImages
 )
 
 // The names and lines are those of the corpus's truth files.
@@ -31,15 +32,15 @@ var reprints = []struct {
 }{
 	{"glibc in a log", gccDebug, nil,
 		"May 1 app[7]: \xff died\r\nMay 1 app[7]: /opt/my app/demo(+0x1D5E)[0x55b4e293fd5e]\r\nMay 1 app[7]: libx.so(+0x10) [0x7010]",
-		"May 1 app[7]: \xff died\r\nMay 1 app[7]: /opt/my app/demo(+0x1D5E)[0x55b4e293fd5e] in demo::check(int) at main.cpp:63 [inlined] [guessed]\r\n" +
-			"May 1 app[7]: /opt/my app/demo(+0x1D5E)[0x55b4e293fd5e] in demo::on_leaf_bt(int) at main.cpp:65 [guessed]\r\nMay 1 app[7]: libx.so(+0x10) [0x7010]"},
-	{"glibc with no load bias", gccDebug, nil, "./demo() [0x1d12]\n", "./demo() [0x1d12] in demo::dump_and_exit() at main.cpp:55 [guessed]\n"},
+		"May 1 app[7]: \xff died\r\nMay 1 app[7]: /opt/my app/demo(+0x1D5E)[0x55b4e293fd5e] in demo::check(int) at src/main.cpp:63 [inlined] [guessed]\r\n" +
+			"May 1 app[7]: /opt/my app/demo(+0x1D5E)[0x55b4e293fd5e] in demo::on_leaf_bt(int) at src/main.cpp:65 [guessed]\r\nMay 1 app[7]: libx.so(+0x10) [0x7010]"},
+	{"glibc with no load bias", gccDebug, nil, "./demo() [0x1d12]\n", "./demo() [0x1d12] in demo::dump_and_exit() at src/main.cpp:55 [guessed]\n"},
 	{"AddressSanitizer", asanDebug, nil,
 		"    #0 0x562cc85620ac  (/a/demo+0xe30ac) " + asanID + "\n    #1 0x10  (<unknown module>)\n",
-		"    #0 0x562cc85620ac in int demo::peek<int>(int const*) main.cpp:67 [inlined] (/a/demo+0xe30ac) " + asanID + "\n" +
-			"    #0 0x562cc85620ac in demo::on_leaf_uaf(int) main.cpp:68 (/a/demo+0xe30ac) " + asanID + "\n    #1 0x10  (<unknown module>)\n"},
+		"    #0 0x562cc85620ac in int demo::peek<int>(int const*) src/main.cpp:67 [inlined] (/a/demo+0xe30ac) " + asanID + "\n" +
+			"    #0 0x562cc85620ac in demo::on_leaf_uaf(int) src/main.cpp:68 (/a/demo+0xe30ac) " + asanID + "\n    #1 0x10  (<unknown module>)\n"},
 	{"ThreadSanitizer", asanDebug, nil,
-		"    #0 <null> <null> (demo+0xe34f8) " + asanID + "\n", "    #0 main main.cpp:78 (demo+0xe34f8) " + asanID + "\n"},
+		"    #0 <null> <null> (demo+0xe34f8) " + asanID + "\n", "    #0 main src/main.cpp:78 (demo+0xe34f8) " + asanID + "\n"},
 	{"another build", gccDebug, nil, "#0 0x1d5d  (/a/demo+0x1d5d) " + asanID + "\n", "#0 0x1d5d  (/a/demo+0x1d5d) " + asanID + "\n"},
 	{"a library in a package", "b2g/symbols/liborbit.so", nil,
 		"F/DEBUG ( 12): #01 pc 0000027d  /data/base.apk!liborbit.so (offset 0x4000) (wrong(int)+2)\n",
@@ -54,7 +55,7 @@ var reprints = []struct {
 		"12:00:01 App[1:2] 3   orbit    0x0000000104a58358 orbit + 856\n",
 		"12:00:01 App[1:2] 3   orbit    0x0000000104a58358 orbit::step(unsigned int) + 32 (orbit.cpp:36) [guessed]\n"},
 	{"an .ips report", dSYM, nil,
-		"{\"bug_type\":\"309\"}\n" + `{"lastExceptionBacktrace" : [ {"imageOffset":856,"imageIndex":0} ],"asiBacktraces":["x\n0   orbit  0x0000000104a58358 orbit + 856"]` + ipsImages,
+		ipsReport,
 		"{\"bug_type\":\"309\"}\n" + `{"lastExceptionBacktrace" : [ {"imageOffset":856,"imageIndex":0,"symbol":"orbit::step(unsigned int)","symbolLocation":32,` +
 			`"sourceFile":"orbit.cpp","sourceLine":36} ],"asiBacktraces":["x\n0   orbit  0x0000000104a58358 orbit::step(unsigned int) + 32 (orbit.cpp:36)"]` + ipsImages},
 	{"a trap", "wasm/orbit.debug.wasm", nil,
@@ -63,15 +64,13 @@ var reprints = []struct {
 	{"a trap through two modules", "wasm/orbit.debug.wasm", nil,
 		" at wasm://wasm/1:wasm-function[4]:0x15e\n at wasm://wasm/2:wasm-function[4]:0x15e\n",
 		" at wasm://wasm/1:wasm-function[4]:0x15e\n at wasm://wasm/2:wasm-function[4]:0x15e\n"},
-	{"link-time addresses", gccDebug, nil, "0x1d11\n0x10\n", "0x1d11 in demo::dump_and_exit() at main.cpp:55 [guessed]\n0x10\n"},
-	{"a static program's backtrace", gccDebug, nil, "[0x1d12]\n", "[0x1d12] in demo::dump_and_exit() at main.cpp:55 [guessed]\n"},
+	{"link-time addresses", gccDebug, nil, "0x1d11\n0x10\n", "0x1d11 in demo::dump_and_exit() at src/main.cpp:55 [guessed]\n0x10\n"},
+	{"a static program's backtrace", gccDebug, nil, "[0x1d12]\n", "[0x1d12] in demo::dump_and_exit() at src/main.cpp:55 [guessed]\n"},
 	{"a load address in the list", dSYM, nil,
 		"load address: 0x104a58000\n104a58357\n", "load address: 0x104a58000\n104a58357 in orbit::step(unsigned int) at orbit.cpp:36 [guessed]\n"},
 	{"return addresses on one line", gccDebug, input.Settings{"load-address": "55b4e293e000", "return-addresses": "all"},
-		"0x10, 0x55b4e293fd12\n", "0x10, 0x55b4e293fd12\n    0x55b4e293fd12 in demo::dump_and_exit() at main.cpp:55 [guessed]\n"},
+		"0x10, 0x55b4e293fd12\n", "0x10, 0x55b4e293fd12\n    0x55b4e293fd12 in demo::dump_and_exit() at src/main.cpp:55 [guessed]\n"},
 }
-
-var directories = strings.NewReplacer("././src/", "", "./src/", "", "././orbit", "orbit", "./orbit", "orbit")
 
 func TestReprint(t *testing.T) {
 	for _, c := range reprints {
@@ -79,7 +78,7 @@ func TestReprint(t *testing.T) {
 			return string(drop.Export(t, drop.Resolve(t, c.settings, input.Bytes("-", []byte(text)), fixture.File(t, c.symbols)), ""))
 		}
 		got := resolve(c.text)
-		if directories.Replace(got) != c.want {
+		if got != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", c.name, got, c.want)
 		}
 		if again := resolve(got); again != got && !strings.Contains(got, "\n    0x") {
@@ -112,12 +111,12 @@ func TestAListingDoesNotReplaceLines(t *testing.T) {
 }
 
 func TestSavedForms(t *testing.T) {
-	ips := reprints[9]
+
 	for _, c := range [][2]string{
 		{string(fixture.Bytes(t, "glibc-backtrace/gcc.txt")), gccDebug},
 		{string(fixture.Bytes(t, "asan/report.txt")), asanDebug},
 		{string(fixture.Bytes(t, "wasm/trap.txt")), "wasm/orbit.debug.wasm"},
-		{ips.text, ips.symbols},
+		{ipsReport, dSYM},
 		{"0x1d11\n0x1d5d\n", gccDebug},
 	} {
 		folded := func(data []byte) string {
@@ -179,7 +178,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestCutIPSIsFlagged(t *testing.T) {
-	text := reprints[9].text
+	const text = ipsReport
 	for size := range len(text) {
 		if p, err := crash.Format.Read(input.Bytes("cut", []byte(text[:size])), nil); err == nil && len(p.Warnings) == 0 {
 			t.Fatalf("cut to %d bytes, it passes for whole", size)

@@ -58,8 +58,8 @@ func checkTruth(t *testing.T, report input.File, truth []truthFrame, symbols ...
 		for depth, call := range want.Chain {
 			site := sites[depth]
 			name := result.FuncName(site.Func)
-			// The reference takes the outer name from the symbol table, which may add a clone's suffix.
-			if call.Function != name && !strings.HasPrefix(call.Function, name+" (.") || site.Line != call.Line ||
+			// The reference puts a space between closing angle brackets.
+			if strings.ReplaceAll(call.Function, " >", ">") != name || site.Line != call.Line ||
 				call.Line != 0 && path.Base(result.Strings[site.File]) != path.Base(call.File) {
 				t.Errorf("%s, frame %d: got %s on line %d, want %v", report.Name, i, name, site.Line, call)
 			}
@@ -129,7 +129,7 @@ func TestAppleReports(t *testing.T) {
 }
 
 func TestTombstone(t *testing.T) {
-	ids := map[string]string{"liborbit.so": "55ffc04c7aafd8f4b257ef703ea1e79957321987", "libcomet.so": "a8bd9b635b1307a7d7a93fd13fc7be1f4ec252fb"}
+	ids := map[string]string{"libcomet.so": "55ffc04c7aafd8f4b257ef703ea1e79957321987", "liborbit.so": "a8bd9b635b1307a7d7a93fd13fc7be1f4ec252fb"}
 	truth := truthOf(t, "b2g/truth.json")
 	for _, prefix := range []string{"    ", "10-12 03:18:21.127  2051  2051 F DEBUG   :       "} {
 		text := prefix + "ABI: 'arm'\n" + prefix + "backtrace:\n"
