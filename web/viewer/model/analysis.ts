@@ -22,7 +22,8 @@ export function shapeProfile(profile: Profile, steps: Step[], inlines: boolean):
     profile,
     inlines,
     byFunction,
-    byLine: inlines || !hasChains ? byFunction : lazy(() => buildCalls(profile, narrowing, { inlines, everyLine: true })),
+    byLine:
+      inlines || !hasChains ? byFunction : lazy(() => buildCalls(profile, narrowing, { inlines, everyLine: true })),
     collapsed: lazy(() => buildCalls(profile, narrowing, { inlines, collapseRecursion: true })),
   };
 }
@@ -69,16 +70,6 @@ export class Analysis {
   }
 
   readonly functions = lazy(() => this.rankFuncs(this.profile.funcs.name.map((_, func) => func)));
-
-  readonly modules = lazy(() => this.rankFuncs(this.profile.funcs.module));
-
-  /** A group's key is the first module in it. */
-  readonly groups = lazy(() => {
-    const { modules, funcs } = this.profile;
-    const firsts = new Map<string, number>();
-    for (const [id, { group }] of modules.entries()) if (!firsts.has(group)) firsts.set(group, id);
-    return this.rankFuncs(funcs.module.map((module) => firsts.get(modules[module].group) ?? 0));
-  });
 
   /** A line's key is a site on it. Self goes to the innermost line, however inlined code counts. */
   readonly lines = lazy(() => this.rankSites(lineKeys(this.profile)));

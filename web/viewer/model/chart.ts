@@ -72,7 +72,13 @@ function buildLane(profile: Profile, calls: Calls, metric: number, range: Span |
     nodes[count++] = node;
     depth = Math.max(depth, calls.depth[node]);
   }
-  return { thread, depth, nodes: nodes.subarray(0, count), starts: starts.subarray(0, count), ends: ends.subarray(0, count) };
+  return {
+    thread,
+    depth,
+    nodes: nodes.subarray(0, count),
+    starts: starts.subarray(0, count),
+    ends: ends.subarray(0, count),
+  };
 }
 
 /** The first position, from `start` on, whose value is above `bound`. */
@@ -96,7 +102,11 @@ export function layoutChart(chart: Chart, viewport: Viewport): Box<ChartItem>[] 
     .flatMap((lane) => layoutLane(chart, lane, viewport));
 }
 
-function layoutLane({ calls, axis }: Chart, lane: Lane, { zoom, width, firstRow, lastRow }: Viewport): Box<ChartItem>[] {
+function layoutLane(
+  { calls, axis }: Chart,
+  lane: Lane,
+  { zoom, width, firstRow, lastRow }: Viewport,
+): Box<ChartItem>[] {
   const { thread, nodes, starts, ends } = lane;
   const length = axis[1] - axis[0];
   const [left, right] = zoom.map((part) => axis[0] + part * length);
@@ -118,7 +128,11 @@ function layoutLane({ calls, axis }: Chart, lane: Lane, { zoom, width, firstRow,
     }
     let shared = 0;
     const joins = starts[at] - reached < grain / 4 && visible > 0;
-    while (joins && shared < Math.min(visible, open.length) && sameCall(calls, open[shared].item.node, path[shared], shared === 0)) {
+    while (
+      joins &&
+      shared < Math.min(visible, open.length) &&
+      sameCall(calls, open[shared].item.node, path[shared], shared === 0)
+    ) {
       open[shared++].to = to;
     }
     open.length = shared;

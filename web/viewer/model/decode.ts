@@ -45,7 +45,9 @@ function readThreads(sections: Sections): Thread[] {
   const process = sections.texts("thread.process");
   const pid = sections.counts("thread.pid");
   const tid = sections.counts("thread.tid");
-  return sections.texts("thread.name").map((name, row) => ({ name, process: process[row], pid: pid[row], tid: tid[row] }));
+  return sections
+    .texts("thread.name")
+    .map((name, row) => ({ name, process: process[row], pid: pid[row], tid: tid[row] }));
 }
 
 function readModules(sections: Sections): Module[] {

@@ -2,7 +2,7 @@
 import type { Analysis } from "./analysis.ts";
 import { DROPPED, outermostNodes, ROOT } from "./calls.ts";
 import { holderOf } from "./funcs.ts";
-import { lineKeys } from "./lines.ts";
+import { funcLineKeys, lineKeys } from "./lines.ts";
 
 export interface Share {
   key: number;
@@ -41,7 +41,7 @@ export function linesOf(analysis: Analysis, func: number): Share[] {
 /** A function's total by the line that calls it, keyed by site. */
 export function callSitesOf(analysis: Analysis, func: number): Share[] {
   const { calls, total } = analysis.byLine();
-  const keys = lineKeys(analysis.profile);
+  const keys = funcLineKeys(analysis.profile);
   const shares = new Shares();
   for (const node of outermostNodes(calls, func)) {
     if (calls.parent[node] !== ROOT) shares.add(keys[calls.site[calls.parent[node]]], total[node]);

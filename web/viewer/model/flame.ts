@@ -23,7 +23,10 @@ export interface Box<Item> {
 const NARROWEST = 2;
 
 /** Lays out the visible part of a flame graph, with the heaviest child on the left. */
-export function layoutFlame<Node extends TreeNode>(root: Node, { zoom, width, firstRow, lastRow }: Viewport): Box<Node>[] {
+export function layoutFlame<Node extends TreeNode>(
+  root: Node,
+  { zoom, width, firstRow, lastRow }: Viewport,
+): Box<Node>[] {
   const narrowest = (NARROWEST * (zoom[1] - zoom[0])) / width;
   const boxes: Box<Node>[] = [];
   const waiting: Box<Node>[] = root.total > 0 ? [{ row: 0, from: 0, to: 1, item: root }] : [];

@@ -10,7 +10,7 @@ export interface FuncRef {
 
 /** Function 0 stands for the samples that have no frame, or none that is not hidden. */
 export function funcName(profile: Profile, func: number): string {
-  return func === 0 ? "(no frames)" : profile.string(profile.funcs.name[func]);
+  return func === 0 ? "(no stack)" : profile.string(profile.funcs.name[func]);
 }
 
 export function moduleOf(profile: Profile, func: number): Module {

@@ -1,4 +1,4 @@
-import type { Analysis, Ranking } from "./analysis.ts";
+import type { Analysis } from "./analysis.ts";
 
 /** The parts of a path from any system, with `.` and `..` worked out. */
 function partsOf(path: string): string[] {
@@ -45,7 +45,7 @@ export function costsByLine(analysis: Analysis, file: number): Map<number, { sel
     return keyOfLine.get(line) ?? 0;
   });
   const lines = [...keyOfLine.keys()];
-  const { order, self, total }: Ranking = analysis.rankSites(keys);
+  const { order, self, total } = analysis.rankSites(keys);
   return new Map(order.filter((key) => key !== 0).map((key) => [lines[key], { self: self[key], total: total[key] }]));
 }
 

@@ -55,7 +55,9 @@ export const samplesByThread = perObject(({ samples: { thread, time }, threads }
   }),
 );
 
-export const markersByThread = perObject(({ markers, threads }: Profile) => rowsByThread(markers.thread, threads.length));
+export const markersByThread = perObject(({ markers, threads }: Profile) =>
+  rowsByThread(markers.thread, threads.length),
+);
 
 /** How long a sample lasts: the recording's interval, or else the usual gap between samples. */
 export const sampleInterval = perObject((profile: Profile): number => {
@@ -96,7 +98,9 @@ export function histogram(profile: Profile, metric: number, thread: number, bins
 /** The markers of a thread that come within `reach` of a time, the shortest first. */
 export function markersAt(profile: Profile, thread: number, time: number, reach: number): number[] {
   const { start, end } = profile.markers;
-  const near = markersByThread(profile)[thread].filter((marker) => start[marker] - reach <= time && time <= end[marker] + reach);
+  const near = markersByThread(profile)[thread].filter(
+    (marker) => start[marker] - reach <= time && time <= end[marker] + reach,
+  );
   return [...near].sort((a, b) => end[a] - start[a] - (end[b] - start[b]));
 }
 

@@ -116,7 +116,8 @@ export function callTree(weighed: Weighed, inverted: boolean): TreeNode {
     return root;
   }
   const root = new Caller(weighed, null, 0, false);
-  for (let node = 1; node < weighed.calls.count; node++) if (weighed.self[node] !== 0) root.add(node, weighed.self[node]);
+  for (let node = 1; node < weighed.calls.count; node++)
+    if (weighed.self[node] !== 0) root.add(node, weighed.self[node]);
   for (const leaf of root.children()) leaf.self = leaf.total;
   return root;
 }

@@ -1,17 +1,108 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { timeSpan } from "../model/timeline.ts";
 import type { ViewerProps } from "../props.ts";
+import { Empty } from "./controls.tsx";
+import { Details } from "./details.tsx";
+import { EVERYTHING, FilterBar } from "./filter_bar.tsx";
+import { Help } from "./help.tsx";
+import { useTheme } from "./hooks.ts";
+import { Icon } from "./icon.tsx";
+import { NARROWINGS } from "./narrowings.ts";
+import { Notices } from "./notices.tsx";
+import { SessionContext, subjectOf, useNewSession, useSession } from "./session.ts";
+import { useShortcuts } from "./shortcuts.ts";
+import { useSources } from "./sources.ts";
+import { keyOfTab, type Tab, TabBar, tabsOf } from "./tabs.tsx";
+import { Timeline } from "./timeline.tsx";
+import { TopBar } from "./top_bar.tsx";
+import { useView } from "./use_view.ts";
 
-export function Viewer({ profile, toolbar, notices, views }: ViewerProps) {
-  const total = profile.weights(profile.defaultMetric).reduce((sum, weight) => sum + weight, 0);
+/** The whole viewer. It fills the window. */
+export function Viewer(props: ViewerProps) {
+  const { profile } = props;
+  const [view, update] = useView(profile.savedView);
+  const [dark, toggleTheme] = useTheme();
+  const [withDetails, setWithDetails] = useState(true);
+  const help = useRef<HTMLDialogElement>(null);
+  const session = useNewSession(props, view, update, dark);
+  const tabs = tabsOf(props, useSources(props.sources));
+  const tab = tabs.find(({ id }) => id === view.tab) ?? tabs[0];
+  const showHelp = () => help.current?.showModal();
+  const chooseTab = ({ id }: Tab) => id !== tab.id && update({ tab: id });
+
+  // The arrow keys should work at once in a view that has just been opened.
+  useLayoutEffect(() => {
+    if (document.activeElement?.role !== "tab")
+      document.querySelector<HTMLElement>("[data-main]")?.focus({ preventScroll: true });
+  }, [tab.id]);
+
+  useShortcuts({
+    ...Object.fromEntries(tabs.map((other, index) => [keyOfTab(index), () => chooseTab(other)])),
+    "?": showHelp,
+    t: toggleTheme,
+    ...(tab.ofSamples && {
+      ...Object.fromEntries(NARROWINGS.map(({ key, apply }) => [key, () => apply(session, subjectOf(session))])),
+      "/": () => document.querySelector<HTMLInputElement>(".search input")?.select(),
+      i: () => update({ inlines: !view.inlines }),
+      r: () => update({ collapseRecursion: !view.collapseRecursion }),
+      b: () => update({ inverted: !view.inverted }),
+      d: () => setWithDetails(!withDetails),
+      Escape: () => session.select(-1),
+    }),
+  });
+
   return (
-    <main class="viewer">
-      <h1>{profile.name}</h1>
-      {toolbar}
-      {notices}
-      <p>
-        {total} {profile.metrics[profile.defaultMetric].name}
-      </p>
-      <pre>{profile.text}</pre>
-      {views?.map((view) => view.render())}
-    </main>
+    <SessionContext.Provider value={session}>
+      <div class="viewer">
+        <TopBar onTheme={toggleTheme} onHelp={showHelp} />
+        <main>
+          {props.notices}
+          <div class="tab-row">
+            <TabBar tabs={tabs} current={tab} onChoose={chooseTab} />
+            {tab.ofSamples && (
+              <button
+                type="button"
+                class="button quiet"
+                aria-label="Show details"
+                title="Details (d)"
+                aria-pressed={withDetails}
+                onClick={() => setWithDetails(!withDetails)}
+              >
+                <Icon name="panel" />
+              </button>
+            )}
+          </div>
+          <Notices tab={tab.id} />
+          {tab.ofSamples && (timeSpan(profile) || profile.threads.length > 1) && <Timeline />}
+          {tab.ofSamples && <FilterBar />}
+          <Workspace tab={tab} withDetails={withDetails} />
+        </main>
+        <Help dialog={help} tabs={tabs} />
+      </div>
+    </SessionContext.Provider>
+  );
+}
+
+function Workspace({ tab, withDetails }: { tab: Tab; withDetails: boolean }) {
+  const { analysis, view, metric, update } = useSession();
+  const nothing = tab.ofSamples && analysis.functions().order.length === 0;
+  const narrowed = view.steps.length > 0 || view.threads.length > 0 || view.range !== null;
+  return (
+    <div class="workspace">
+      <div class="tab-content" role="tabpanel" aria-label={tab.label} key={tab.id}>
+        {nothing ? (
+          <Empty title={narrowed ? "No samples are left" : `This profile has no ${metric.name}`}>
+            {narrowed && (
+              <button type="button" class="button" onClick={() => update(EVERYTHING)}>
+                Show the whole profile
+              </button>
+            )}
+          </Empty>
+        ) : (
+          tab.render()
+        )}
+      </div>
+      {tab.ofSamples && tab.id !== "compare" && withDetails && !nothing && <Details />}
+    </div>
   );
 }

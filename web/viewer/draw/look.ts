@@ -1,0 +1,45 @@
+// What the canvas and the SVG file have in common.
+import type { Box, Viewport } from "../model/flame.ts";
+import { fitLabel, labelsFor } from "../model/names.ts";
+
+export const ROW_HEIGHT = 20;
+export const PADDING = 5;
+export const FONT_SIZE = 11;
+export const FONT_FAMILY = 'ui-monospace, "SF Mono", "Cascadia Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace';
+/** Leads the label of an inlined call. */
+const INLINED_MARK = "↳ ";
+const SHORTEST_LABEL = 3;
+
+/** How one box is drawn. */
+export interface Look {
+  name: string;
+  fill: string;
+  unknown?: boolean;
+  inlined?: boolean;
+  /** Left out by the search. */
+  faded?: boolean;
+  selected?: boolean;
+}
+
+/** A box's left edge and width in pixels, cut to the viewport and less the gap to the next. */
+export function extentOf({ from, to }: Box<unknown>, { zoom, width }: Viewport): [left: number, width: number] {
+  const scale = width / (zoom[1] - zoom[0]);
+  const left = Math.max(0, (from - zoom[0]) * scale);
+  const size = Math.min(width, (to - zoom[0]) * scale) - left;
+  return [left, size > 3 ? size - 1 : size];
+}
+
+const KEPT_LABELS = 20_000;
+const labels = new Map<string, string[]>();
+
+/** The longest spelling of a box's name that fits its width; empty when none is worth showing. */
+export function labelOf({ name, inlined }: Look, width: number, characterWidth: number): string {
+  const mark = inlined ? INLINED_MARK : "";
+  const room = Math.floor((width - 2 * PADDING) / characterWidth) - mark.length;
+  if (room < SHORTEST_LABEL) return "";
+  if (name.length <= room) return mark + name;
+  if (labels.size > KEPT_LABELS) labels.clear();
+  const spellings = labels.get(name) ?? labelsFor(name);
+  labels.set(name, spellings);
+  return mark + fitLabel(spellings, room);
+}

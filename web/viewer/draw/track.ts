@@ -1,0 +1,43 @@
+import type { Profile } from "../model/profile.ts";
+import { markersByThread } from "../model/timeline.ts";
+import type { Span } from "../model/view.ts";
+import { snap } from "./canvas.ts";
+
+const MARKER_HEIGHT = 4;
+
+/** Draws a histogram across a track. A bin of `peak` or more is as high as the track allows. */
+export function paintBins(
+  context: CanvasRenderingContext2D,
+  bins: Float64Array,
+  peak: number,
+  width: number,
+  height: number,
+) {
+  const step = width / bins.length;
+  bins.forEach((weight, bin) => {
+    if (weight <= 0) return;
+    const size = snap(Math.max(1, Math.min(1, weight / peak) * (height - MARKER_HEIGHT - 1)));
+    const left = snap(bin * step);
+    context.fillRect(left, height - size, snap((bin + 1) * step) - left, size);
+  });
+}
+
+/** Draws a thread's markers along the top of its track: a line for a span, a tick for an instant. */
+export function paintMarkers(
+  context: CanvasRenderingContext2D,
+  profile: Profile,
+  thread: number,
+  span: Span,
+  width: number,
+) {
+  const scale = width / (span[1] - span[0]);
+  const { start, end } = profile.markers;
+  let lastTick = Number.NaN;
+  for (const marker of markersByThread(profile)[thread]) {
+    const left = Math.round((start[marker] - span[0]) * scale);
+    const size = (end[marker] - start[marker]) * scale;
+    if (size > 1) context.fillRect(left, 1, size, 1);
+    if (left !== lastTick) context.fillRect(left, 0, 1, MARKER_HEIGHT);
+    lastTick = left;
+  }
+}

@@ -1,0 +1,54 @@
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+
+/** The inner size of an element, kept up to date. It changes too when the screen's density does. */
+export function useSize(element: RefObject<HTMLElement | null>) {
+  const [size, setSize] = useState({ width: 0, height: 0, density: 1 });
+  useLayoutEffect(() => {
+    const target = element.current as HTMLElement;
+    const measure = () => {
+      const now = { width: target.clientWidth, height: target.clientHeight, density: devicePixelRatio };
+      setSize((old) => (JSON.stringify(old) === JSON.stringify(now) ? old : now));
+    };
+    measure();
+    const observer = new ResizeObserver(measure);
+    observer.observe(target);
+    const density = matchMedia(`(resolution: ${size.density}dppx)`);
+    density.addEventListener("change", measure);
+    return () => {
+      observer.disconnect();
+      density.removeEventListener("change", measure);
+    };
+  }, [element, size.density]);
+  return size;
+}
+
+const SPARE_ROWS = 8;
+
+/** Which of a scrolling list's rows to put in the page: all of a short list, else those in sight. */
+export function useRowWindow(scroller: RefObject<HTMLElement | null>, count: number, rowHeight: number, short: number) {
+  const [topRow, setTopRow] = useState(0);
+  const onScroll = () => setTopRow(Math.floor((scroller.current?.scrollTop ?? 0) / rowHeight));
+  if (count <= short) return { first: 0, last: count, onScroll };
+  const inSight = Math.ceil((scroller.current?.clientHeight || innerHeight) / rowHeight) + 2 * SPARE_ROWS;
+  const first = Math.max(0, Math.min(topRow - SPARE_ROWS, count - inSight));
+  return { first, last: Math.min(count, first + inSight), onScroll };
+}
+
+/** Whether the page is dark, and a way to change that. It follows the system until it is changed. */
+export function useTheme(): [dark: boolean, toggle: () => void] {
+  const { dataset } = document.documentElement;
+  const [system] = useState(() => matchMedia("(prefers-color-scheme: dark)"));
+  const isDark = () => (dataset.theme ? dataset.theme === "dark" : system.matches);
+  const [dark, setDark] = useState(isDark);
+  useEffect(() => {
+    const follow = () => setDark(isDark());
+    system.addEventListener("change", follow);
+    return () => system.removeEventListener("change", follow);
+  }, [system]);
+  const toggle = () => {
+    dataset.theme = isDark() ? "light" : "dark";
+    setDark(isDark());
+  };
+  return [dark, toggle];
+}

@@ -1,0 +1,67 @@
+import { createContext } from "preact";
+import { useContext, useMemo } from "preact/hooks";
+import { Palette } from "../draw/palette.ts";
+import { Analysis, shapeProfile } from "../model/analysis.ts";
+import { findFunc, refTo } from "../model/funcs.ts";
+import type { Metric, Profile } from "../model/profile.ts";
+import { matchFuncs, searchPattern } from "../model/search.ts";
+import { formatShare, formatWeight } from "../model/units.ts";
+import type { View } from "../model/view.ts";
+import type { ViewerProps } from "../props.ts";
+import type { Update } from "./use_view.ts";
+
+/** What every part of the viewer shares: the view, and what follows from it. */
+export interface Session {
+  props: ViewerProps;
+  profile: Profile;
+  view: View;
+  update: Update;
+  analysis: Analysis;
+  metric: Metric;
+  palette: Palette;
+  pattern: RegExp | null;
+  /** By function; null when nothing is searched for. */
+  matches: Uint8Array | null;
+  /** -1 when no function is selected. */
+  selected: number;
+  select(func: number, change?: Partial<View>): void;
+  weight(value: number): string;
+  /** Of the samples that are shown. */
+  share(value: number): string;
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  return useContext(SessionContext) as Session;
+}
+
+export function useNewSession(props: ViewerProps, view: View, update: Update, dark: boolean): Session {
+  const { profile } = props;
+  const { steps, inlines, threads, range } = view;
+  const named = profile.metrics.findIndex(({ name }) => name === view.metric);
+  const metric = named >= 0 ? named : profile.defaultMetric;
+  const shapes = useMemo(() => shapeProfile(profile, steps, inlines), [profile, steps, inlines]);
+  const analysis = useMemo(() => new Analysis(shapes, { metric, threads, range }), [shapes, metric, threads, range]);
+  const pattern = useMemo(() => searchPattern(view.search), [view.search]);
+  return {
+    props,
+    profile,
+    view,
+    update,
+    analysis,
+    metric: profile.metrics[metric],
+    palette: useMemo(() => new Palette(profile, dark), [profile, dark]),
+    pattern,
+    matches: useMemo(() => pattern && matchFuncs(profile, pattern), [profile, pattern]),
+    selected: useMemo(() => (view.selected ? findFunc(profile, view.selected) : -1), [profile, view.selected]),
+    select: (func, change) => update({ selected: func >= 0 ? refTo(profile, func) : null, place: null, ...change }),
+    weight: (value) => formatWeight(value, profile.metrics[metric]),
+    share: (value) => formatShare(value, analysis.total),
+  };
+}
+
+/** The function that the details, the callers and the source are about: the selected or the hottest. */
+export function subjectOf({ selected, analysis }: Session): number {
+  return selected >= 0 ? selected : (analysis.functions().order[0] ?? -1);
+}

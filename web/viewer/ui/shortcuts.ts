@@ -1,0 +1,19 @@
+import { useLayoutEffect } from "preact/hooks";
+
+const TAKES_KEYS = "input:not([type=checkbox]), textarea, select, [contenteditable], dialog";
+
+/** Runs the action of a plain key, unless the key is meant for a field or was taken by a view. */
+export function useShortcuts(actions: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      const modified = event.ctrlKey || event.metaKey || event.altKey;
+      const taken = event.defaultPrevented || (event.target instanceof Element && event.target.closest(TAKES_KEYS));
+      if (modified || taken || !Object.hasOwn(actions, event.key)) return;
+      // Escape also closes a menu.
+      if (event.key !== "Escape") event.preventDefault();
+      actions[event.key]();
+    };
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  });
+}

@@ -1,0 +1,156 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { Cell } from "../model/csv.ts";
+import { useRowWindow } from "./hooks.ts";
+
+export interface Column<Row> {
+  title: string;
+  /** Sets the width and the alignment. */
+  kind: "number" | "meter" | "name" | "module" | "place" | "gutter" | "code";
+  render(row: Row): ComponentChildren;
+  /** What the column sorts by. */
+  value(row: Row): Cell;
+  /** The column's headings and cells in a CSV file, where they are not its title and value. */
+  csv?: Record<string, (row: Row) => Cell>;
+}
+
+export interface Sort {
+  title: string;
+  falling: boolean;
+}
+
+export interface TableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  /** The position of the selected row, or -1. */
+  current: number;
+  onSelect(row: Row): void;
+  /** Enter, or a double click. */
+  onOpen?(row: Row): void;
+  /** Sees a key first, and returns whether it took it. */
+  onKey?(key: string, row: Row): boolean;
+  sort?: Sort;
+  onSort?(column: Column<Row>): void;
+  /** Makes the table a tree. `open` is undefined for a row with no children. */
+  branch?(row: Row): { level: number; open?: boolean };
+  empty?: string;
+}
+
+/** As in the style sheet. */
+const ROW_HEIGHT = 24;
+/** Up to this many rows are all in the page, where the browser's own search finds them. */
+const SHORT = 200;
+
+function rowAfterKey(key: string, current: number, count: number, page: number): number | undefined {
+  const moves: Record<string, number> = {
+    ArrowDown: 1,
+    ArrowUp: -1,
+    PageDown: page,
+    PageUp: -page,
+    End: count,
+    Home: -count,
+  };
+  return key in moves ? Math.max(0, Math.min(count - 1, current + moves[key])) : undefined;
+}
+
+/** A table of real text that stays quick with any number of rows, and that the keyboard can drive. */
+export function Table<Row>(props: TableProps<Row>) {
+  const { columns, rows, current, branch } = props;
+  const id = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const { first, last, onScroll } = useRowWindow(scroller, rows.length, ROW_HEIGHT, SHORT);
+
+  useLayoutEffect(() => {
+    if (current < 0 || !scroller.current) return;
+    reveal(scroller.current, current);
+    onScroll();
+  }, [current, rows]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey || rows.length === 0)
+      return;
+    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 2;
+    const next = rowAfterKey(event.key, current, rows.length, page);
+    if (next !== undefined) props.onSelect(rows[next]);
+    else if (current >= 0 && event.key === "Enter") props.onOpen?.(rows[current]);
+    else if (current < 0 || !props.onKey?.(event.key, rows[current])) return;
+    event.preventDefault();
+  };
+
+  return (
+    <div class="table" ref={scroller} onScroll={onScroll}>
+      <table
+        role={branch ? "treegrid" : "grid"}
+        tabIndex={0}
+        aria-label={props.label}
+        aria-rowcount={rows.length + 1}
+        aria-activedescendant={current >= first && current < last ? `${id}-${current}` : undefined}
+        onKeyDown={onKeyDown}
+        data-main
+      >
+        <Head {...props} />
+        <tbody>
+          <Spacer rows={first} />
+          {rows.slice(first, last).map((row, offset) => (
+            <tr
+              key={first + offset}
+              id={`${id}-${first + offset}`}
+              aria-rowindex={first + offset + 2}
+              aria-selected={first + offset === current}
+              aria-level={branch?.(row).level}
+              aria-expanded={branch?.(row).open}
+              onClick={() => props.onSelect(row)}
+              onDblClick={() => props.onOpen?.(row)}
+            >
+              {columns.map((column) => (
+                <td key={column.title} class={`cell-${column.kind}`}>
+                  {column.render(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+          <Spacer rows={rows.length - last} />
+        </tbody>
+      </table>
+      {rows.length === 0 && <p class="table-empty">{props.empty ?? "Nothing matches the search."}</p>}
+    </div>
+  );
+}
+
+/** Scrolls just far enough for a row that is near, and to the middle for one that is not. */
+function reveal(scroller: HTMLElement, row: number): void {
+  const top = row * ROW_HEIGHT;
+  const room = scroller.clientHeight - 2 * ROW_HEIGHT;
+  const nearest = Math.min(top, Math.max(scroller.scrollTop, top - room));
+  scroller.scrollTop = Math.abs(nearest - scroller.scrollTop) > 2 * ROW_HEIGHT ? top - room / 2 : nearest;
+}
+
+function Spacer({ rows }: { rows: number }) {
+  return rows > 0 ? <tr class="spacer" inert style={{ height: `${rows * ROW_HEIGHT}px` }} /> : null;
+}
+
+function Head<Row>({ columns, sort, onSort }: TableProps<Row>) {
+  const direction = sort?.falling ? "descending" : "ascending";
+  return (
+    <thead>
+      <tr aria-rowindex={1}>
+        {columns.map((column) => (
+          <th
+            key={column.title}
+            class={`cell-${column.kind}`}
+            aria-sort={sort?.title === column.title ? direction : undefined}
+          >
+            {onSort ? (
+              <button type="button" onClick={() => onSort(column)}>
+                {column.title}
+              </button>
+            ) : (
+              column.title
+            )}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}

@@ -1,0 +1,123 @@
+import { useMemo, useRef } from "preact/hooks";
+import { DROPPED, nodesUnder } from "../model/calls.ts";
+import { chooseThreads, groupTracks, timeSpan } from "../model/timeline.ts";
+import { formatInstant, formatShare } from "../model/units.ts";
+import { useRowWindow, useSize } from "./hooks.ts";
+import { RangeOverlay, useRangeDrag } from "./range.tsx";
+import { Ruler } from "./ruler.tsx";
+import { useSession } from "./session.ts";
+import { TrackCanvas } from "./track.tsx";
+
+/** As in the style sheet. */
+const TRACK_HEIGHT = 24;
+
+interface Line {
+  label: string;
+  weight: number;
+  threads: number[];
+  isProcess: boolean;
+}
+
+/** A track for each thread, under its process. It chooses the threads and the range of time. */
+export function Timeline() {
+  const { profile, analysis, view, update, weight } = useSession();
+  const { metric } = analysis.slice;
+  const lines = useMemo(() => linesOf(groupTracks(profile, metric)), [profile, metric]);
+  const scroller = useRef<HTMLDivElement>(null);
+  const lane = useRef<HTMLDivElement>(null);
+  const { width } = useSize(lane);
+  const { first, last, onScroll } = useRowWindow(scroller, lines.length, TRACK_HEIGHT, 16);
+  const span = timeSpan(profile);
+  const drag = useRangeDrag(lane, span);
+  const highlighted = useHighlightedStacks();
+  const chosen = new Set(view.threads);
+  return (
+    <section class="timeline" aria-label="Timeline">
+      <div class="timeline-head">
+        <button
+          type="button"
+          class="track-label"
+          aria-pressed={chosen.size === 0}
+          onClick={() => update({ threads: [] })}
+        >
+          <span>All threads</span>
+          <span class="muted">{span ? "drag for a range" : ""}</span>
+        </button>
+        <div class="lane" ref={lane} {...drag.handlers}>
+          {span && <Ruler span={[0, span[1] - span[0]]} width={width} format={formatInstant} />}
+        </div>
+      </div>
+      <div class="tracks" ref={scroller} onScroll={onScroll}>
+        <div style={{ height: `${lines.length * TRACK_HEIGHT}px`, paddingTop: `${first * TRACK_HEIGHT}px` }}>
+          {lines.slice(first, last).map(({ label, threads, isProcess, weight: total }) => {
+            const pressed = threads.every((thread) => chosen.has(thread));
+            return (
+              <div
+                key={`${isProcess} ${threads[0]}`}
+                class={`track${isProcess ? " process" : ""}${pressed || chosen.size === 0 ? "" : " left-out"}`}
+              >
+                <button
+                  type="button"
+                  class="track-label"
+                  aria-pressed={pressed}
+                  title={`${label}${isProcess ? "" : `, thread ${profile.threads[threads[0]].tid}`}. Ctrl-click to choose several.`}
+                  onClick={(event) =>
+                    update({
+                      threads: chooseThreads(view.threads, threads, event.ctrlKey || event.metaKey || event.shiftKey),
+                    })
+                  }
+                >
+                  <span>{label}</span> <span class="muted">{weight(total)}</span>
+                </button>
+                <div class="lane" {...drag.handlers}>
+                  {!isProcess && span && (
+                    <TrackCanvas
+                      thread={threads[0]}
+                      span={span}
+                      width={width}
+                      height={TRACK_HEIGHT - 1}
+                      highlighted={highlighted}
+                    />
+                  )}
+                  {!isProcess && !span && (
+                    <span
+                      class="track-share"
+                      style={{ width: formatShare(total, analysis.grandTotal()).replace("<", "") }}
+                    />
+                  )}
+                </div>
+              </div>
+            );
+          })}
+        </div>
+      </div>
+      {span && <RangeOverlay span={span} range={drag.range ?? view.range} width={width} />}
+    </section>
+  );
+}
+
+/** A lone process needs no heading, since "All threads" is one. */
+function linesOf(processes: ReturnType<typeof groupTracks>): Line[] {
+  return processes.flatMap(({ label, weight, tracks }) => {
+    const lines = tracks.map((track) => ({ ...track, threads: [track.thread], isProcess: false }));
+    const heading = { label: label || "Process", weight, threads: tracks.map(({ thread }) => thread), isProcess: true };
+    return processes.length > 1 ? [heading, ...lines] : lines;
+  });
+}
+
+/** Marks the stacks that have what is searched for or, with no search, the selected function. */
+function useHighlightedStacks(): Uint8Array | undefined {
+  const { profile, analysis, matches, selected } = useSession();
+  const func = matches ? -1 : selected;
+  return useMemo(() => {
+    if (!matches && func < 0) return undefined;
+    const wanted = matches ?? new Uint8Array(profile.funcs.name.length).fill(1, func, func + 1);
+    const calls = analysis.shapes.byFunction();
+    const under = nodesUnder(calls, wanted);
+    const marked = new Uint8Array(calls.nodeOfStack.length);
+    for (let stack = 0; stack < marked.length; stack++) {
+      if (calls.nodeOfStack[stack] !== DROPPED) marked[stack] = under[calls.nodeOfStack[stack]];
+    }
+    return marked;
+  }, [analysis.shapes, matches, func]);
+}

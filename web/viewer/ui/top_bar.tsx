@@ -1,0 +1,100 @@
+import { useRef } from "preact/hooks";
+import { baseName } from "../model/funcs.ts";
+import { timeSpan } from "../model/timeline.ts";
+import { describeWeight, formatDuration } from "../model/units.ts";
+import { WHOLE } from "../model/view.ts";
+import type { Download } from "../props.ts";
+import { saveGraph, saveReport, saveTable } from "./exports.ts";
+import { Icon, Logo } from "./icon.tsx";
+import { type Session, useSession } from "./session.ts";
+import { flameModel, flameShape } from "./views/flame.tsx";
+import { functionColumns } from "./views/hot.tsx";
+
+export function TopBar({ onTheme, onHelp }: { onTheme(): void; onHelp(): void }) {
+  const { props, profile, analysis, metric, update } = useSession();
+  const span = timeSpan(profile);
+  const threads = profile.threads.length;
+  const about = [span && formatDuration(span[1] - span[0]), threads > 1 && `${threads} threads`, profile.format];
+  return (
+    <header class="topbar">
+      <Logo />
+      <h1 title={profile.name}>{baseName(profile.name)}</h1>
+      {!profile.text && <strong class="grand-total">{describeWeight(analysis.grandTotal(), metric)}</strong>}
+      {profile.metrics.length > 1 && (
+        <select
+          class="field"
+          aria-label="Metric"
+          value={metric.name}
+          onChange={(event) => update({ metric: event.currentTarget.value })}
+        >
+          {profile.metrics.map(({ name, unit }) => (
+            <option key={name} value={name}>
+              {unit === "count" ? name : `${name} (${unit})`}
+            </option>
+          ))}
+        </select>
+      )}
+      <span class="about">{about.filter(Boolean).join(" · ")}</span>
+      {props.toolbar}
+      <DownloadMenu />
+      <button type="button" class="button quiet" aria-label="Switch theme" title="Light or dark (t)" onClick={onTheme}>
+        <Icon name="theme" />
+      </button>
+      <button type="button" class="button quiet" aria-label="Help" title="Keys and gestures (?)" onClick={onHelp}>
+        <Icon name="help" />
+      </button>
+    </header>
+  );
+}
+
+function downloadsOf(session: Session): Download[] {
+  const { props, profile, analysis, view } = session;
+  const { reportTemplate, downloads = [] } = props;
+  const report: Download[] = reportTemplate
+    ? [
+        {
+          label: "HTML report",
+          detail: "This viewer, the data and the current view in one file",
+          run: () => saveReport(session, reportTemplate),
+        },
+      ]
+    : [];
+  const pictures: Download[] = [
+    {
+      label: "Flame graph as SVG",
+      detail: "As it is narrowed now",
+      run: () =>
+        saveGraph(session, flameModel(session, flameShape(analysis, view)), view.tab === "flame" ? view.zoom : WHOLE),
+    },
+    {
+      label: "Hot functions as CSV",
+      detail: "Every other table has its own CSV button",
+      run: () => saveTable(session, "Hot functions", functionColumns(session), analysis.functions().order),
+    },
+  ];
+  return [...report, ...(profile.text ? [] : pictures), ...downloads];
+}
+
+function DownloadMenu() {
+  const session = useSession();
+  const menu = useRef<HTMLDivElement>(null);
+  const run = (download: Download) => {
+    menu.current?.hidePopover();
+    download.run(session.metric.name);
+  };
+  return (
+    <>
+      <button type="button" class="button" popovertarget="downloads">
+        <Icon name="download" />
+        Download
+      </button>
+      <div class="menu" id="downloads" popover="auto" ref={menu}>
+        {downloadsOf(session).map((download) => (
+          <button key={download.label} type="button" onClick={() => run(download)}>
+            {download.label} <span class="muted">{download.detail}</span>
+          </button>
+        ))}
+      </div>
+    </>
+  );
+}

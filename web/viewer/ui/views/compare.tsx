@@ -1,0 +1,206 @@
+import { useMemo } from "preact/hooks";
+import { Analysis, shapeProfile } from "../../model/analysis.ts";
+import {
+  baselineSlice,
+  type Change,
+  type Comparison,
+  changes,
+  compare,
+  type DiffNode,
+  diffTree,
+  pairFuncs,
+} from "../../model/diff.ts";
+import { layoutFlame, type Viewport } from "../../model/flame.ts";
+import { baseName, funcName, moduleOf, refTo } from "../../model/funcs.ts";
+import type { Profile } from "../../model/profile.ts";
+import { describeWeight, formatShare, signed } from "../../model/units.ts";
+import { deepest } from "../../model/weigh.ts";
+import { FuncName } from "../cells.tsx";
+import { Choice, Empty, Panel, SaveButton } from "../controls.tsx";
+import { saveTable } from "../exports.ts";
+import { Graph } from "../graph.tsx";
+import type { GraphModel } from "../graph_model.ts";
+import { type Session, useSession } from "../session.ts";
+import { SortedTable } from "../sorted_table.tsx";
+import type { Column } from "../table.tsx";
+import { CallTip } from "../tooltip.tsx";
+import { DirectionChoice } from "./direction.tsx";
+
+export function CompareView() {
+  const { baseline, baselineActions } = useSession().props;
+  if (baseline) return <Compared baseline={baseline} />;
+  return (
+    <Empty title="See what changed between two profiles">
+      <p>Add an earlier profile as the baseline. Each profile is named by the symbols of its own build.</p>
+      {baselineActions}
+    </Empty>
+  );
+}
+
+function Compared({ baseline }: { baseline: Profile }) {
+  const { props, profile, analysis, view, metric, update } = useSession();
+  const pairing = useMemo(() => pairFuncs(baseline, profile), [baseline, profile]);
+  const shapes = useMemo(() => shapeProfile(baseline, view.steps, view.inlines), [baseline, view.steps, view.inlines]);
+  const before = useMemo(() => {
+    const slice = baselineSlice(baseline, profile, analysis.slice);
+    return typeof slice === "string" ? slice : new Analysis(shapes, slice);
+  }, [shapes, analysis]);
+  const comparison = useMemo(
+    () => (typeof before === "string" ? before : compare(before, analysis, pairing, view.normalised)),
+    [before, view.normalised],
+  );
+  if (typeof comparison === "string") {
+    return (
+      <Empty title="These cannot be compared">
+        <p>{comparison}</p>
+        {props.baselineActions}
+      </Empty>
+    );
+  }
+  return (
+    <div class="split even">
+      <div class="subject">
+        <span class="compared">
+          Before: <b title={baseline.name}>{baseName(baseline.name)}</b>,{" "}
+          {describeWeight(comparison.before.total, metric)}
+          {view.range && " (all of its time)"}. After: <b title={profile.name}>{baseName(profile.name)}</b>,{" "}
+          {describeWeight(analysis.total, metric)}.
+        </span>
+        <Choice
+          label="Scale"
+          value={view.normalised}
+          options={[
+            [true, "Normalised"],
+            [false, "Absolute"],
+          ]}
+          onChange={(normalised) => update({ normalised })}
+        />
+        {props.baselineActions}
+      </div>
+      <DiffGraph comparison={comparison} />
+      <ChangeTable comparison={comparison} />
+    </div>
+  );
+}
+
+/** What the graph and the table do alike with a key of the pairing. */
+function paired(session: Session, { pairing }: Comparison) {
+  const { view, pattern, selected, weight, share, update } = session;
+  const nameOf = (key: number) => funcName(pairing.funcs[key].profile, pairing.funcs[key].func);
+  const moduleName = (key: number) => moduleOf(pairing.funcs[key].profile, pairing.funcs[key].func).name;
+  return {
+    nameOf,
+    moduleName,
+    /** Normalised weights are shown as shares, since a scaled count would pass for a real one. */
+    amount: view.normalised ? share : weight,
+    isFound: (key: number) => !pattern || pattern.test(nameOf(key)) || pattern.test(moduleName(key)),
+    isSelected: (key: number) =>
+      selected >= 0
+        ? key === pairing.after[selected]
+        : view.selected?.name === nameOf(key) && view.selected.module === moduleName(key),
+    select: (key: number) =>
+      update({ selected: refTo(pairing.funcs[key].profile, pairing.funcs[key].func), place: null }),
+  };
+}
+
+function DiffGraph({ comparison }: { comparison: Comparison }) {
+  const session = useSession();
+  const { inverted, collapseRecursion } = session.view;
+  const { nameOf, amount, isFound, isSelected, select } = paired(session, comparison);
+  const shape = useMemo(() => {
+    const root = diffTree(comparison, inverted, collapseRecursion);
+    const depths = [comparison.before, comparison.after].map((side) => deepest(side.byFunction(collapseRecursion)));
+    return { rows: Math.max(...depths) + 1, layout: (viewport: Viewport) => layoutFlame(root, viewport) };
+  }, [comparison, inverted, collapseRecursion]);
+  const figures = ({ before, after }: DiffNode): [string, string][] => [
+    ["Before", amount(before)],
+    ["After", amount(after)],
+    ["Change", signed(after - before, amount) + relativeChange(before, after)],
+  ];
+  const name = (node: DiffNode) => (node.parent ? nameOf(node.func) : "All");
+  const describe = (node: DiffNode) => `${name(node)}: ${amount(node.before)} before, ${amount(node.after)} after`;
+  const model: GraphModel<DiffNode> = {
+    ...shape,
+    label: "Differential flame graph",
+    look: (node) => ({
+      name: name(node),
+      fill: session.palette.change((node.after - node.before) / Math.max(node.after, node.before)),
+      inlined: node.inlined,
+      faded: node.parent !== null && !isFound(node.func),
+      selected: node.parent !== null && isSelected(node.func),
+    }),
+    describe,
+    tooltip: (node) =>
+      node.parent ? (
+        <CallTip {...comparison.pairing.funcs[node.func]} inlined={node.inlined} figures={figures(node)} />
+      ) : (
+        describe(node)
+      ),
+    select: (node) => (node.parent ? select(node.func) : session.select(-1)),
+  };
+  const legend = (
+    <>
+      <span class="legend">
+        <span class="swatch" style={{ background: session.palette.change(-1) }} />
+        less
+        <span class="swatch" style={{ background: session.palette.change(1) }} />
+        more
+      </span>
+      <DirectionChoice />
+    </>
+  );
+  return <Graph model={model} tools={legend} />;
+}
+
+function relativeChange(before: number, after: number): string {
+  if (before === 0 || after === 0) return before === 0 ? " (new)" : " (gone)";
+  return ` (${formatShare(after, before)} of before)`;
+}
+
+function ChangeTable({ comparison }: { comparison: Comparison }) {
+  const session = useSession();
+  const { view, analysis } = session;
+  const { nameOf, moduleName, amount, isFound, isSelected, select } = paired(session, comparison);
+  const all = useMemo(() => changes(comparison), [comparison]);
+  const rows = useMemo(() => all.filter(({ key }) => isFound(key)), [all, session.pattern]);
+  const figure = (title: string, value: (row: Change) => number, isChange = false): Column<Change> => ({
+    title,
+    kind: "number",
+    value,
+    csv: view.normalised ? { [`${title} (%)`]: (row) => (100 * value(row)) / analysis.total } : undefined,
+    render: (row) =>
+      isChange ? (
+        <span class={value(row) > 0 ? "grew" : value(row) < 0 ? "fell" : "muted"}>{signed(value(row), amount)}</span>
+      ) : (
+        amount(value(row))
+      ),
+  });
+  const columns: Column<Change>[] = [
+    figure("Self change", (row) => row.selfAfter - row.selfBefore, true),
+    figure("Self before", (row) => row.selfBefore),
+    figure("Self after", (row) => row.selfAfter),
+    figure("Total change", (row) => row.totalAfter - row.totalBefore, true),
+    {
+      title: "Function",
+      kind: "name",
+      value: ({ key }) => nameOf(key),
+      render: ({ key }) => <FuncName {...comparison.pairing.funcs[key]} longest={64} />,
+    },
+    { title: "Module", kind: "module", value: ({ key }) => moduleName(key), render: ({ key }) => moduleName(key) },
+  ];
+  const label = "Changes";
+  return (
+    <Panel
+      title={label}
+      tools={<SaveButton kind="CSV" of={label} onClick={() => saveTable(session, label, columns, rows)} />}
+    >
+      <SortedTable
+        label={label}
+        columns={columns}
+        rows={rows}
+        isCurrent={({ key }) => isSelected(key)}
+        onSelect={({ key }) => select(key)}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,84 @@
+import { useState } from "preact/hooks";
+import { modulesByStake, needsAttention } from "../../model/modules.ts";
+import type { Module, Status } from "../../model/profile.ts";
+import { describeWeight, formatShare, formatWeight } from "../../model/units.ts";
+import { sum } from "../../model/weigh.ts";
+import { CopyButton } from "../controls.tsx";
+import { useSession } from "../session.ts";
+import { Figures } from "../tooltip.tsx";
+
+export const TONES: Record<Status, string> = {
+  matched: "ok",
+  guessed: "warn",
+  mismatch: "bad",
+  ambiguous: "bad",
+  missing: "",
+};
+
+/** What became of each module's symbols, and what the file says of itself. */
+export function ModulesView() {
+  const { profile } = useSession();
+  const [withIdle, setWithIdle] = useState(false);
+  const modules = modulesByStake(profile);
+  const idle = modules.filter(({ samples, status }) => samples === 0 && status !== "mismatch");
+  const shown = withIdle ? modules : modules.filter((module) => !idle.includes(module));
+  const total = sum(profile.weights(profile.defaultMetric));
+  const facts = profile.facts.map(({ name, value }): [string, string] => [name, value]);
+  return (
+    <section class="cards" tabIndex={0} aria-label="Modules" data-main>
+      {modules.length === 0 && <p class="muted">This profile lists no modules. It came with its names.</p>}
+      {shown.map((module) => (
+        <ModuleCard key={`${module.path} ${module.id} ${module.name}`} module={module} total={total} />
+      ))}
+      {idle.length > 0 && (
+        <button type="button" class="button" onClick={() => setWithIdle(!withIdle)}>
+          {withIdle ? "Hide" : "Show"} {idle.length} with no {profile.text ? "frames" : "samples"}
+        </button>
+      )}
+      <article class="card">
+        <h2>About this file</h2>
+        <Figures figures={[["File", profile.name], ["Format", profile.format], ...facts]} />
+      </article>
+    </section>
+  );
+}
+
+function ModuleCard({ module, total }: { module: Module; total: number }) {
+  const { profile, props } = useSession();
+  const metric = profile.metrics[profile.defaultMetric];
+  const { status, samples, unnamed } = module;
+  const figures: [string, string][] = [
+    ["Path", module.path === module.name ? "" : module.path],
+    ["Addresses", module.end === "0x0" ? "" : `${module.start}–${module.end} ${module.arch}`],
+    [module.rejected.length > 0 ? "Wanted ID" : "ID", module.id],
+    ...module.rejected.map(({ file, id }): [string, string] => ["Not used", id ? `${id} in ${file}` : file]),
+    ["Symbols", module.files.join(", ")],
+  ];
+  return (
+    <article class={needsAttention(module) ? `card attention ${TONES[status]}` : "card"} aria-label={module.name}>
+      <div class="card-head">
+        <h2>{module.name}</h2>
+        <span class={`badge ${TONES[status]}`}>{status}</span>
+        {module.group && <span class="badge">{module.group}</span>}
+        <span class="stake">
+          in {describeWeight(samples, metric)} ({formatShare(samples, total)})
+          {unnamed !== 0 && `, ${formatWeight(unnamed, metric)} with unnamed frames`}
+        </span>
+      </div>
+      {module.hint && <p>{module.hint}</p>}
+      <Figures figures={figures.filter(([, value]) => value !== "")} />
+      {module.notes.map((note) => (
+        <p key={note} class="muted">
+          Note: {note}
+        </p>
+      ))}
+      {module.fetch && (
+        <div class="command">
+          <code>{module.fetch}</code>
+          <CopyButton text={module.fetch} label="Copy" />
+        </div>
+      )}
+      {props.moduleActions?.(module)}
+    </article>
+  );
+}
