@@ -10,7 +10,6 @@ import {
   VIEW_BLOCK,
 } from "./model/report_file.ts";
 import { Viewer } from "./ui/viewer.tsx";
-import "./viewer.css";
 
 const textOf = (selector: string) => document.querySelector(selector)?.textContent ?? "";
 
@@ -31,7 +30,7 @@ async function open() {
 
 function Failure({ error }: { error: Error }) {
   return (
-    <main class="empty" role="alert">
+    <main class="empty">
       <h1>This report is cut short or damaged</h1>
       <p>{error.message}</p>
       <p>Save it again, or ask for another copy.</p>

@@ -10,7 +10,7 @@ const here = (name) => fileURLToPath(new URL(name, import.meta.url));
  */
 export async function buildReportTemplate() {
   const { outputFiles } = await build({
-    entryPoints: { report: here("report.tsx"), file: here("model/report_file.ts") },
+    entryPoints: { report: here("report.tsx"), style: here("viewer.css"), file: here("model/report_file.ts") },
     outdir: here("bundle"),
     write: false,
     bundle: true,
@@ -24,5 +24,5 @@ export async function buildReportTemplate() {
   const output = (name) => outputFiles.find((file) => file.path.endsWith(name))?.text ?? "";
   /** @type {typeof import("./model/report_file.ts")} */
   const { reportTemplate } = await import(`data:text/javascript,${encodeURIComponent(output("file.js"))}`);
-  return reportTemplate(output("report.js"), output("report.css"));
+  return reportTemplate(output("report.js"), output("style.css"));
 }

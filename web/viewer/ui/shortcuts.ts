@@ -9,8 +9,7 @@ export function useShortcuts(actions: Record<string, () => void>): void {
       const modified = event.ctrlKey || event.metaKey || event.altKey;
       const taken = event.defaultPrevented || (event.target instanceof Element && event.target.closest(TAKES_KEYS));
       if (modified || taken || !Object.hasOwn(actions, event.key)) return;
-      // Escape also closes a menu.
-      if (event.key !== "Escape") event.preventDefault();
+      event.preventDefault();
       actions[event.key]();
     };
     addEventListener("keydown", onKeyDown);

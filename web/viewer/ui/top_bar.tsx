@@ -82,15 +82,22 @@ function DownloadMenu() {
     menu.current?.hidePopover();
     download.run(session.metric.name);
   };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const items = [...(menu.current?.querySelectorAll("button") ?? [])];
+    const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (move) items.at((items.indexOf(event.target as HTMLButtonElement) + move) % items.length)?.focus();
+    // The viewer's shortcuts rest while the menu is open.
+    event.stopPropagation();
+  };
   return (
     <>
-      <button type="button" class="button" popovertarget="downloads">
+      <button type="button" class="button" popovertarget="downloads" aria-haspopup="menu">
         <Icon name="download" />
         Download
       </button>
-      <div class="menu" id="downloads" popover="auto" ref={menu}>
-        {downloadsOf(session).map((download) => (
-          <button key={download.label} type="button" onClick={() => run(download)}>
+      <div class="menu" id="downloads" popover="auto" role="menu" aria-label="Downloads" ref={menu} onKeyDown={onKeyDown}>
+        {downloadsOf(session).map((download, index) => (
+          <button key={download.label} type="button" role="menuitem" autofocus={index === 0} onClick={() => run(download)}>
             {download.label} <span class="muted">{download.detail}</span>
           </button>
         ))}
