@@ -76,7 +76,12 @@ func TestLookupRefusesWhatIsNoAddress(t *testing.T) {
 func TestLookupAnswersEachLineBeforeTheNextComes(t *testing.T) {
 	stdin, questions := io.Pipe()
 	answers, stdout := io.Pipe()
-	go run([]string{"lookup", "--json", "-e", fixture.Path(t, demoDebug[1:])}, stdin, stdout, io.Discard)
+	args := []string{"lookup", "--json", "-e", fixture.Path(t, demoDebug[1:])}
+	go func() {
+		run(args, stdin, stdout, io.Discard)
+		stdin.Close()
+		stdout.Close()
+	}()
 	defer questions.Close()
 	lines := bufio.NewScanner(answers)
 	for _, address := range []string{"0x1d5d", "0x0"} {
