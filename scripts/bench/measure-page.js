@@ -10,9 +10,13 @@ import { pageURL, settled } from "../lib/page.js";
  * @property {number} seconds from the drop event to the first frame painted with the result
  * @property {number} megabytes peak resident memory of the tab's process, the engine's worker included
  * @property {number} idleMegabytes what that process held before the drop
+ * @property {number} drawnSeconds from opening the page until it was painted, and so took files
  * @property {number} readySeconds from opening the page until its engine had started
  * @property {string} text the page's text, to check the result by
  */
+
+/** A browser is busy for some milliseconds after it starts, and the user's has long been running. */
+const browserSettling = 1000;
 
 /**
  * Runs in the page before its own script, and notes when things happen.
@@ -20,6 +24,9 @@ import { pageURL, settled } from "../lib/page.js";
  */
 function watch(times) {
   Object.assign(window, { times });
+  new PerformanceObserver((paints) => {
+    times.drawn ??= paints.getEntriesByName("first-contentful-paint")[0]?.startTime;
+  }).observe({ type: "paint" });
   addEventListener("drop", () => Object.assign(times, { drop: performance.now() }), true);
   new MutationObserver(() => {
     if (document.querySelector(".page[data-ready=true]")) times.ready ??= performance.now();
@@ -54,18 +61,20 @@ export async function measurePage(paths, afterwards) {
   try {
     const page = await browser.newPage();
     await page.addInitScript(watch, {});
+    await page.waitForTimeout(browserSettling);
     await page.goto(url);
     await page.locator(".page[data-ready=true]").waitFor();
+    await page.waitForFunction("times.drawn");
     const idleMegabytes = await tabMegabytes(browser, "VmRSS");
     await settled(page, () => dropFiles(page, paths), 900_000);
     const noted = await page.waitForFunction("times.result && times");
-    const { ready, drop, result } = /** @type {Record<string, number>} */ (await noted.jsonValue());
+    const { drawn, ready, drop, result } = /** @type {Record<string, number>} */ (await noted.jsonValue());
     const megabytes = await tabMegabytes(browser, "VmHWM");
     const errors = await page.locator(".page-message.bad, .page-message.warn").allInnerTexts();
     if (errors.length > 0) throw new Error(`The page says: ${errors.join("\n")}`);
     const text = await page.locator("body").innerText();
     await afterwards?.(page);
-    return { seconds: (result - drop) / 1000, megabytes, idleMegabytes, readySeconds: ready / 1000, text };
+    return { seconds: (result - drop) / 1000, megabytes, idleMegabytes, drawnSeconds: drawn / 1000, readySeconds: ready / 1000, text };
   } finally {
     await browser.close();
   }

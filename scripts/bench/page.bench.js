@@ -1,0 +1,96 @@
+// The page in Chromium beside native llvm-symbolizer: 10,000 addresses to demangled functions,
+// lines and inline chains, from the drop of the raw debug file to the painted result.
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { median, printTable, sideBySide } from "../lib/measure.js";
+import { cacheDir, root } from "../lib/paths.js";
+import { measurePage } from "./measure-page.js";
+import { measureSymbolizer, workload } from "./workloads.js";
+
+/** The most that each ratio to llvm-symbolizer should be. */
+const targets = /** @type {const} */ ([
+  { name: "py", time: "1.5x", memory: "none", rounds: 5 },
+  { name: "ceph", time: "1x", memory: "0.5x", rounds: 3 },
+]);
+
+export default async function () {
+  const answers = join(cacheDir("bench"), "theirs.txt");
+  /** @type {import("./measure-page.js").PageCost[]} */
+  const runs = [];
+  const rows = [["workload", "page", "llvm-symbolizer", "time (target)", "memory (target)"]];
+  for (const { name, time, memory, rounds } of targets) {
+    const work = workload(name);
+    const paths = [writeProfile(work), work.path];
+    const inPage = async () => {
+      const run = await measurePage(paths);
+      checkHottestLine(run.text, answers);
+      runs.push(run);
+      return run;
+    };
+    const [peer, own] = await sideBySide([() => measureSymbolizer(work, answers), inPage], rounds);
+    rows.push([
+      name,
+      ...[own, peer].map((cost) => `${cost.seconds.toFixed(3)} s, ${cost.megabytes.toFixed(0)} MB`),
+      `${(own.seconds / peer.seconds).toFixed(2)}x (${time})`,
+      `${(own.megabytes / peer.megabytes).toFixed(2)}x (${memory})`,
+    ]);
+  }
+  printTable(rows);
+
+  /** @param {"drawnSeconds" | "readySeconds" | "idleMegabytes"} key */
+  const typical = (key) => median(runs.map((run) => run[key]));
+  const engine = gzipSync(readFileSync(join(root, "dist", "engine.wasm")), { level: 9 });
+  console.log();
+  printTable([
+    ["start", "measured", "target"],
+    ["page drawn and taking files", `${(1000 * typical("drawnSeconds")).toFixed(0)} ms`, "300 ms"],
+    ["engine started", `${(1000 * typical("readySeconds")).toFixed(0)} ms`, "300 ms"],
+    ["engine, gzipped", `${(engine.length / 1e6).toFixed(2)} MB`, "2.5 MB"],
+    ["the tab's memory before the drop, included above", `${typical("idleMegabytes").toFixed(0)} MB`, ""],
+  ]);
+}
+
+/**
+ * Shows that the page did the work: it must list the line that llvm-symbolizer gave most often.
+ * @param {string} pageText
+ * @param {string} answers
+ */
+function checkHottestLine(pageText, answers) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const answer of readFileSync(answers, "utf8").split("\n\n")) {
+    const place = /([^/\n]+:[1-9]\d*):\d+$/.exec(answer.split("\n", 2)[1] ?? "")?.[1];
+    if (place) counts.set(place, (counts.get(place) ?? 0) + 1);
+  }
+  const [[hottest]] = [...counts].sort((a, b) => b[1] - a[1]);
+  if (!pageText.includes(hottest)) throw new Error(`The page does not show the hottest line, ${hottest}.`);
+}
+
+/**
+ * Writes a synthetic Gecko profile with one sample at each of a workload's addresses.
+ * @param {import("./workloads.js").Workload} work
+ */
+function writeProfile({ path, buildId, addresses }) {
+  const segments = execFileSync("readelf", ["-lW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
+  const base = Number(/LOAD +\w+ (\w+)/.exec(segments)?.[1]);
+  const start = 0x10000000;
+  const name = basename(path);
+  const profile = {
+    meta: { version: 27, interval: 1, startTime: 0, product: `${name} (synthetic)` },
+    libs: [{ start, end: 2 * start, offset: 0, name, path: name, codeId: buildId, arch: "x86_64" }],
+    threads: [
+      {
+        name: "main",
+        samples: { schema: { stack: 0, time: 1 }, data: addresses.map((_, row) => [row, row]) },
+        stackTable: { schema: { prefix: 0, frame: 1 }, data: addresses.map((_, row) => [null, row]) },
+        frameTable: { schema: { location: 0 }, data: addresses.map((_, row) => [row]) },
+        stringTable: addresses.map((address) => `0x${(address - base + start).toString(16)}`),
+      },
+    ],
+  };
+  const file = join(cacheDir("bench"), `${name}-profile.json`);
+  writeFileSync(file, JSON.stringify(profile));
+  return file;
+}
