@@ -32,7 +32,7 @@ const worker = await startWorker(await buildEdge(await buildPage()), {
   vars: { WRITE_TOKEN, READ_TOKEN, ALLOWED_ORIGINS },
   store: cacheDir("r2"),
 });
-for (const index of indexes) await worker.bucket.put(basename(index), readFileSync(index));
+for (const index of indexes) await worker.putObject(basename(index), readFileSync(index));
 
 console.log(`The worker is at ${worker.url}/ and keeps its bucket in .cache/r2. To add symbols:
   curl -T FILE -H "Authorization: Bearer ${process.env.WRITE_TOKEN ? "$WRITE_TOKEN" : WRITE_TOKEN}" ${worker.url}/symbols`);

@@ -36,11 +36,12 @@ export async function startWorker(folder, { port = 0, vars = {}, store, quiet = 
   });
   try {
     const url = (await miniflare.ready).origin;
-    /** @type {unknown} */
-    const bucket = await miniflare.getR2Bucket("SYMBOLS");
     return {
       url,
-      bucket: /** @type {{put(name: string, bytes: Uint8Array): Promise<unknown>}} */ (bucket),
+      /** Writes to the bucket, past the worker. @type {(name: string, bytes: Uint8Array) => Promise<void>} */
+      async putObject(name, bytes) {
+        await (await miniflare.getR2Bucket("SYMBOLS")).put(name, bytes);
+      },
       stop: () => miniflare.dispose(),
     };
   } catch (error) {

@@ -132,7 +132,7 @@ test("a damaged index is a server error until it is uploaded again", async () =>
   const index = readFileSync(join(root, "testdata", "frozen", "v1.symidx"));
   const damaged = Uint8Array.from(index, (byte, at) => (at === 300 ? byte ^ 1 : byte));
   assert.match((await json(await put(damaged), 400)).error, /checksum/);
-  await worker.bucket.put(`${id}.symidx`, damaged);
+  await worker.putObject(`${id}.symidx`, damaged);
   assert.match((await json(await lookUp(id, [0x1000]), 500)).error, /is damaged.*checksum/);
   await json(await put(index));
   assert.deepEqual(await functionsAt(id, [0x1000]), ["demo::fill()"]);
