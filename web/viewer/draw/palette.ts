@@ -18,6 +18,11 @@ function hsl(hue: number, saturation: number, lightness: number): string {
   return `#${channel(0)}${channel(8)}${channel(4)}`;
 }
 
+/** Greens glare at a saturation at which other hues do not. */
+function vividness(hue: number): number {
+  return hue > 60 && hue < 190 ? 0.55 : 1;
+}
+
 function hash(text: string): number {
   let sum = 0;
   for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
@@ -57,7 +62,8 @@ export class Palette {
 
   /** A strong colour, for a small mark beside a module's name. */
   swatch(module: number): string {
-    return module === 0 ? this.ink.rule : hsl(this.hueOfModule[module], 68, this.dark ? 58 : 56);
+    const hue = this.hueOfModule[module];
+    return module === 0 ? this.ink.rule : hsl(hue, 76 * vividness(hue), 56);
   }
 
   /** A function has its module's hue; one with no module takes a hue from its file or its name. */
@@ -72,8 +78,8 @@ export class Palette {
     const name = string(funcs.name[func]);
     const hue = this.hueOfModule[funcs.module[func]] ?? HUES[hash(string(funcs.file[func]) || name) % HUES.length];
     const shade = hash(name) % SHADES;
-    const vivid = funcs.flags[func] & PSEUDO ? 0.4 : 1;
-    return this.dark ? hsl(hue, 44 * vivid, 29 + 2.2 * shade) : hsl(hue, 82 * vivid, 74 + 2.6 * shade);
+    const vivid = vividness(hue) * (funcs.flags[func] & PSEUDO ? 0.4 : 1);
+    return this.dark ? hsl(hue, 44 * vivid, 29 + 2.2 * shade) : hsl(hue, 90 * vivid, 71 + 2.6 * shade);
   }
 
   /** Red for growth and blue for a fall, as strong as `change`, which runs from -1 to 1. */

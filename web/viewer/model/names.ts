@@ -46,8 +46,8 @@ function elide(name: string, depth: number): string {
   let copied = 0;
   for (const group of groups) {
     const level = group.depth - (group.open < leading ? 1 : 0);
-    // Go's receivers, as in `main.(*T).run`, are part of the name.
-    if (level !== depth || group.close - group.open < 3 || name[group.open - 1] === ".") continue;
+    // Go's receivers, as in `main.(*T).run`, and words in brackets, as in ` (.cold)`, are part of the name.
+    if (level !== depth || group.close - group.open < 3 || /[. ]\($/.test(name.slice(group.open - 1, group.open + 1))) continue;
     short += `${name.slice(copied, group.open + 1)}…`;
     copied = group.close;
   }

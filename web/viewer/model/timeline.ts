@@ -87,12 +87,31 @@ export function histogram(profile: Profile, metric: number, thread: number, bins
   const [from, to] = timeSpan(profile) ?? [0, 1];
   const samples = samplesByThread(profile)[thread];
   const sums = new Float64Array(bins);
+  const scale = bins / (to - from);
+  const length = sampleInterval(profile) * scale;
   for (let at = 0; at < samples.length; at++) {
     const sample = samples[at];
     if (counted && !counted[stack[sample]]) continue;
-    sums[Math.floor(((time[sample] - from) / (to - from)) * bins)] += weights[sample];
+    // A sample that straddles two bins is shared by them, or a steady thread would look ragged.
+    const start = (time[sample] - from) * scale;
+    const bin = Math.floor(start);
+    const inFirst = Math.min(1, (bin + 1 - start) / length);
+    sums[bin] += weights[sample] * inFirst;
+    if (inFirst < 1 && bin + 1 < bins) sums[bin + 1] += weights[sample] * (1 - inFirst);
   }
   return sums;
+}
+
+/** With fewer, a bin would show single samples rather than how busy a thread was. */
+const SAMPLES_PER_BIN = 3;
+
+/** How many bins suit tracks of a width, and the heaviest bin of a thread, by which all are scaled. */
+export function trackScale(profile: Profile, metric: number, thread: number, width: number) {
+  const span = timeSpan(profile);
+  if (!span) return { bins: 1, peak: 1 };
+  const samples = (span[1] - span[0]) / sampleInterval(profile);
+  const bins = Math.ceil(Math.min(width / 2, samples / SAMPLES_PER_BIN)) || 1;
+  return { bins, peak: Math.max(...histogram(profile, metric, thread, bins)) };
 }
 
 /** The markers of a thread that come within `reach` of a time, the shortest first. */

@@ -118,12 +118,13 @@ export function Table<Row>(props: TableProps<Row>) {
   );
 }
 
-/** Scrolls just far enough for a row that is near, and to the middle for one that is not. */
+/** Scrolls just far enough for the next row of a table that has the focus, and otherwise to the middle. */
 function reveal(scroller: HTMLElement, row: number): void {
   const top = row * ROW_HEIGHT;
   const room = scroller.clientHeight - 2 * ROW_HEIGHT;
   const nearest = Math.min(top, Math.max(scroller.scrollTop, top - room));
-  scroller.scrollTop = Math.abs(nearest - scroller.scrollTop) > 2 * ROW_HEIGHT ? top - room / 2 : nearest;
+  const far = Math.abs(nearest - scroller.scrollTop) > (scroller.contains(document.activeElement) ? 2 * ROW_HEIGHT : 0);
+  scroller.scrollTop = far ? top - room / 2 : nearest;
 }
 
 function Spacer({ rows }: { rows: number }) {

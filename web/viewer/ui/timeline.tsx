@@ -1,6 +1,6 @@
 import { useMemo, useRef } from "preact/hooks";
 import { DROPPED, nodesUnder } from "../model/calls.ts";
-import { chooseThreads, groupTracks, timeSpan } from "../model/timeline.ts";
+import { chooseThreads, groupTracks, timeSpan, trackScale } from "../model/timeline.ts";
 import { formatInstant, formatShare } from "../model/units.ts";
 import { useRowWindow, useSize } from "./hooks.ts";
 import { RangeOverlay, useRangeDrag } from "./range.tsx";
@@ -28,6 +28,10 @@ export function Timeline() {
   const { width } = useSize(lane);
   const { first, last, onScroll } = useRowWindow(scroller, lines.length, TRACK_HEIGHT, 16);
   const span = timeSpan(profile);
+  const scale = useMemo(() => {
+    const busiest = lines.filter((line) => !line.isProcess).reduce((a, b) => (b.weight > a.weight ? b : a));
+    return trackScale(profile, metric, busiest.threads[0], width);
+  }, [lines, width]);
   const drag = useRangeDrag(lane, span);
   const highlighted = useHighlightedStacks();
   const chosen = new Set(view.threads);
@@ -76,7 +80,7 @@ export function Timeline() {
                       span={span}
                       width={width}
                       height={TRACK_HEIGHT - 1}
-                      highlighted={highlighted}
+                      highlighted={highlighted} {...scale}
                     />
                   )}
                   {!isProcess && !span && (

@@ -95,9 +95,9 @@ function DownloadMenu() {
         <Icon name="download" />
         Download
       </button>
-      <div class="menu" id="downloads" popover="auto" role="menu" aria-label="Downloads" ref={menu} onKeyDown={onKeyDown}>
-        {downloadsOf(session).map((download, index) => (
-          <button key={download.label} type="button" role="menuitem" autofocus={index === 0} onClick={() => run(download)}>
+      <div class="menu" id="downloads" popover="auto" role="menu" aria-label="Downloads" ref={menu} onKeyDown={onKeyDown} onToggle={() => menu.current?.querySelector("button")?.focus()}>
+        {downloadsOf(session).map((download) => (
+          <button key={download.label} type="button" role="menuitem" onClick={() => run(download)}>
             {download.label} <span class="muted">{download.detail}</span>
           </button>
         ))}

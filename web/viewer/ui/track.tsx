@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { prepare } from "../draw/canvas.ts";
 import { paintBins, paintMarkers } from "../draw/track.ts";
-import { histogram, markersAt, sampleInterval } from "../model/timeline.ts";
+import { histogram, markersAt } from "../model/timeline.ts";
 import { formatDuration } from "../model/units.ts";
 import type { Span } from "../model/view.ts";
 import { useSession } from "./session.ts";
@@ -12,36 +12,32 @@ interface TrackProps {
   span: Span;
   width: number;
   height: number;
+  bins: number;
+  /** The weight of a bin that fills the height. */
+  peak: number;
   highlighted?: Uint8Array;
 }
 
 const MOST_MARKERS = 8;
-/** With fewer, a bin's height would show where its edges fall rather than how busy the thread was. */
-const SAMPLES_PER_BIN = 4;
 
 /** One thread's activity over time, with its markers. */
-export function TrackCanvas({ thread, span, width, height, highlighted }: TrackProps) {
+export function TrackCanvas({ thread, span, width, height, bins, peak, highlighted }: TrackProps) {
   const { profile, analysis, palette } = useSession();
   const { metric } = analysis.slice;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hovered, setHovered] = useState<{ x: number; y: number; markers: number[] }>();
   const length = span[1] - span[0];
-  const bins = Math.max(
-    1,
-    Math.floor(Math.min(width / 2, Math.max(24, length / sampleInterval(profile) / SAMPLES_PER_BIN))),
-  );
   const activity = useMemo(() => histogram(profile, metric, thread, bins), [profile, metric, thread, bins]);
 
   useLayoutEffect(() => {
     const context = prepare(canvas.current as HTMLCanvasElement, width, height);
-    const peak = Math.max(...activity);
     context.fillStyle = palette.ink.activity;
     paintBins(context, activity, peak, width, height);
     context.fillStyle = palette.ink.heat;
     if (highlighted) paintBins(context, histogram(profile, metric, thread, bins, highlighted), peak, width, height);
     context.fillStyle = palette.ink.marker;
     paintMarkers(context, profile, thread, span, width);
-  }, [activity, highlighted, palette, width, devicePixelRatio]);
+  }, [activity, peak, highlighted, palette, width, devicePixelRatio]);
 
   const onPointerMove = ({ offsetX, clientX, clientY, buttons }: PointerEvent) => {
     const markers = buttons
