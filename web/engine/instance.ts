@@ -1,5 +1,6 @@
 // The JavaScript side of wasm/engine/main.go.
 import "go:wasm_exec";
+import { reserve } from "./memory.ts";
 import type { Progress } from "./protocol.ts";
 
 export interface Host {
@@ -52,6 +53,7 @@ export function instantiate(module: WebAssembly.Module, host: Host): (request: s
   const go = throwingRuntime();
   const instance = new WebAssembly.Instance(module, { ...go.importObject, symdrop });
   const { mem: memory, handle } = instance.exports as { mem: WebAssembly.Memory; handle(size: number): void };
+  reserve(memory);
   void go.run(instance);
 
   return (request) => {
