@@ -16,7 +16,14 @@ const (
 
 var bare = dialect{render: renderAppended}
 
-var loadAddressPattern = pattern{source: `(?i)^\W*(?:load[ _-]?address|base(?: address)?)\s*[:=]?\s*((?:0x)?` + hexDigits + `)\s*$`}
+// parseLoadAddress reads a line such as "load address: 0x1000" or "# base=1000".
+func parseLoadAddress(text string) (uint64, bool) {
+	text = strings.Trim(strings.ToLower(text), blanks+"#")
+	number := strings.LastIndexAny(text, blanks+":=") + 1
+	label := strings.Join(strings.FieldsFunc(text[:number], func(r rune) bool { return strings.ContainsRune(blanks+":=_-", r) }), "")
+	address, ok := input.Hex(text[number:])
+	return address, ok && (label == "loadaddress" || label == "base" || label == "baseaddress")
+}
 
 // splitAddresses returns the words of a line that holds only addresses, and what an earlier
 // run appended to them.
@@ -40,20 +47,26 @@ func sniffAddresses(head input.Head) bool {
 		text := strings.TrimSpace(string(raw))
 		words, _ := splitAddresses(text)
 		if len(words) == 0 && !first && text[0] != '#' {
-			if _, ok := loadAddressPattern.find(text); !ok && !strings.EqualFold(text, "0x") {
+			if _, ok := parseLoadAddress(text); !ok && !strings.EqualFold(text, "0x") {
 				return false
 			}
 		}
 		for _, word := range words {
-			prefixed := len(word) > 2 && word[1]|0x20 == 'x'
-			if !prefixed && len(word) < shortestBare {
+			if !hasHexPrefix(word) && len(word) < shortestBare {
 				return false
 			}
-			hex = hex || prefixed || strings.ContainsAny(word, "0123456789") && (word[0] == '0' && len(word) >= 8 || strings.ContainsAny(word, "abcdefABCDEF"))
+			hex = hex || isSurelyHex(word)
 		}
 		first = false
 	}
 	return hex && mayBeLog(head)
+}
+
+// isSurelyHex tells an address from a decimal number and from a word such as "face".
+func isSurelyHex(word string) bool {
+	const narrowestPadded = 8
+	isMixed := strings.ContainsAny(word, decimalDigits) && strings.Trim(word, decimalDigits) != ""
+	return isMixed || word[0] == '0' && len(word) >= narrowestPadded
 }
 
 // An addressList is the state of reading a bare list, which is one stack.
@@ -80,8 +93,8 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 	for l := range d.lines() {
 		if words, named := splitAddresses(l.text); len(words) > 0 {
 			list.addLine(l, words, named)
-		} else if m, ok := loadAddressPattern.find(l.text); ok && given == "" {
-			list.load, list.hasLoad = m.hex(1), true
+		} else if address, ok := parseLoadAddress(l.text); ok && given == "" {
+			list.load, list.hasLoad = address, true
 		}
 	}
 	return d.finish()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
 )
 
 var android = dialect{
@@ -14,59 +15,92 @@ var android = dialect{
 	place: placeAndroid,
 }
 
-var (
-	// #N pc OFFSET  PATH (deleted) (offset N) (NAME+N) (BuildId: ID). The Play Console adds 0x.
-	androidPattern = pattern{clue: " pc ", source: `#(\d{1,6}) +pc ((?:0[xX])?` + hexDigits + `) +(\S.*?)` +
-		`(?: \(deleted\))?(?: \(offset ` + hexNumber + `\))?((?: \(.*?)??)(?: \(BuildId: ([0-9a-fA-F]+)\).*)?\s*$`}
-	androidNamePattern   = pattern{clue: "(", source: `^\((.*?)(?:\+\d+)?\)$`}
-	androidThreadPattern = pattern{clue: "tid: ", source: `pid: (\d+), (?:ppid: \d+, )?tid: (\d+)(?:, name: (.*?))? +>>> (.*) <<<`}
-	androidABIPattern    = pattern{clue: "ABI: '", source: `\bABI: '([\w-]+)'`}
-	// xCrash lists the ids in a section of their own.
-	androidIDPattern = pattern{clue: "(BuildId: ", source: `(/\S+) \(BuildId: ([0-9a-fA-F]+)[.)]`}
-)
-
-// parseAndroid reads a link-time address that the unwinder has already stepped back. In Thumb
-// code its bit 0 may be set, which leaves it inside the same instruction.
+// parseAndroid reads #N pc ADDRESS  PATH (deleted) (offset N) (NAME+N) (BuildId: ID).
+// The address is a link-time one that the unwinder has already stepped back. In Thumb code
+// its bit 0 may be set, which leaves it inside the same instruction.
 func parseAndroid(text string) (frame, bool) {
-	m, ok := androidPattern.find(text)
+	head, rest, ok := strings.Cut(text, " pc ")
 	if !ok {
 		return frame{}, false
 	}
-	f := frame{dialect: &android, number: int(m.decimal(1)), kind: profile.LinkAddress, address: m.hex(2), spot: m.around(4)}
-	f.module = profile.Module{Path: m.text(3), ID: parseBuildID(m.text(5))}
-	switch path := f.module.Path; {
-	case path == "<unknown>":
-		f.module, f.pc = profile.Module{}, f.address
-	case strings.HasPrefix(path, "<anonymous:"), strings.HasPrefix(path, "[anon:"), strings.HasPrefix(path, "/memfd:"):
-		f.module.Name, f.module.NoFile = path, "its code was generated at run time"
-	case strings.Contains(path, "!"):
-		// A library that was loaded from inside a package is APK!LIBRARY.
-		f.module.Name = path[strings.LastIndexAny(path, "!/")+1:]
+	_, number, isNumbered := cutLastDecimal(strings.TrimRight(head, blanks), "#")
+	digits, rest := cutWord(rest)
+	address, ok := input.Hex(digits)
+	rest = strings.TrimLeft(rest, blanks)
+	path, _, _ := strings.Cut(strings.TrimRight(rest, blanks), " (")
+	if !isNumbered || !ok || path == "" {
+		return frame{}, false
 	}
-	if f.known = parseCall(m.text(4)); f.known != nil {
-		if named, ok := androidNamePattern.find(f.known[0].name); ok && named.text(1) != "???" && named.text(1) != "" {
-			f.known[0].name = named.text(1)
-		} else {
-			f.known = nil
-		}
+	rest = strings.TrimPrefix(rest[len(path):], " (deleted)")
+	if offset, ok := strings.CutPrefix(rest, " (offset "); ok {
+		_, rest, _ = strings.Cut(offset, ")")
+	}
+	named, id := cutBuildID(strings.TrimRight(rest, blanks))
+	f := frame{
+		dialect: &android, number: frameNumber(number), kind: profile.LinkAddress, address: address,
+		module: androidModule(path, id), known: androidCall(named), spot: spotOf(text, rest, len(named)),
+	}
+	if path == "<unknown>" {
+		f.module, f.pc = profile.Module{}, address
 	}
 	return f, true
+}
+
+func androidModule(path, id string) profile.Module {
+	module := profile.Module{Path: path, ID: parseBuildID(id)}
+	switch {
+	case strings.HasPrefix(path, "<anonymous:"), strings.HasPrefix(path, "[anon:"), strings.HasPrefix(path, "/memfd:"):
+		module.Name, module.NoFile = path, "Its code was generated at run time."
+	case strings.Contains(path, "!"):
+		// A library that was loaded from inside a package is APK!LIBRARY.
+		module.Name = path[strings.LastIndexAny(path, "!/")+1:]
+	}
+	return module
+}
+
+func androidCall(text string) []call {
+	known := parseCall(text)
+	if known == nil || !strings.HasPrefix(known[0].name, "(") {
+		return nil
+	}
+	name, _, _ := cutLastDecimal(strings.TrimSuffix(known[0].name[1:], ")"), "+")
+	if known[0].name = name; name == "" || name == "???" {
+		return nil
+	}
+	return known
 }
 
 // androidLine takes a tombstone's facts from a line, and reports whether it had any.
 func (s *scanner) androidLine(text string) bool {
 	if strings.Contains(text, "*** *** *** ***") {
 		s.report, s.open = s.newReport(), nil
-	} else if m, ok := androidThreadPattern.find(text); ok {
-		s.thread = profile.Thread{PID: int64(m.decimal(1)), TID: int64(m.decimal(2)), Name: m.text(3), Process: m.text(4)}
-	} else if m, ok := androidABIPattern.find(text); ok {
-		s.report.arch = symtab.Arch(m.text(1))
-	} else if m, ok := androidIDPattern.find(text); ok {
-		s.report.buildIDs[m.text(1)] = parseBuildID(m.text(2))
+	} else if thread, ok := androidThread(text); ok {
+		s.thread = thread
+	} else if _, abi, ok := strings.Cut(text, "ABI: '"); ok {
+		s.report.arch = symtab.Arch(strings.TrimSuffix(abi, "'"))
+	} else if path, id := cutBuildID(text); id != "" {
+		// xCrash lists the ids in a section of their own.
+		s.report.buildIDs[lastPath(path)] = parseBuildID(id)
 	} else {
 		return false
 	}
 	return true
+}
+
+// androidThread reads pid: N, tid: N, name: NAME  >>> PROCESS <<<.
+func androidThread(text string) (profile.Thread, bool) {
+	text, process, ok := strings.Cut(text, " >>> ")
+	if !ok {
+		return profile.Thread{}, false
+	}
+	number := func(label string) int64 {
+		_, digits, _ := strings.Cut(text, label)
+		value, _, _ := cutDecimal(digits)
+		return int64(value)
+	}
+	_, name, _ := strings.Cut(text, ", name: ")
+	thread := profile.Thread{PID: number("pid: "), TID: number("tid: "), Name: strings.TrimSpace(name), Process: strings.TrimSuffix(process, " <<<")}
+	return thread, thread.TID != 0
 }
 
 func placeAndroid(s *stack) {

@@ -1,14 +1,9 @@
 package crash
 
 import (
-	"cmp"
-	"encoding/hex"
-	"slices"
-	"sort"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
-	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -18,90 +13,85 @@ var apple = dialect{
 	place:  placeApple,
 }
 
-var (
-	// N  IMAGE  PC WHAT + OFFSET. The number is padded to four columns, which tells it from
-	// the numbers in a log's prefix and in the image's name.
-	applePattern = pattern{clue: "0", source: `(?:^.*\s|^)(?:(\d{1,6})(?:\t|  )|(\d{3,6}) )\s*(\S.*?)\s+(0[xX][0-9a-fA-F]{8,16}) +(\S.*?)\s*$`}
-	// Where a page or a mail has squeezed the spaces, the number must start the line.
-	squeezedPattern    = pattern{clue: " + ", source: `^\s*(?:(\d{1,6})|()) (\S.*?)\s+(0[xX][0-9a-fA-F]{8,16}) +(\S.*?)\s*$`}
-	appleOffsetPattern = pattern{clue: " + ", source: `^(.+) \+ (\d+)$`}
-	appleImagePattern  = pattern{clue: " - ", source: `(` + hexNumber + `) +- +(` + hexNumber + `) +(.*?) *<([0-9a-fA-F-]{32,36})> +(.*?)\s*$`}
-	appleArchPattern   = pattern{clue: "Code Type:", source: `Code Type:\s+([\w-]+)`}
-	// Older iOS reports give an exception's backtrace as one line of addresses.
-	appleListPattern = pattern{clue: "(0", source: `^\s*\((` + hexNumber + `(?: ` + hexNumber + `)*)\)\s*$`}
-)
-
+// parseApple reads N  IMAGE  PC WHAT + OFFSET, where WHAT is a function, the image or its address.
 func parseApple(text string) (frame, bool) {
 	if !strings.Contains(text, " + ") && !strings.Contains(text, "???") && !strings.Contains(text, inlinedMark) {
 		return frame{}, false
 	}
-	m, ok := applePattern.find(text)
-	if !ok {
-		if m, ok = squeezedPattern.find(text); !ok {
-			return frame{}, false
-		}
+	f, image, rest := splitApple(text)
+	what := strings.TrimRight(rest, blanks)
+	if what == "" {
+		return frame{}, false
 	}
-	f := frame{dialect: &apple, number: int(m.decimal(1) + m.decimal(2)), pc: m.hex(4), spot: m.around(5), known: parseCall(m.text(5))}
-	image := m.text(3)
-	if image == "???" || f.known == nil {
-		f.known = nil
+	if f.spot = spotOf(text, rest, len(what)); image == "???" {
 		return f, true
 	}
-	f.module.Path = image
-	offset, ok := appleOffsetPattern.find(f.known[0].name)
-	if !ok {
-		return f, f.known[0].inlined
+	if f.module.Path, f.known = image, parseCall(what); f.known == nil {
+		return frame{}, false
 	}
-	f.address = offset.decimal(2)
-	if from := offset.text(1); from == image || strings.HasPrefix(strings.ToLower(from), "0x") || strings.HasSuffix(from, "_mh_execute_header") {
+	from, offset, ok := cutLastDecimal(f.known[0].name, " + ")
+	switch f.address = offset; {
+	case !ok:
+		return f, f.known[0].inlined
+	case from == image || hasHexPrefix(from) || strings.HasSuffix(from, "_mh_execute_header"):
 		f.kind, f.known = profile.RelativeAddress, nil
-	} else {
+	default:
 		f.kind, f.symbol, f.known[0].name = profile.SymbolOffset, from, from
 	}
 	return f, true
 }
 
+// splitApple finds a frame's number, image and address, and returns what follows them. The number
+// starts the line or is padded to four columns, which tells it from those in a prefix or a name.
+func splitApple(text string) (f frame, image, after string) {
+	const shortestAddress = len("0x00000000")
+	// A number counts once a word has followed it, since an image's name may end in one too.
+	var number, pending uint64
+	imageAt, pendingAt := 0, 0
+	for rest, first := text, true; rest != ""; first = false {
+		wordAt := len(text) - len(rest)
+		var word string
+		word, rest = cutWord(rest)
+		following := strings.TrimLeft(rest, blanks)
+		if pc, ok := input.Hex(word); ok && hasHexPrefix(word) && len(word) >= shortestAddress && imageAt > 0 && !strings.HasPrefix(following, "+") {
+			f, after = frame{dialect: &apple, number: frameNumber(number), pc: pc}, following
+			image = strings.TrimSpace(text[imageAt:wordAt])
+		}
+		if pendingAt > 0 {
+			number, imageAt, pendingAt = pending, pendingAt, 0
+		}
+		if value, ok := parseDecimal(word); ok && (first || len(word) >= 3 || strings.HasPrefix(rest, "  ") || strings.HasPrefix(rest, "\t")) {
+			pending, pendingAt = value, len(text)-len(rest)
+		}
+	}
+	return f, image, after
+}
+
 // appleLine takes a report's facts from a line, and reports whether it had any.
 func (s *scanner) appleLine(l line) bool {
-	if m, ok := appleImagePattern.find(l.text); ok {
-		image := profile.Module{Start: m.hex(1), End: m.hex(2) + 1, Path: m.text(5), ID: parseUUID(m.text(4))}
-		for word := range strings.FieldsSeq(m.text(3)) {
-			if isAppleArch(word) {
-				image.Arch = symtab.Arch(word)
-			}
-		}
+	if image, ok := parseImage(l.text); ok {
 		// A report lists the memory outside all images as one more, with no id.
 		if image.Path != "???" && image.Start < image.End {
 			s.report.images, s.open = append(s.report.images, image), nil
 		}
-	} else if m, ok := appleArchPattern.find(l.text); ok {
+	} else if _, codeType, ok := strings.Cut(l.text, "Code Type:"); ok {
 		if len(s.report.images) > 0 {
 			s.report = s.newReport()
 		}
-		s.report.arch = symtab.Arch(m.text(1))
-	} else if m, ok := appleListPattern.find(l.text); ok && strings.Contains(s.heading, "Backtrace") {
-		var frames []frame
-		for word := range strings.FieldsSeq(m.text(1)) {
+		arch, _ := cutWord(codeType)
+		s.report.arch = symtab.Arch(arch)
+	} else if words, _ := splitAddresses(l.text); len(words) > 0 && strings.Contains(l.text, "(0") && strings.Contains(s.heading, "Backtrace") {
+		// Older iOS reports give an exception's backtrace as one line of addresses.
+		frames := make([]frame, len(words))
+		for i, word := range words {
 			pc, _ := input.Hex(word)
-			frames = append(frames, frame{dialect: &apple, number: len(frames), pc: pc, spot: spotBelow(l, word+" ")})
+			frames[i] = frame{dialect: &apple, number: i, pc: pc, spot: spotBelow(l, word+" ")}
 		}
 		s.begin(frames...)
 	} else {
 		return false
 	}
 	return true
-}
-
-func isAppleArch(word string) bool {
-	return slices.Contains([]string{"arm", "arm64", "arm64_32", "x86", "x86_64"}, symtab.Arch(word))
-}
-
-func parseUUID(text string) symtab.ID {
-	uuid, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
-	if err != nil || len(uuid) != 16 {
-		return symtab.ID{}
-	}
-	return symtab.UUID([16]byte(uuid))
 }
 
 // placeApple prefers the list of images, which has ids, to what a frame says of itself.
@@ -117,32 +107,4 @@ func placeApple(s *stack) {
 			f.module.Arch = s.report.arch
 		}
 	}
-}
-
-func (r *report) sortImages() {
-	slices.SortStableFunc(r.images, func(a, b profile.Module) int { return cmp.Compare(a.Start, b.Start) })
-}
-
-// imageOf returns the image that holds a frame, and the frame's address less any signature.
-func (r *report) imageOf(f *frame) (profile.Module, uint64, bool) {
-	if image, ok := r.imageAt(f.pc); ok {
-		return image, f.pc, true
-	}
-	// arm64e signs return addresses above bit 47 on macOS, and above bit 39 or 36 on iOS.
-	for _, bits := range [...]int{47, 39, 36} {
-		address := f.pc & (1<<bits - 1)
-		image, ok := r.imageAt(address)
-		if ok && image.Arch == "arm64" && (f.module.Path == "" || f.module.Path == build.BaseName(image.Path)) {
-			return image, address, true
-		}
-	}
-	return profile.Module{}, 0, false
-}
-
-func (r *report) imageAt(address uint64) (profile.Module, bool) {
-	after := sort.Search(len(r.images), func(i int) bool { return r.images[i].Start > address })
-	if after == 0 || address >= r.images[after-1].End {
-		return profile.Module{}, false
-	}
-	return r.images[after-1], true
 }

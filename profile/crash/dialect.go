@@ -1,13 +1,6 @@
 package crash
 
-import (
-	"regexp"
-	"strconv"
-	"strings"
-	"sync"
-
-	"github.com/symdrop/symdrop/symtab/input"
-)
+import "strings"
 
 // A dialect is one way of printing a frame.
 type dialect struct {
@@ -28,73 +21,21 @@ func parseFrame(line string) (frame, bool) {
 	return frame{}, false
 }
 
-// A pattern is a regular expression that is compiled on first use, and is tried only on lines
-// that hold its clue. That keeps start-up and long logs fast.
-type pattern struct {
-	clue, source string
-	once         sync.Once
-	compiled     *regexp.Regexp
+// spotOf returns the spot in which a resolved call takes the place of the first length bytes
+// of rest, which is the end of line.
+func spotOf(line, rest string, length int) spot {
+	return spot{before: line[:len(line)-len(rest)], after: rest[length:]}
 }
 
-// A match is a line and the bounds of a pattern's groups in it.
-type match struct {
-	line   string
-	bounds []int
+// renderAppended is for dialects that have no place of their own for a name.
+func renderAppended(a answer) string {
+	return " in " + a.name + a.location(" at ", "") + a.marks()
 }
 
-func (p *pattern) find(line string) (match, bool) {
-	if !strings.Contains(line, p.clue) {
-		return match{}, false
+// appended returns the spot after a frame of such a dialect, and what an earlier run put there.
+func appended(line, rest string) (spot, []call) {
+	if named, ok := strings.CutPrefix(rest, " in "); ok {
+		return spotOf(line, rest, len(rest)), parseCall(named)
 	}
-	p.once.Do(func() { p.compiled = regexp.MustCompile(p.source) })
-	bounds := p.compiled.FindStringSubmatchIndex(line)
-	return match{line, bounds}, bounds != nil
-}
-
-func (m match) has(group int) bool { return m.bounds[2*group] >= 0 }
-
-func (m match) text(group int) string {
-	if !m.has(group) {
-		return ""
-	}
-	return m.line[m.bounds[2*group]:m.bounds[2*group+1]]
-}
-
-func (m match) hex(group int) uint64 {
-	value, _ := input.Hex(m.text(group))
-	return value
-}
-
-func (m match) decimal(group int) uint64 {
-	value, _ := strconv.ParseUint(m.text(group), 10, 64)
-	return value
-}
-
-// around returns the spot in which a resolved call takes the place of a group.
-func (m match) around(group int) spot {
-	return spot{before: m.line[:m.bounds[2*group]], after: m.line[m.bounds[2*group+1]:]}
-}
-
-// Parts of patterns.
-const (
-	hexDigits = `[0-9a-fA-F]{1,16}`
-	hexNumber = `0[xX]` + hexDigits
-)
-
-var locationPattern = pattern{clue: ":", source: `^(.*?)(?: at (.+?):(\d+)(?::\d+)?| \(([^()]+):(\d+)\)| (\S+?):(\d+)(?::\d+)?)$`}
-
-// parseCall reads a name that a location and marks may follow, as the platforms' tools and
-// this package print them. It returns nothing for an empty name.
-func parseCall(text string) []call {
-	var c call
-	text = strings.TrimSuffix(strings.TrimSpace(text), guessedMark)
-	c.name, c.inlined = strings.CutSuffix(text, inlinedMark)
-	if m, ok := locationPattern.find(c.name); ok {
-		c.name, c.file = m.text(1), m.text(2)+m.text(4)+m.text(6)
-		c.line = uint32(m.decimal(3) + m.decimal(5) + m.decimal(7))
-	}
-	if c.name == "" {
-		return nil
-	}
-	return []call{c}
+	return spotOf(line, rest, 0), nil
 }

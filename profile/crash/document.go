@@ -3,6 +3,7 @@ package crash
 import (
 	"errors"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
@@ -57,6 +58,8 @@ type frame struct {
 }
 
 const unnumbered = -1
+
+func frameNumber(value uint64) int { return int(min(value, math.MaxInt32)) }
 
 // A call is one function of an inline chain.
 type call struct {

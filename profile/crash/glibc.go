@@ -9,44 +9,56 @@ import (
 
 var glibc = dialect{render: renderAppended, place: placeGlibc}
 
-// The forms are PATH(+OFFSET) [PC], PATH(SYMBOL+OFFSET) [PC], PATH() [PC] and a lone [PC].
+// parseGlibc reads PATH(+OFFSET) [PC], PATH(SYMBOL+OFFSET) [PC], PATH() [PC] and a lone [PC].
 // backtrace_symbols_fd prints no space and no empty brackets.
-var glibcPattern = pattern{clue: "[0", source: `(?:([^\s(]+)(?:\((?:([^\s()+]*)\+(` + hexNumber + `|0))?\) ?)?|^\s*|\s)` +
-	`\[(` + hexNumber + `)\]((?: in .+)?)(\s*$|[^\w].*$)`}
-
 func parseGlibc(text string) (frame, bool) {
-	m, ok := glibcPattern.find(text)
-	if !ok {
+	from := max(0, strings.Index(text, ") [0"), strings.Index(text, ")[0"))
+	open := strings.Index(text[from:], "[0")
+	if from == 0 {
+		open = strings.LastIndex(text, "[0")
+	}
+	pc, rest, ok := cutHex(text[from+open+1:])
+	if open < 0 || !ok || !strings.HasPrefix(rest, "]") {
 		return frame{}, false
 	}
-	f := frame{dialect: &glibc, number: unnumbered, pc: m.hex(4), isReturn: true, spot: m.around(5)}
-	f.known = parseCall(strings.TrimPrefix(m.text(5), " in "))
-	hasBrackets := m.has(1) && text[m.bounds[3]] == '('
-	switch {
-	case !hasBrackets && (strings.TrimSpace(m.text(6)) != "" || m.has(1) && !strings.Contains(m.text(1), "/")):
-		// This is an index into an array, or some other number in a log.
-		return frame{}, false
-	case !m.has(1):
-		return f, true
-	case !m.has(3):
-		// glibc leaves the offset out when the load bias is 0.
-		f.kind, f.address = profile.LinkAddress, f.pc
-	case m.text(2) == "":
-		f.kind, f.address = profile.LinkAddress, m.hex(3)
-	default:
-		f.kind, f.address, f.symbol = profile.SymbolOffset, m.hex(3), m.text(2)
+	// glibc leaves the offset out when the load bias is 0.
+	f := frame{dialect: &glibc, number: unnumbered, kind: profile.LinkAddress, address: pc, pc: pc, isReturn: true}
+	f.spot, f.known = appended(text, rest[1:])
+	head := text[:from+open]
+	if bracket := strings.LastIndexByte(head, '('); from > 0 && bracket >= 0 {
+		head, ok = head[:bracket], f.takeOffset(text[bracket+1:from])
+		f.module.Path = lastPath(head)
+		return f, ok && f.module.Path != ""
+	}
+	// An index into an array, or some other number in a log, has no path or has more text after it.
+	word := head[strings.LastIndexAny(head, blanks)+1:]
+	f.module.Path = lastPath(head)
+	return f, strings.TrimSpace(f.spot.after) == "" && (word == "" || strings.Contains(word, "/"))
+}
+
+// takeOffset reads what stands in a frame's round brackets.
+func (f *frame) takeOffset(text string) (ok bool) {
+	if text == "" {
+		return true
+	}
+	f.symbol, f.address, ok = cutLastHex(text, "+")
+	if f.symbol != "" {
+		f.kind = profile.SymbolOffset
 		if f.known == nil {
 			f.known = []call{{name: f.symbol}}
 		}
 	}
-	f.module.Path = pathEndingAt(text[:m.bounds[3]], m.bounds[2])
-	return f, true
+	return ok
 }
 
-// pathEndingAt returns the path that ends text, whose last word begins at word.
-// A path may hold spaces, and a log's prefix may touch it.
-func pathEndingAt(text string, word int) string {
-	if cut := strings.LastIndexAny(text[word:], `:="'[]`); cut >= 0 && word+cut+1 < len(text) {
+// lastPath returns the path that ends text. A path may hold spaces, and a log's prefix may touch it.
+func lastPath(text string) string {
+	word := strings.LastIndexAny(text, blanks) + 1
+	if word == len(text) {
+		return ""
+	}
+	beforeSlash, _, _ := strings.Cut(text[word:], "/")
+	if cut := strings.LastIndexAny(beforeSlash, `:="'[]`); cut >= 0 && word+cut+1 < len(text) {
 		return text[word+cut+1:]
 	}
 	root := strings.LastIndex(" "+text, " /")

@@ -1,8 +1,6 @@
 package crash
 
 import (
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,13 +58,11 @@ func (r *ipsReader) readFrame() frame {
 }
 
 func (f *frame) takeMember(key, value string) {
-	number, err := strconv.ParseUint(value, 10, 64)
-	switch {
-	case err != nil:
-	case key == "imageOffset":
+	number, ok := parseDecimal(value)
+	if ok && key == "imageOffset" {
 		f.address = number
-	case key == "imageIndex":
-		f.number = int(min(number, math.MaxInt32))
+	} else if ok && key == "imageIndex" {
+		f.number = frameNumber(number)
 	}
 }
 

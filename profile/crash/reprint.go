@@ -68,11 +68,6 @@ func (a answer) offsetAfter(sign string) string {
 	return sign + strconv.FormatUint(a.offset, 10)
 }
 
-// renderAppended is for dialects that have no place of their own for a name.
-func renderAppended(a answer) string {
-	return " in " + a.name + a.location(" at ", "") + a.marks()
-}
-
 func reprint(w io.Writer, text string, spots []spot, original, resolved *profile.Profile) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out, done := bufio.NewWriter(w), 0

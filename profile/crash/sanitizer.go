@@ -11,40 +11,68 @@ import (
 
 var sanitizer = dialect{render: func(a answer) string { return a.name + a.location(" ", "") + a.marks() }}
 
-var (
-	// #N PC in NAME FILE:LINE (PATH+OFFSET) (BuildId: ID). ThreadSanitizer prints no PC and no "in".
-	// The module is the last group in brackets; its path may hold brackets of its own.
-	sanitizerPattern = pattern{clue: "#", source: `#(\d{1,6}) +(` + hexNumber + `\b)?(.*) ` +
-		`\(((?:[^()]|\([^()]*\))+)\+(` + hexNumber + `)\)(?: \(BuildId: ([0-9a-fA-F]+)\))?`}
-	// A frame that the sanitizer resolved itself, or found in no module.
-	moduleFreePattern = pattern{clue: "#", source: `#(\d{1,6}) (` + hexNumber + `)(?: in (.+)|  ?\(<unknown module>\))`}
-	nameOffsetPattern = pattern{clue: "+0x", source: `^(.+)\+` + hexNumber + `$`}
-)
-
-// parseSanitizer reads addresses that the sanitizer has already stepped back.
+// parseSanitizer reads #N PC in NAME FILE:LINE (PATH+OFFSET) (BuildId: ID), whose addresses are
+// stepped back already. ThreadSanitizer prints no PC and no "in".
 func parseSanitizer(text string) (frame, bool) {
-	m, ok := sanitizerPattern.find(text)
+	number, rest, ok := cutFrameNumber(text)
 	if !ok {
-		if m, ok = moduleFreePattern.find(text); !ok {
-			return frame{}, false
+		return frame{}, false
+	}
+	f := frame{dialect: &sanitizer, number: number}
+	pc, afterPC, hasPC := cutHex(rest)
+	if hasPC {
+		f.pc, rest = pc, afterPC
+	}
+	body, id := cutBuildID(rest)
+	named, path, offset, ok := cutModule(body)
+	if !ok {
+		// The sanitizer resolved this frame itself, or found it in no module.
+		name, isNamed := strings.CutPrefix(rest, " in ")
+		if isNamed {
+			f.known = parseCall(name)
 		}
-		return frame{dialect: &sanitizer, number: int(m.decimal(1)), pc: m.hex(2), known: parseCall(m.text(3))}, true
+		return f, hasPC && (isNamed || strings.Contains(rest, "(<unknown module>)"))
 	}
-	f := frame{
-		dialect: &sanitizer, number: int(m.decimal(1)), pc: m.hex(2), spot: m.around(3),
-		kind: profile.LinkAddress, address: m.hex(5), module: sanitizerModule(m.text(4), m.text(6)),
-	}
-	if m.has(2) {
+	f.kind, f.address, f.module, f.spot = profile.LinkAddress, offset, sanitizerModule(path, id), spotOf(text, rest, len(named))
+	if hasPC {
 		f.spot.before += " in "
 	}
-	named := strings.TrimSuffix(strings.TrimPrefix(m.text(3), " in "), " <null>")
-	if withOffset, ok := nameOffsetPattern.find(named); ok {
-		named = withOffset.text(1)
-	}
-	if named != "<null>" {
+	named = strings.TrimSuffix(strings.TrimPrefix(named, " in "), " <null>")
+	if named, _, _ = cutLastHex(named, "+0x"); named != "<null>" {
 		f.known = parseCall(named)
 	}
 	return f, true
+}
+
+// cutFrameNumber returns what follows the first "#N " of text.
+func cutFrameNumber(text string) (number int, rest string, ok bool) {
+	for found := true; found; {
+		_, text, found = strings.Cut(text, "#")
+		if value, rest, ok := cutDecimal(text); ok && strings.HasPrefix(rest, " ") {
+			return frameNumber(value), strings.TrimLeft(rest, " "), true
+		}
+	}
+	return 0, "", false
+}
+
+// cutModule takes " (PATH+OFFSET)" and all that follows it from text. The path may hold brackets.
+func cutModule(text string) (before, path string, offset uint64, ok bool) {
+	plus := max(strings.LastIndex(text, "+0x"), strings.LastIndex(text, "+0X"))
+	offset, rest, ok := cutHex(text[plus+1:])
+	if !ok || !strings.HasPrefix(rest, ")") {
+		return "", "", 0, false
+	}
+	for open, depth := plus-1, 0; open > 0; open-- {
+		switch {
+		case text[open] == ')':
+			depth++
+		case text[open] == '(' && depth > 0:
+			depth--
+		case text[open] == '(':
+			return text[:open-1], text[open+1 : plus], offset, text[open-1] == ' '
+		}
+	}
+	return "", "", 0, false
 }
 
 // sanitizerModule reads PATH, or on Apple's systems PATH:ARCH, where the id is a UUID.

@@ -11,39 +11,44 @@ var script = dialect{render: renderAppended}
 
 const wasmArch = "wasm32"
 
-var (
-	// V8 prints "at URL:wasm-function[N]:OFFSET" or "at NAME (URL:…)"; Firefox prints "NAME@URL:…".
-	wasmPattern = pattern{clue: ":wasm-function[", source: `(?:\bat (.+) \(|@|\s|^)([^\s@(]*(?:/@?[^\s@(]*)*):wasm-function\[\d+\]:(` + hexNumber + `)\)?((?: in .+)?)`}
-	// The same two forms around URL:LINE:COLUMN.
-	scriptPattern = pattern{clue: " at ", source: `\sat (?:(.+) \((.+):(\d+):\d+\)|(\S+):(\d+):\d+|(.+) \(<anonymous>\))\s*$`}
-)
-
-// parseWasm reads the offset in the module of the instruction that trapped or called.
+// parseWasm reads "at URL:wasm-function[N]:OFFSET" and "at NAME (URL:…)", as V8 prints them,
+// and Firefox's "NAME@URL:…". The offset is that of the instruction that trapped or called.
 func parseWasm(text string) (frame, bool) {
-	m, ok := wasmPattern.find(text)
-	if !ok || m.text(2) == "" {
-		return frame{}, false
-	}
-	url, _, _ := strings.Cut(m.text(2), "?")
-	f := frame{dialect: &script, number: unnumbered, kind: profile.FileOffset, address: m.hex(3), spot: m.around(4)}
-	f.module = profile.Module{Path: url, Arch: wasmArch}
-	f.known = parseCall(strings.TrimPrefix(m.text(4), " in "))
-	if name := m.text(1); f.known == nil && name != "" && name != "null.<anonymous>" {
-		f.known = []call{{name: name}}
-	}
-	return f, true
-}
-
-func parseScript(text string) (frame, bool) {
-	m, ok := scriptPattern.find(text)
+	head, rest, _ := strings.Cut(text, ":wasm-function[")
+	_, rest, _ = strings.Cut(rest, "]:")
+	offset, rest, ok := cutHex(rest)
 	if !ok {
 		return frame{}, false
 	}
-	c := call{name: m.text(1) + m.text(6), file: m.text(2) + m.text(4), line: uint32(m.decimal(3) + m.decimal(5)), flags: profile.Script}
-	if c.name == "" {
-		c.name = "(anonymous)"
+	urlAt := strings.LastIndexAny(head, blanks+"(") + 1
+	url, _, _ := strings.Cut(head[urlAt:], "?")
+	if name, after, ok := strings.Cut(url, "@"); ok && !strings.Contains(name, "/") {
+		url = after
 	}
-	return frame{dialect: &script, number: unnumbered, known: []call{c}}, true
+	f := frame{dialect: &script, number: unnumbered, kind: profile.FileOffset, address: offset, module: profile.Module{Path: url, Arch: wasmArch}}
+	f.spot, f.known = appended(text, strings.TrimPrefix(rest, ")"))
+	_, name, _ := strings.Cut(head[:urlAt], "at ")
+	if name = strings.TrimSuffix(name, " ("); f.known == nil && name != "" && name != "null.<anonymous>" {
+		f.known = []call{{name: name}}
+	}
+	return f, url != ""
+}
+
+// parseScript reads V8's two forms around URL:LINE:COLUMN, and its frames of built-in functions.
+func parseScript(text string) (frame, bool) {
+	_, rest, ok := strings.Cut(text, "  at ")
+	if !ok {
+		return frame{}, false
+	}
+	c := call{name: "(anonymous)", flags: profile.Script}
+	place := strings.TrimSpace(rest)
+	if name, bracketed, ok := strings.Cut(place, " ("); ok {
+		c.name, place = name, strings.TrimSuffix(bracketed, ")")
+	}
+	if place != "<anonymous>" {
+		c.file, c.line, ok = cutLine(place)
+	}
+	return frame{dialect: &script, number: unnumbered, known: []call{c}}, ok
 }
 
 // markLoneWasmModule lets a module take any symbol file, since its URL is often only a hash.
