@@ -24,6 +24,8 @@ type binding struct {
 	// slide is how far above link-time addresses the process's lie, if hasSlide.
 	slide    uint64
 	hasSlide bool
+	// loadings serve in its place where the slide had to be inferred.
+	loadings loadings
 	symbols  map[profile.StringID]uint64
 	notes    []string
 }
@@ -91,7 +93,7 @@ func (b *binding) learn(p *profile.Profile, id profile.ModuleID, frames []profil
 		b.findSymbols(wanted)
 	}
 	if process := addresses[profile.ProcessAddress]; len(process) > 0 {
-		b.findSlide(process, mappings)
+		b.findSlide(p, frames, process, mappings)
 	}
 }
 
@@ -141,7 +143,7 @@ func (b *binding) findSymbols(wanted map[string]profile.StringID) {
 }
 
 // findSlide serves frames that are process addresses in a known module.
-func (b *binding) findSlide(addresses []uint64, mappings []profile.Mapping) {
+func (b *binding) findSlide(p *profile.Profile, frames []profile.FrameID, addresses []uint64, mappings []profile.Mapping) {
 	for _, mapping := range mappings {
 		// The kernel moves at each boot. Its mapping names a symbol and gives its address as the offset.
 		if _, anchor, _ := strings.Cut(mapping.Path, "]"); anchor != "" && mapping.Kind == profile.ProcessAddress {
@@ -156,7 +158,13 @@ func (b *binding) findSlide(addresses []uint64, mappings []profile.Mapping) {
 	// A program that is not position-independent runs where it was linked.
 	const lowestKernelAddress = 1 << 63
 	b.hasSlide = b.base != 0 && b.base < lowestKernelAddress && b.outsideCode(addresses, 0) == 0
-	if !b.hasSlide {
+	if b.hasSlide {
+		return
+	}
+	var all bool
+	if b.loadings, all = b.inferLoadings(p, frames); all {
+		b.notef("The recording does not say where this module was loaded. It was put at the only place that fits its addresses and names.")
+	} else {
 		b.notef("The recording does not say where this module was loaded. Add a copy of /proc/PID/maps, " +
 			"or print the recording with `perf script --show-mmap-events`.")
 	}
@@ -179,8 +187,10 @@ func (b *binding) address(frame profile.Frame) (uint64, bool) {
 	switch entries := b.files.layout.Entries; {
 	case b.placed:
 		return addr, true
+	case frame.Kind == profile.ProcessAddress && b.hasSlide:
+		return addr - b.slide, true
 	case frame.Kind == profile.ProcessAddress:
-		return addr - b.slide, b.hasSlide
+		return b.loadings.linkAddress(addr)
 	case frame.Kind == profile.FileOffset, frame.Kind == profile.RelativeAddress && b.relativeAreOffsets:
 		return addressOfOffset(b.segments, addr)
 	case frame.Kind == profile.RelativeAddress:
