@@ -45,6 +45,10 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	} else {
 		r.addHits(thread)
 	}
+	// A module's URL seldom tells its file, so the user's symbols are taken for it, if it is the only one.
+	if modules := r.P.Modules[1:]; len(modules) == 1 {
+		modules[0].Unnamed = true
+	}
 	return salvage.Finish(r.Builder, s.Err())
 }
 
@@ -167,7 +171,7 @@ func (r *reader) frame(n *node, line uint32) profile.FrameID {
 // wasmFrame names no line: V8 gives only where the function starts.
 func (r *reader) wasmFrame(n *node) profile.Frame {
 	url, _, _ := strings.Cut(n.url, "?")
-	module := r.Module(profile.Module{Path: url, Arch: "wasm32", Unnamed: true})
+	module := r.Module(profile.Module{Path: url, Arch: "wasm32"})
 	for _, prefix := range []string{"wasm-function[", "$func"} {
 		if digits, ok := strings.CutPrefix(n.name, prefix); ok {
 			if index, err := strconv.ParseUint(strings.TrimSuffix(digits, "]"), 10, 32); err == nil {

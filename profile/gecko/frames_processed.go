@@ -92,7 +92,7 @@ func (p *processedFrames) function(row int, module profile.ModuleID) profile.Fun
 		return id
 	}
 	funcs := p.funcs.columns
-	name := cmp.Or(string(p.strings.at(p.names.index(row))), "(unnamed)")
+	name := cmp.Or(string(p.strings.at(p.names.index(row))), unnamed)
 	file := p.strings.at(funcs["fileName"].index(row))
 	if sources := funcs["source"]; sources != nil {
 		file = p.strings.at(p.sources.columns["filename"].index(sources.index(row)))

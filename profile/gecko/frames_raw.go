@@ -44,7 +44,7 @@ func (r *rawFrames) frame(row int) (frame profile.Frame, ok bool) {
 		address, isAddress = parseAddress(location)
 	}
 	if !isAddress {
-		name = cmp.Or(string(location), "(unnamed)")
+		name = cmp.Or(string(location), unnamed)
 	} else {
 		frame = r.space.frame(address)
 		frame.Printed = r.im.Bytes(location)

@@ -22,6 +22,9 @@ const (
 	linkAddresses  = "linkAddress"
 )
 
+// unnamed stands for the name of a library or a function that has none.
+const unnamed = "(unnamed)"
+
 type lib struct {
 	start, end, offset          uint64
 	name, path, debugName, arch string
@@ -92,13 +95,13 @@ func decodeLib(s *jsonscan.Scanner) lib {
 func (im *importer) module(l lib) profile.ModuleID {
 	key := strings.ToUpper(cmp.Or(symtab.ID{Debug: l.id.Debug}.String(), l.id.String()))
 	if id, ok := im.builds[key]; ok {
-		if known := &im.P.Modules[id]; known.Unnamed && l.name != "" {
-			known.Name, known.Path, known.Unnamed = l.name, l.path, false
+		if known := &im.P.Modules[id]; known.Name == unnamed && l.name != "" {
+			known.Name, known.Path = l.name, l.path
 		}
 		return id
 	}
 	m := profile.Module{
-		Name: cmp.Or(l.name, "(unnamed)"), Unnamed: l.name == "" && key != "", Path: l.path, ID: l.id,
+		Name: cmp.Or(l.name, unnamed), Path: l.path, ID: l.id,
 		Arch: cmp.Or(l.arch, im.doc.root.meta.arch()), Start: l.start, End: l.end, Offset: l.offset,
 		// Only the product's name tells that samply converted a perf.data.
 		MaybeOffsets: l.kind == profile.RelativeAddress && strings.Contains(im.doc.root.meta.texts["product"], "(perf version "),

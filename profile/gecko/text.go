@@ -2,7 +2,7 @@ package gecko
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"math"
 
 	"github.com/symdrop/symdrop/profile"
@@ -54,6 +54,9 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 	lines := file.Lines()
 	for lines.Next() {
 		tag, value, ok := cutTag(lines.Bytes())
+		if lines.Cut() {
+			damage = cmp.Or(damage, lines.Errorf("it has no line end, so the file may be cut short"))
+		}
 		switch {
 		case !ok && depth > 0 && damage == nil && len(bytes.TrimSpace(lines.Bytes())) > 0:
 			damage = lines.Errorf("it has no tag such as s- or c-")
@@ -68,5 +71,8 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 			t.markers.add([]float64{float64(t.intern(value)), float64(t.samples.count), math.NaN()})
 		}
 	}
-	return d.toProfile(errors.Join(lines.Err(), damage))
+	if damage == nil && t.samples.count+t.markers.count == 0 {
+		damage = lines.Errorf("the file ends before any sample")
+	}
+	return d.toProfile(cmp.Or(lines.Err(), damage))
 }

@@ -61,7 +61,7 @@ func (l *legacy) frame(address uint64, isReturn bool) profile.FrameID {
 // finish puts the frames in their modules.
 func (l *legacy) finish(damage error) (*profile.Profile, error) {
 	l.space.finish()
-	if len(l.space.sorted) == 0 && len(l.P.Frames) > 1 {
+	if len(l.space.sorted) == 0 {
 		l.Warnf("it has no memory map, so addresses are taken as those of a program that is not position-independent")
 	}
 	for id := 1; id < len(l.P.Frames); id++ {

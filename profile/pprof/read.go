@@ -96,12 +96,16 @@ func (r *reader) addMappings() {
 	for _, m := range r.mappings {
 		mapping := symtab.Mapping{Start: m[mappingStart], End: m[mappingLimit], Offset: m[mappingOffset], Path: r.text(m[mappingFile])}
 		kind := kindOf(mapping)
-		for _, stated := range []profile.AddressKind{profile.ProcessAddress, profile.RelativeAddress, profile.LinkAddress} {
-			if len(comments) > 0 && comments[kindComment(m[fieldID], stated)] {
-				kind = stated
+		for stated, what := range addressKinds {
+			if what != "" && comments[holds(m[fieldID], what)] {
+				kind = profile.AddressKind(stated)
 			}
 		}
-		r.mappingOf[m[fieldID]] = r.space.add(mapping, parseID(r.text(m[mappingBuildID])), kind)
+		added := r.space.add(mapping, parseID(r.text(m[mappingBuildID])), kind)
+		if added.Module != 0 && comments[holds(m[fieldID], maybeOffsets)] {
+			r.P.Modules[added.Module].MaybeOffsets = true
+		}
+		r.mappingOf[m[fieldID]] = added
 	}
 	r.space.finish()
 }

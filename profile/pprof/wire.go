@@ -40,11 +40,18 @@ const maxMessage = 64 << 20
 // unknownSystemName marks a function of our own export whose name only spells an address.
 const unknownSystemName = "??"
 
-// kindComment is how our own export says that a mapping's addresses are not file offsets.
-// pprof hides comments that start with #.
-func kindComment(mapping uint64, kind profile.AddressKind) string {
-	names := map[profile.AddressKind]string{profile.ProcessAddress: "process", profile.RelativeAddress: "relative", profile.LinkAddress: "link-time"}
-	return fmt.Sprintf("# mapping %d holds %s addresses", mapping, names[kind])
+// Our own export says in a comment what a mapping holds, if that is not file offsets.
+var addressKinds = [...]string{
+	profile.ProcessAddress:  "process addresses",
+	profile.RelativeAddress: "relative addresses",
+	profile.LinkAddress:     "link-time addresses",
+}
+
+const maybeOffsets = "addresses that may be file offsets"
+
+// holds returns such a comment. pprof hides those that start with #.
+func holds(mapping uint64, what string) string {
+	return fmt.Sprintf("# mapping %d holds %s", mapping, what)
 }
 
 // A field has data if its wire type is wireBytes, and otherwise a value.

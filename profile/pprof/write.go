@@ -194,7 +194,10 @@ func (w *writer) writeMapping(m *writtenMapping) {
 		number(mappingFile, w.text(cmp.Or(module.Path, module.Name))).
 		number(mappingBuildID, w.text(module.ID.String())).number(mappingHasFunctions, 1))
 	if m.kind != profile.FileOffset {
-		w.emit(message(nil).number(profileComment, w.text(kindComment(m.id, m.kind))))
+		w.emit(message(nil).number(profileComment, w.text(holds(m.id, addressKinds[m.kind]))))
+	}
+	if module.MaybeOffsets && len(module.Report.Files) == 0 {
+		w.emit(message(nil).number(profileComment, w.text(holds(m.id, maybeOffsets))))
 	}
 }
 

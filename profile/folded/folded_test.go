@@ -1,0 +1,51 @@
+package folded_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/profile/folded"
+	"github.com/symdrop/symdrop/profile/internal/readtest"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
+)
+
+const stacks = "main;run job 2;f(int, char) 7\nmain 1\nmain;0x7F00 4\nmain;run job 2;f(int, char)\t3\n"
+
+func TestReadAndWrite(t *testing.T) {
+	const want = "main 1\nmain;0x7f00 4\nmain;run job 2;f(int, char) 10\n"
+	if got := string(drop.Export(t, readtest.Text(t, stacks), "folded")); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	readtest.Saved(t, stacks)
+	readtest.Cuts(t, folded.Format, []byte(stacks), readtest.AtLineEnd)
+	readtest.Refuses(t, folded.Format, strings.Repeat("a;", 65_537)+" 1\n", "65,536")
+}
+
+func TestFractionsKeepTheirTotal(t *testing.T) {
+	if p := readtest.Text(t, strings.Repeat("a;b 0.25\n", 8)); p.Total(0) != 2 || !strings.Contains(drop.Said(p), "rounded") {
+		t.Errorf("total %d, warnings %q", p.Total(0), p.Warnings)
+	}
+}
+
+func TestABadLineIsNamedAndTheRestKept(t *testing.T) {
+	p := readtest.Text(t, strings.Repeat("a;b 1\n", 20)+"a;c\na;d 5\n")
+	if p.Total(0) != 25 || !strings.Contains(drop.Said(p), "line 21") {
+		t.Errorf("total %d, warnings %q", p.Total(0), p.Warnings)
+	}
+}
+
+func TestOtherTextIsNotTaken(t *testing.T) {
+	files := fixture.Files(t, "program/src", "pe", "orbit", "node-jit", "perf-gcc", "gperftools")
+	for _, text := range []string{"int a; return 0\n", "version 3\nsize 12\n", "for(;;) x = 1\nfoo();\nbar();\n"} {
+		files = append(files, input.Bytes(text, []byte(text)))
+	}
+	for _, file := range files {
+		if head, _ := file.Head(); folded.Format.Sniff(head) {
+			t.Errorf("it takes %q", file.Name)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) { readtest.Fuzz(f, folded.Format, []byte(stacks), []byte("a;b -1.5\n")) }

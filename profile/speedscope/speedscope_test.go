@@ -1,0 +1,37 @@
+package speedscope_test
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/profile/internal/readtest"
+	"github.com/symdrop/symdrop/profile/speedscope"
+)
+
+const both = `{"profiles":[
+ {"samples":[[0,1],[0]],"weights":[0.5,2],"type":"sampled","name":"one","unit":"milliseconds","startValue":0},
+ {"type":"evented","name":"two","unit":"microseconds","startValue":0,"events":[
+  {"type":"O","frame":0,"at":1000},{"type":"O","frame":1,"at":1003},{"type":"C","frame":1,"at":1007},{"type":"C","frame":0,"at":1007},
+  {"type":"O","frame":1,"at":2000},{"type":"C","frame":1,"at":2001}]}],
+ "shared":{"frames":[{"name":"main"},{"name":"work","file":"a.c","line":9}]}}`
+
+func TestSampledAndEvented(t *testing.T) {
+	p := readtest.Text(t, both)
+	readtest.Want(t, p, map[string]int64{"main;work:9": 504_000, "main": 2_003_000, "work:9": 1000})
+	if want := []float64{0, 0.5, 1, 1.003, 2}; !slices.Equal(p.Samples.Time, want) || len(p.Threads) != 2 {
+		t.Errorf("times %v, want %v; threads %v", p.Samples.Time, want, p.Threads)
+	}
+	readtest.Saved(t, both)
+	readtest.Cuts(t, speedscope.Format, []byte(both), nil)
+}
+
+func TestNegativeWeightsAreRefused(t *testing.T) {
+	err := speedscope.Export.Write(io.Discard, readtest.Text(t, "a;b -1\n").Profile)
+	if err == nil || !strings.Contains(err.Error(), "negative") {
+		t.Error(err)
+	}
+}
+
+func FuzzRead(f *testing.F) { readtest.Fuzz(f, speedscope.Format, []byte(both)) }
