@@ -84,7 +84,7 @@ func TestOutputNamesAndFormats(t *testing.T) {
 	symdrop(t, "", dir, demoDebug).expect(t, 0, "perf.symbolicated.json.gz")
 	symdrop(t, "", dir, demoDebug).expect(t, 0, "skipped 1 file")
 	for name, format := range map[string]string{
-		"perf.symbolicated.json.gz": "Firefox", "x.pb.gz": "pprof", "x.speedscope.json": "speedscope", "x.folded": "folded", "x.json": "Firefox",
+		"perf.symbolicated.json.gz": "49 (processed)", "x.pb.gz": "pprof", "x.speedscope.json": "speedscope", "x.folded": "folded", "x.json": "49 (processed)",
 	} {
 		output := filepath.Join(dir, name)
 		symdrop(t, "", profile, demoDebug, "-o", output).expect(t, 0)

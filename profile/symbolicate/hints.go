@@ -63,8 +63,8 @@ func inSharedCache(module profile.Module) bool {
 func wantedFile(module profile.Module) string {
 	var wanted string
 	switch {
-	case strings.EqualFold(path.Ext(module.DebugName), ".pdb"):
-		wanted = module.DebugName
+	case wantsPDB(module):
+		wanted, module.ID.Code = module.DebugName, ""
 	case module.Arch == "wasm32":
 		wanted = "the module as built with its name section or DWARF"
 	case isUUID(module.ID) || strings.HasSuffix(module.Name, ".dylib"):
@@ -78,6 +78,10 @@ func wantedFile(module profile.Module) string {
 	return wanted
 }
 
+func wantsPDB(module profile.Module) bool {
+	return strings.EqualFold(path.Ext(module.DebugName), ".pdb")
+}
+
 // isUUID tells a Mach-O id by its two forms having their bytes in the same order.
 func isUUID(id symtab.ID) bool { return strings.EqualFold(id.Code+"0", id.Debug) }
 
@@ -85,7 +89,12 @@ func mismatchHint(module profile.Module, wrong *object) string {
 	problem := "is of another build"
 	switch {
 	case wrong.compareID(module.ID) == different:
-		problem = fmt.Sprintf("has id %s, but the recorded %s has %s", wrong.idText(), module.Name, module.ID)
+		own, recorded := wrong.IDs[0], module.ID
+		if own.Code == "" || recorded.Code == "" {
+			// Both are shown in the form in which they were compared.
+			own.Code, recorded.Code = "", ""
+		}
+		problem = fmt.Sprintf("has id %s, but the recorded %s has %s", own, module.Name, recorded)
 	case wrong.Arch != module.Arch && module.Arch != "":
 		var present []string
 		for _, o := range wrong.file.objects {
@@ -111,7 +120,7 @@ func guessHint(module profile.Module, chosen *object) string {
 // fetchCommand is built from checked hex digits alone, so that no recorded text reaches a shell.
 func fetchCommand(module profile.Module) string {
 	code := module.ID.Code
-	if len(code) < 16 || isUUID(module.ID) || strings.EqualFold(path.Ext(module.DebugName), ".pdb") {
+	if len(code) < 16 || isUUID(module.ID) || wantsPDB(module) {
 		return ""
 	}
 	for i := range len(code) {

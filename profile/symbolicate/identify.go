@@ -53,10 +53,12 @@ type FileReport struct {
 
 type file struct {
 	FileReport
-	source  Source
-	fault   error
-	objects []*object
-	reader  *profile.Format
+	source Source
+	fault  error
+	// namesakes counts the later files that had this one's name.
+	namesakes int
+	objects   []*object
+	reader    *profile.Format
 	// profile is as read, and is never changed.
 	profile *profile.Profile
 }

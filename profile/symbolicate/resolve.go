@@ -144,6 +144,12 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 	}
 	r.hasLines[id] = m.detail() == symtab.Lines
 	r.lookUp(frames, b.table, b.address, b.base)
+	if m.status == profile.Guessed && m.detail() >= symtab.Functions {
+		unnamed := keep(frames, func(id profile.FrameID) bool { return outerName(r.answers[id]) == "" })
+		if 2*len(unnamed) > len(frames) {
+			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", len(unnamed), len(frames))
+		}
+	}
 	for _, note := range append(b.files.notes(), b.notes...) {
 		module.Report.Notes = addNote(module.Report.Notes, note)
 	}

@@ -100,8 +100,8 @@ func (s *Session) Add(sources ...Source) error {
 func (s *Session) add(source Source) {
 	f := s.identify(source)
 	// Files dropped from two folders can share a name, and neither may displace the other.
-	for copies := 2; s.byName[f.Name] != nil; copies++ {
-		f.Name = fmt.Sprintf("%s (%d)", source.Name, copies)
+	for first := s.byName[f.Name]; s.byName[f.Name] != nil; first.namesakes++ {
+		f.Name = fmt.Sprintf("%s (%d)", source.Name, first.namesakes+2)
 	}
 	s.files = append(s.files, f)
 	s.byName[f.Name] = f
