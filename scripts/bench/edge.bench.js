@@ -7,7 +7,7 @@ import { buildPage } from "../build.js";
 import { buildEdge } from "../build-edge.js";
 import { measureCommand, median, printTable } from "../lib/measure.js";
 import { cacheDir, root } from "../lib/paths.js";
-import { costOf, startWorker } from "../lib/workerd.js";
+import { costOf, ownConnection, startWorker } from "../lib/workerd.js";
 import { workload } from "./workloads.js";
 
 const [frames, coldRounds, requests, clients] = [50, 5, 100, 16];
@@ -48,7 +48,7 @@ export default async function () {
     const stack = work.addresses.slice(n * frames, (n + 1) * frames).map((address) => [0, address]);
     const body = JSON.stringify({ memoryMap: [["ceph", basename(index, ".symidx")]], stacks: [stack] });
     const start = performance.now();
-    const response = await fetch(`${url}/symbolicate/v5`, { method: "POST", body });
+    const response = await fetch(`${url}/symbolicate/v5`, { method: "POST", body, headers: ownConnection });
     const text = await response.text();
     const milliseconds = performance.now() - start;
     if (!response.ok) throw new Error(text);

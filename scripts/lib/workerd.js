@@ -59,3 +59,6 @@ export function costOf(response) {
   const metric = (/** @type {string} */ name) => Number(timing.match(`${name};desc=(\\d+)`)?.[1]);
   return { reads: metric("reads"), memoryBytes: metric("memory") };
 }
+
+/** Request headers for a load: a busy workerd closes a kept connection that it takes for idle. */
+export const ownConnection = { Connection: "close" };

@@ -7,7 +7,7 @@ import { buildPage } from "../../../scripts/build.js";
 import { buildEdge } from "../../../scripts/build-edge.js";
 import { corpusBytes } from "../../../scripts/lib/corpus.js";
 import { root } from "../../../scripts/lib/paths.js";
-import { costOf, startWorker } from "../../../scripts/lib/workerd.js";
+import { costOf, ownConnection, startWorker } from "../../../scripts/lib/workerd.js";
 
 const folder = await buildEdge(await buildPage());
 const token = "write-secret";
@@ -22,14 +22,14 @@ before(async () => {
 after(() => worker?.stop());
 
 /** @param {string} path @param {string | Uint8Array | FormData} body */
-const post = (path, body) => fetch(worker.url + path, { method: "POST", body: /** @type {BodyInit} */ (body) });
+const post = (path, body) => fetch(worker.url + path, { method: "POST", body, headers: ownConnection });
 
 /** @param {string | Uint8Array} body */
 const put = (body, bearer = token) =>
   fetch(`${worker.url}/symbols`, {
     method: "PUT",
-    body: /** @type {BodyInit} */ (body),
-    headers: { Authorization: `Bearer ${bearer}` },
+    body,
+    headers: { ...ownConnection, Authorization: `Bearer ${bearer}` },
   });
 
 /** @param {Response} response @param {number} status @returns {Promise<any>} */
