@@ -7,8 +7,10 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// addELF adds the symbols of a listing of an ELF file, or of any other that is not Mach-O.
-func (p *part) addELF(builder *symtab.IndexBuilder, moduleNames []string) symtab.Layout {
+// elfRules are for listings of ELF files, and of any other that is not Mach-O.
+type elfRules struct{ *part }
+
+func (p *part) elfTable(moduleNames []string) *table {
 	if p.hasThumbBits() {
 		for i, s := range p.symbols {
 			if s.isCode() {
@@ -17,23 +19,32 @@ func (p *part) addELF(builder *symtab.IndexBuilder, moduleNames []string) symtab
 		}
 		p.symbols = sortByAddress(p.symbols)
 	}
-	var sizedEnd uint64
-	for rest := p.symbols; len(rest) > 0; {
-		count := 1
-		for count < len(rest) && rest[count].address == rest[0].address {
-			count++
-		}
-		if count < len(rest) {
-			p.sizeStartUpCode(rest[:count], rest[count].address)
-		}
-		sizedEnd = p.addAliases(builder, rest[:count], sizedEnd)
-		rest = rest[count:]
-	}
 	if !p.sized && !slices.ContainsFunc(p.symbols, func(s symbol) bool { return s.letter == 't' }) {
 		p.doubts = append(p.doubts, "it has neither sizes nor local functions, so any local function takes the name of "+
 			"the exported one before it. List the unstripped file, or add -S.")
 	}
-	return p.layout(moduleNames)
+	return &table{rules: elfRules{p}, layout: p.layout(moduleNames), symbols: p.symbols}
+}
+
+func (r elfRules) isFunction(s symbol) bool {
+	return s.isCode() && (s.size > 0 || !isAssemblers(r.name(s)))
+}
+
+func (r elfRules) add(builder *symtab.IndexBuilder, symbols []symbol, limit uint64) {
+	builder.End(limit)
+	var sizedEnd uint64
+	for len(symbols) > 0 {
+		count, next := 1, limit
+		for count < len(symbols) && symbols[count].address == symbols[0].address {
+			count++
+		}
+		if count < len(symbols) {
+			next = symbols[count].address
+		}
+		r.sizeStartUpCode(symbols[:count], next)
+		sizedEnd = r.addAliases(builder, symbols[:count], sizedEnd)
+		symbols = symbols[count:]
+	}
 }
 
 // sizeStartUpCode keeps _init and _fini, which are a few instructions with no stated size, from
@@ -71,7 +82,7 @@ func (p *part) addAliases(builder *symtab.IndexBuilder, aliases []symbol, sizedE
 		case s.size > 0:
 			builder.Add(withoutVersion(name), address, uint64(s.size), s.kind())
 			sizedEnd = max(sizedEnd, address+uint64(s.size))
-		case isMappingSymbol(name), name[0] == '.' && bytes.HasPrefix(name, []byte(".L")):
+		case isAssemblers(name):
 		case isBoundary(name):
 			builder.End(address)
 		case isData && s.letter|0x20 == 'w': // W is any weak symbol of no stated type, such as data_start.
@@ -86,6 +97,11 @@ func (p *part) addAliases(builder *symtab.IndexBuilder, aliases []symbol, sizedE
 }
 
 func underscores(name []byte) int { return len(name) - len(bytes.TrimLeft(name, "_")) }
+
+// isAssemblers reports whether name is one that only the assembler needed.
+func isAssemblers(name []byte) bool {
+	return isMappingSymbol(name) || name[0] == '.' && bytes.HasPrefix(name, []byte(".L"))
+}
 
 // isMappingSymbol reports whether name only tells disassemblers what follows: $a, $t.1, $d or $x.
 func isMappingSymbol(name []byte) bool {

@@ -9,7 +9,7 @@ type evidence struct {
 	// underscored and bare count the C functions with and without Mach-O's leading underscore.
 	underscored, bare int
 
-	sized, wide, arm bool
+	sized, wide, arm, hasInit bool
 	// program is set by an entry point, and relocatable by the start-up code of a library or a PIE.
 	program, relocatable bool
 
@@ -47,6 +47,8 @@ func (e *evidence) observe(l *line) (marker bool) {
 		if !e.hasBase {
 			e.base, e.hasBase = l.address&^(pageSize-1), true
 		}
+	case "_init":
+		e.hasInit = true
 	case "_start", "runtime.text":
 		e.program = true
 	}
@@ -94,7 +96,7 @@ func (p *part) isMachO() bool {
 	return p.machO || p.arch != "" || !p.notMachO && !p.sized && p.underscored > p.bare
 }
 
-func (p *part) rules() string {
+func (p *part) kindOfFile() string {
 	if p.isMachO() {
 		return "Mach-O"
 	}

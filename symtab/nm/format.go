@@ -76,26 +76,26 @@ func newObject(f input.File, from origin, alone bool, load func() *listing, i in
 	object.Open = func(companions symtab.Companions) (symtab.Table, error) {
 		l := load()
 		p := l.parts[i]
-		index, err := p.table(object.Names)
+		table, err := p.table(object.Names)
 		if err != nil {
 			return nil, errors.Join(l.damage, err)
 		}
 		for _, doubt := range append(l.doubts(), p.doubts...) {
 			companions.Note(f.Base() + ": " + doubt)
 		}
-		return index, nil
+		return table, nil
 	}
 	object.Describe = func() (symtab.Description, error) {
 		l := load()
 		p := l.parts[i]
-		index, err := p.table(object.Names)
+		table, err := p.table(object.Names)
 		if err != nil {
 			return symtab.Description{}, errors.Join(l.damage, err)
 		}
 		return symtab.Description{Facts: []symtab.Fact{
-			{Name: "naming rules", Value: p.rules()},
+			{Name: "naming rules", Value: p.kindOfFile()},
 			{Name: "has sizes", Value: p.sized},
-			{Name: "image base", Value: fmt.Sprintf("%#x", index.Layout().Base)},
+			{Name: "image base", Value: fmt.Sprintf("%#x", table.layout.Base)},
 		}}, l.damage
 	}
 	return object

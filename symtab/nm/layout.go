@@ -55,8 +55,11 @@ func (p *part) inferBase(moduleNames []string) uint64 {
 // segments, so code lies one page above its offset, and data one page above the code's end.
 // Its sign is the order: constants, then .text, then .init.
 func (p *part) shiftedText(base uint64) (symtab.Segment, bool) {
+	if !p.hasInit {
+		return symtab.Segment{}, false
+	}
 	first := slices.IndexFunc(p.symbols, func(s symbol) bool { return s.letter|0x20 == 't' })
-	init := slices.IndexFunc(p.symbols, func(s symbol) bool { return s.nameLen == 5 && string(p.name(s)) == "_init" })
+	init := slices.IndexFunc(p.symbols, func(s symbol) bool { return string(p.name(s)) == "_init" })
 	if first < 0 || init <= first || p.symbols[init].address == p.symbols[first].address {
 		return symtab.Segment{}, false
 	}

@@ -2,6 +2,7 @@ package nm
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab/input"
@@ -20,8 +21,13 @@ type line struct {
 	darwin bool
 }
 
+var isTypeLetter = [256]bool{
+	'T': true, 't': true, 'W': true, 'w': true, 'I': true, 'i': true, 'D': true, 'd': true, 'B': true, 'b': true,
+	'R': true, 'r': true, 'V': true, 'v': true, 'S': true, 's': true, 'G': true, 'g': true, 'A': true, 'a': true,
+	'U': true, 'u': true, 'N': true, 'n': true, 'C': true, 'c': true, 'p': true, '?': true, '-': true, '_': true,
+}
+
 const (
-	typeLetters      = "TtDdBbRrWwVvSsAaUuIiNnCcGgp?-_"
 	undefinedLetters = "UwvI"
 	// narrowest is the width of an address column on a 32-bit target.
 	narrowest = 8
@@ -30,7 +36,7 @@ const (
 // parse reads a symbol, with or without the prefix of -A.
 func (l *line) parse(text []byte) bool {
 	l.origin = nil
-	if l.parseSymbol(text) {
+	if l.parseUsual(text) || l.parseSymbol(text) {
 		return true
 	}
 	// The prefix may itself hold a few colons: "C:\lib.a:member.o:".
@@ -43,6 +49,50 @@ func (l *line) parse(text []byte) bool {
 		}
 	}
 	return false
+}
+
+// parseUsual is a short cut for nearly every line of a large listing: 16 digits, perhaps 16 more,
+// a letter and a name, with single spaces between them.
+func (l *line) parseUsual(text []byte) bool {
+	const column = 16 + 1
+	if len(text) < column+3 || text[column-1] != ' ' {
+		return false
+	}
+	address, ok := hex16(text)
+	size, rest := uint64(0), text[column:]
+	if ok && rest[1] != ' ' && len(rest) >= column+3 && rest[column-1] == ' ' {
+		size, ok = hex16(rest)
+		rest = rest[column:]
+	}
+	last := rest[len(rest)-1]
+	if !ok || rest[1] != ' ' || !isTypeLetter[rest[0]] || rest[2] <= ' ' || last <= ' ' {
+		return false
+	}
+	l.address, l.size, l.digits, l.darwin, l.letter, l.name = address, size, 16, false, rest[0], rest[2:]
+	if last <= '?' {
+		l.dropPlace()
+	}
+	return true
+}
+
+// hex16 reads 16 hex digits, eight at a time.
+func hex16(text []byte) (uint64, bool) {
+	high, highOK := hex8(binary.BigEndian.Uint64(text))
+	low, lowOK := hex8(binary.BigEndian.Uint64(text[8:]))
+	return high<<32 | low, highOK && lowOK
+}
+
+// hex8 reads the characters in the bytes of word, all at once.
+func hex8(word uint64) (uint64, bool) {
+	const each, top = 0x0101010101010101, 0x8080808080808080
+	// Adding 0x80-c sets the top bit of every byte that is c or more.
+	lower := word | 0x20*each
+	digits := (word + (0x80-'0')*each) &^ (word + (0x80-'9'-1)*each) & top
+	letters := (lower + (0x80-'a')*each) &^ (lower + (0x80-'f'-1)*each) & top
+	value := word&(0x0f*each) + letters>>7*9
+	value = (value>>4 | value) & 0x00ff00ff00ff00ff
+	value = (value>>8 | value) & 0x0000ffff0000ffff
+	return (value>>16 | value) & 0xffffffff, (digits|letters)&^word == top
 }
 
 // parseSymbol reads "ADDRESS [SIZE] TYPE NAME" or, for an undefined symbol, blanks and "TYPE NAME".
@@ -74,15 +124,24 @@ func (l *line) parseSymbol(text []byte) bool {
 		}
 		second, rest = field(rest)
 	}
-	return ok && len(second) == 1 && strings.IndexByte(typeLetters, second[0]) >= 0 && l.parseName(second[0], rest)
+	return ok && len(second) == 1 && isTypeLetter[second[0]] && l.parseName(second[0], rest)
 }
 
 func (l *line) parseName(letter byte, rest []byte) bool {
 	l.letter, l.name = letter, bytes.TrimSpace(rest)
-	if len(l.name) > 0 && (isDigit(l.name[len(l.name)-1]) || l.name[len(l.name)-1] == '?') {
-		l.name, _, _ = bytes.Cut(l.name, []byte("\t")) // -l appends a tab and FILE:LINE.
-	}
+	l.dropPlace()
 	return len(l.name) > 0 || letter|0x20 == 'a' // With -a, the null symbol is listed too.
+}
+
+// dropPlace removes the tab and FILE:LINE that -l appends.
+func (l *line) dropPlace() {
+	at := len(l.name) - 1
+	for at > 0 && (isDigit(l.name[at]) || l.name[at] == '?') {
+		at--
+	}
+	if at > 0 && l.name[at] == ':' {
+		l.name, _, _ = bytes.Cut(l.name, []byte("\t"))
+	}
 }
 
 // parseDarwin reads what follows the address under -m: "(__TEXT,__text) weak external NAME".

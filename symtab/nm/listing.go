@@ -31,24 +31,26 @@ type part struct {
 	names   []byte
 
 	once   sync.Once
-	index  *symtab.Index
+	opened *table
 	err    error
 	doubts []string
 }
 
 // A symbol is a line that has an address. Only those that may be code keep a name.
+// Go keeps a struct of up to four fields in registers; copying a larger one is slow in WebAssembly.
 type symbol struct {
 	address uint64
+	text    struct{ at, length uint32 }
 	// size is 0 when unknown. No function is as large as 4 GiB.
-	size, nameAt, nameLen uint32
-	letter                byte
+	size   uint32
+	letter byte
 }
 
 func (s symbol) isCode() bool {
 	return s.letter == 'T' || s.letter == 't' || s.letter == 'W' || s.letter == 'w' || s.letter == 'i'
 }
 
-func (p *part) name(s symbol) []byte { return p.names[s.nameAt:][:s.nameLen] }
+func (p *part) name(s symbol) []byte { return p.names[s.text.at:][:s.text.length] }
 
 func readListing(f input.File) *listing {
 	all := &listing{}
@@ -141,86 +143,9 @@ func (p *part) add(l *line) error {
 		if len(p.names)+len(l.name) > math.MaxUint32 {
 			return fmt.Errorf("the names are %w of 4 GiB", input.ErrLimit)
 		}
-		s.nameAt, s.nameLen = uint32(len(p.names)), uint32(len(l.name))
+		s.text.at, s.text.length = uint32(len(p.names)), uint32(len(l.name))
 		p.names = append(p.names, l.name...)
 	}
 	p.symbols = append(p.symbols, s)
 	return nil
-}
-
-// table builds the part's index, once. moduleNames help to tell a library from a program.
-func (p *part) table(moduleNames []string) (*symtab.Index, error) {
-	p.once.Do(func() {
-		p.index, p.err = p.build(moduleNames)
-		p.symbols, p.names = nil, nil
-	})
-	return p.index, p.err
-}
-
-func (p *part) build(moduleNames []string) (*symtab.Index, error) {
-	if p.looksDecimal() {
-		return nil, errors.New("its addresses seem to be decimal; run nm again without -t or --radix")
-	}
-	p.symbols = sortByAddress(p.symbols)
-	var builder symtab.IndexBuilder
-	builder.Grow(len(p.symbols), len(p.names))
-	var layout symtab.Layout
-	if p.isMachO() {
-		layout = p.addMachO(&builder)
-	} else {
-		layout = p.addELF(&builder, moduleNames)
-	}
-	index := builder.Build(layout)
-	if index.Len() == 0 {
-		return nil, errors.New("it lists no function; run nm on the file as it was before stripping")
-	}
-	return index, nil
-}
-
-// looksDecimal reports whether there are too many different addresses for none to hold a hex letter.
-func (p *part) looksDecimal() bool {
-	const enough = 64
-	changes := 0
-	for i, s := range p.symbols {
-		// A digit above 9 has bit 3 set, and bit 2 or 1.
-		if s.address&(s.address<<1|s.address<<2)&0x8888888888888888 != 0 {
-			return false
-		}
-		if i > 0 && s.address != p.symbols[i-1].address {
-			changes++
-		}
-	}
-	return changes >= enough
-}
-
-// sortByAddress is a stable radix sort: without -n a listing is ordered by name, and a
-// comparison sort of a million symbols takes seconds in WebAssembly.
-func sortByAddress(symbols []symbol) []symbol {
-	sorted, varying := true, uint64(0)
-	for i := 1; i < len(symbols); i++ {
-		sorted = sorted && symbols[i-1].address <= symbols[i].address
-		varying |= symbols[i-1].address ^ symbols[i].address
-	}
-	if sorted {
-		return symbols
-	}
-	const width, mask = 11, 1<<11 - 1
-	spare := make([]symbol, len(symbols))
-	for shift := 0; varying>>shift != 0; shift += width {
-		var next [mask + 1]int
-		for i := range symbols {
-			next[symbols[i].address>>shift&mask]++
-		}
-		total := 0
-		for digit, count := range &next {
-			next[digit], total = total, total+count
-		}
-		for i := range symbols {
-			digit := symbols[i].address >> shift & mask
-			spare[next[digit]] = symbols[i]
-			next[digit]++
-		}
-		symbols, spare = spare, symbols
-	}
-	return symbols
 }

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -158,6 +161,33 @@ func TestOrderOfLinesChangesNothing(t *testing.T) {
 	want := tt.Symbols(t, open(t, lines...))
 	random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 	tt.Equal(t, "shuffled", tt.Symbols(t, open(t, lines...)), want)
+}
+
+// Lookup indexes only the blocks that it hits, and Symbols all of them.
+func TestLookupEqualsTheWholeIndex(t *testing.T) {
+	fixture.Property(t, func(r *rapid.T) {
+		names, letters := []string{"f", "_g", "$d", ".L1", "etext", "_init"}, "TTttWr"
+		lines, address := []string{"0000000000000001 t _first"}, 0x10
+		if rapid.Bool().Draw(r, "Mach-O") {
+			names, letters = []string{"_f", "_g", "Llabel"}, "Tt"
+		}
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0))
+		for range 60 {
+			address += random.IntN(3) * 5
+			size := ""
+			if len(letters) > 2 && random.IntN(4) == 0 {
+				size = fmt.Sprintf(" %016x", random.IntN(40))
+			}
+			lines = append(lines, fmt.Sprintf("%016x%s %c %s", address, size, letters[random.IntN(len(letters))], names[random.IntN(len(names))]))
+		}
+		whole, _ := open(t, lines...).Symbols()
+		lazy := open(t, lines...)
+		for addr := uint64(0); addr < uint64(address)+50; addr += 3 {
+			if got, want := tt.Lookup(t, lazy, addr), tt.Lookup(t, whole, addr); !reflect.DeepEqual(got, want) {
+				r.Fatalf("%#x gives %v, want %v in\n%s", addr, got, want, strings.Join(lines, "\n"))
+			}
+		}
+	})
 }
 
 func TestDoubtsAndRefusals(t *testing.T) {
