@@ -128,6 +128,10 @@ func (w *walker) walk(links []link, space *ranges) ([]link, stop) {
 		if why, stopped := w.step(mapped, at); stopped {
 			return links, why
 		}
+		if w.regs.Interrupted {
+			// A handler returns to the first byte of the signal trampoline, which no call precedes.
+			links[len(links)-1].isReturn = false
+		}
 		caller := link{address: w.regs.Value[instructionPointer], isReturn: !w.regs.Interrupted}
 		if at = caller.address; at == 0 {
 			return links, stop{reason: outermost}
