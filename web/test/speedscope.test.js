@@ -1,0 +1,28 @@
+// The speedscope npm package is the judge of our speedscope export.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { launchChromium } from "../../scripts/lib/chromium.js";
+import { download, drop, openPage, scratch } from "./helpers.js";
+
+const speedscope = new URL("../../node_modules/speedscope/dist/release/index.html", import.meta.url);
+
+test("speedscope opens the export, and shows the weights that pprof gives", async (t) => {
+  const page = await openPage(t);
+  await drop(page, "gperftools/cpu-lld.prof", "program/debug/lld/demo.debug", "program/debug/lld/libgeom.so.debug");
+  const { name, bytes } = await download(page, /speedscope/i);
+  const exported = join(scratch(t), name);
+  writeFileSync(exported, bytes);
+
+  // speedscope draws with WebGL, which a machine without a GPU has only in software.
+  const browser = await launchChromium(["--enable-unsafe-swiftshader"]);
+  t.after(() => browser.close());
+  const viewer = await browser.newPage();
+  await viewer.goto(speedscope.href);
+  await viewer.setInputFiles("input[type=file]", exported);
+  await viewer.getByText("Sandwich").click();
+  const hottest = viewer.locator("tr", { hasText: "geom::potential" }).first();
+  assert.match(await hottest.innerText(), /312\.00ms \(37%\)\s+268\.00ms \(32%\)/);
+  assert.match(await viewer.locator("tr", { hasText: "crunch" }).first().innerText(), /192\.00ms \(23%\)/);
+});
