@@ -100,7 +100,7 @@ func underscores(name []byte) int { return len(name) - len(bytes.TrimLeft(name, 
 
 // isAssemblers reports whether name is one that only the assembler needed.
 func isAssemblers(name []byte) bool {
-	return isMappingSymbol(name) || name[0] == '.' && bytes.HasPrefix(name, []byte(".L"))
+	return isMappingSymbol(name) || len(name) > 1 && name[0] == '.' && name[1] == 'L'
 }
 
 // isMappingSymbol reports whether name only tells disassemblers what follows: $a, $t.1, $d or $x.
@@ -115,7 +115,7 @@ func isBoundary(name []byte) bool {
 	case "etext", "_etext", "__etext", "runtime.text", "runtime.etext", ".init", ".fini", ".plt", ".plt.got", ".plt.sec":
 		return true
 	}
-	return name[0] == '.' && bytes.HasPrefix(name, []byte(".text"))
+	return len(name) >= 5 && string(name[:5]) == ".text"
 }
 
 // withoutVersion drops the version from memcpy@@GLIBC_2.14, but leaves foo@plt and Windows' _foo@8 and ?foo@@YAXXZ.

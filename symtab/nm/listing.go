@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"unicode"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -69,8 +70,9 @@ func readListing(f input.File) *listing {
 		if !l.parse(text) {
 			if title, ok := heading(text); ok {
 				current, label = nil, append(label[:0], title...)
-			} else if len(all.parts) > 0 && len(bytes.TrimSpace(text)) > 0 {
+			} else if current != nil && len(bytes.TrimSpace(text)) > 0 {
 				all.skip(lines.Number())
+				current.addUnreadable(text)
 			}
 			continue
 		}
@@ -148,4 +150,15 @@ func (p *part) add(l *line) error {
 	}
 	p.symbols = append(p.symbols, s)
 	return nil
+}
+
+// addUnreadable takes a damaged line that still shows an address for a function with no name,
+// so that its code does not take the name of the one before.
+func (p *part) addUnreadable(text []byte) {
+	for word := range bytes.FieldsFuncSeq(text, func(c rune) bool { return !unicode.Is(unicode.ASCII_Hex_Digit, c) }) {
+		if address, ok := input.Hex(word); ok && len(word) >= narrowest {
+			p.symbols = append(p.symbols, symbol{address: address, letter: 't'})
+			return
+		}
+	}
 }

@@ -34,7 +34,7 @@ func (p *part) machOTable() *table {
 func isText(s symbol) bool { return s.letter|0x20 == 't' && s.address != 0 }
 
 func (r machORules) isFunction(s symbol) bool {
-	return isText(s) && (r.name(s)[0] != 'L' || isReadable(r.name(s)))
+	return isText(s) && (s.text.length == 0 || r.name(s)[0] != 'L' || isReadable(r.name(s)))
 }
 
 func (r machORules) add(builder *symtab.IndexBuilder, symbols []symbol, limit uint64) {
@@ -44,7 +44,7 @@ func (r machORules) add(builder *symtab.IndexBuilder, symbols []symbol, limit ui
 		case !isText(s):
 		case !r.isFunction(s):
 			builder.Add(name, s.address, symtab.Unsized, symtab.Label)
-		case name[0] == '_' && !bytes.Contains(name, []byte("(")): // -C has dropped the underscore of the others.
+		case len(name) > 0 && name[0] == '_' && !bytes.Contains(name, []byte("(")): // -C has dropped the underscore of the others.
 			builder.Add(name[1:], s.address, symtab.Unsized, s.kind())
 		default:
 			builder.Add(name, s.address, symtab.Unsized, s.kind())

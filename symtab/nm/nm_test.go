@@ -190,6 +190,13 @@ func TestLookupEqualsTheWholeIndex(t *testing.T) {
 	})
 }
 
+func TestUnreadableLineEndsTheFunctionBefore(t *testing.T) {
+	for _, name := range []string{"f", "_f"} {
+		o := open(t, "00001000 T "+name, "\x1b[32m00001100 T coloured", "00001200 d data")
+		tt.Equal(t, name, tt.Symbols(t, o), []string{"1000+100 public f", "1100+100 private"})
+	}
+}
+
 func TestDoubtsAndRefusals(t *testing.T) {
 	tt.Mentions(t, open(t, "00001000 T exported", "00001100 T another").Notes, "neither sizes nor local functions")
 	tt.Mentions(t, open(t, "00001000 t a", "nm: warning", "00001100 t b").Notes, "line 2")
