@@ -13,7 +13,6 @@ const (
 	roleUnit
 	roleFunction
 	roleInlined
-	roleImport
 )
 
 func roleOf(tag uint64) role {
@@ -26,8 +25,6 @@ func roleOf(tag uint64) role {
 		return roleInlined
 	case 0x0b, 0x1e, 0x25, 0x32, 0x39: // lexical_block, module, catch_block, try_block, namespace
 		return roleContainer
-	case 0x3d: // imported_unit
-		return roleImport
 	}
 	return roleData
 }
@@ -47,7 +44,6 @@ const (
 	atSpecification
 	atCallFile
 	atCallLine
-	atImport
 	atLanguage
 	atStmtList
 	atCompDir
@@ -82,8 +78,6 @@ func attributeOf(code uint64) attribute {
 		return atCallFile
 	case 0x59:
 		return atCallLine
-	case 0x18:
-		return atImport
 	case 0x13:
 		return atLanguage
 	case 0x10:

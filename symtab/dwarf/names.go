@@ -76,10 +76,8 @@ func (n *namer) inlined(s *scope) symtab.Frame {
 	}
 	found := nameOf(s.entry)
 	frame.Name = found.text
-	if !found.isLinkage {
-		if symbol := n.symbolOfCopies(s.origin); symbol != "" {
-			frame.Name, frame.Display = symbol, found.text
-		}
+	if symbol := found.betterSymbol(n.symbolOfCopies(s.origin)); symbol != "" {
+		frame.Name, frame.Display = symbol, found.text
 	}
 	if s.origin.form != 0 {
 		n.origins[key] = frame
@@ -87,22 +85,33 @@ func (n *namer) inlined(s *scope) symtab.Frame {
 	return frame
 }
 
-// function names a real function. GCC gives no linkage name to C++ functions that are local to their
-// unit, and an assembler describes every alias alike, so there the symbol table knows better.
+// function names a real function.
 func (n *namer) function(s *scope) symtab.Frame {
-	found := nameOf(s.entry)
-	if found.isLinkage {
-		return symtab.Frame{Name: found.text}
+	found, symbol := nameOf(s.entry), n.symbolAt(s.start)
+	if s.entry.unit.root.get(atLanguage).number == languageAssembler {
+		// An assembler describes every alias alike.
+		return symtab.Frame{Name: cmp.Or(symbol, found.text)}
 	}
-	if symbol := n.symbolOfCopies(s.origin); symbol != "" {
-		return symtab.Frame{Name: symbol}
+	return symtab.Frame{Name: cmp.Or(found.betterSymbol(cmp.Or(n.symbolOfCopies(s.origin), symbol)), found.text)}
+}
+
+// betterSymbol returns the function's symbol where that says more than its DWARF, or else "".
+func (n name) betterSymbol(symbol string) string {
+	switch {
+	case !n.isLinkage && strings.HasPrefix(symbol, "_Z"):
+		// GCC gives no linkage name to a C++ function that is local to its unit.
+		return symbol
+	case strings.HasPrefix(n.text, "__GI_"):
+		// glibc links its public functions under a hidden alias.
+		return lessCloneSuffix(symbol)
 	}
-	symbol := n.symbolAt(s.start)
-	isAssembly := s.entry.unit.root.get(atLanguage).number == languageAssembler
-	if isMangled(symbol) || isAssembly && symbol != "" {
-		return symtab.Frame{Name: symbol}
-	}
-	return symtab.Frame{Name: found.text}
+	return ""
+}
+
+// lessCloneSuffix drops the likes of .constprop.0 and .part.0.
+func lessCloneSuffix(symbol string) string {
+	symbol, _, _ = strings.Cut(symbol, ".")
+	return symbol
 }
 
 func (n *namer) symbolAt(start uint64) string {
@@ -112,21 +121,16 @@ func (n *namer) symbolAt(start uint64) string {
 	return ""
 }
 
-func isMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
-
-// symbolOfCopies returns one mangled name for all the copies of an abstract function, so that they
-// count as one: the symbol of the only one out of line, or what the symbols of several share.
+// symbolOfCopies returns one symbol for all the copies of an abstract function, so that they count
+// as one: that of the only one out of line, or what those of several share.
 func (n *namer) symbolOfCopies(origin value) string {
 	at, found := slices.BinarySearchFunc(n.instances, origin, compareOrigin)
 	if !found {
 		return ""
 	}
 	symbol := n.symbolAt(n.instances[at].start)
-	if !isMangled(symbol) {
-		return ""
-	}
 	if at+1 < len(n.instances) && n.instances[at+1].origin == origin {
-		symbol, _, _ = strings.Cut(symbol, ".") // As in .constprop.0 and .part.0.
+		return lessCloneSuffix(symbol)
 	}
 	return symbol
 }

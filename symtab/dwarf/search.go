@@ -19,7 +19,6 @@ type search struct {
 	scopes []scope
 	// instances lists the unit's out-of-line copies of functions that were also inlined or cloned.
 	instances []instance
-	imports   []value
 
 	levels []level
 	ranges []Range
@@ -58,7 +57,7 @@ type level struct {
 
 func (s *search) reset() {
 	s.hits = append(s.hits[:0], make([]hit, len(s.addrs))...)
-	s.scopes, s.instances, s.imports = append(s.scopes[:0], scope{}), s.instances[:0], s.imports[:0]
+	s.scopes, s.instances = append(s.scopes[:0], scope{}), s.instances[:0]
 }
 
 // within returns the positions of the ascending addrs that lie in r.
@@ -91,7 +90,6 @@ func (s *search) matchLines(p *lineProgram) {
 				missing--
 			}
 		}
-		// DWARF 2 to 4 may define a file at any point of the program, but always before its use in a row.
 		if missing == 0 || !p.unit.spend(to-from) {
 			return
 		}
@@ -126,8 +124,6 @@ func (s *search) matchScopes(u *unit, thorough bool) {
 				inner.scope = s.matchInlined(u, &e, at.scope)
 			}
 			promising = inner.scope != 0
-		case roleImport:
-			s.imports = append(s.imports, e.get(atImport))
 		}
 		if e.hasChildren && (promising || thorough || !u.skipChildren(&b, &e)) {
 			s.levels, at = append(s.levels, at), inner

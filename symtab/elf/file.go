@@ -42,9 +42,8 @@ const (
 
 // Types of segment.
 const (
-	segmentLoad    = 1
-	segmentDynamic = 2
-	segmentNote    = 4
+	segmentLoad = 1
+	segmentNote = 4
 )
 
 // A file is the headers of an ELF file. debug/elf would bring debug/dwarf into the wasm build.
@@ -56,6 +55,8 @@ type file struct {
 	kind, machine uint16
 	segments      []segment
 	sections      []section
+	// objectText is the one section of a relocatable file that has addresses, or nil.
+	objectText *section
 }
 
 type segment struct {
@@ -106,6 +107,7 @@ func parse(source input.File) (*file, error) {
 	if err := f.readSections(sections, names); err != nil {
 		return nil, err
 	}
+	f.objectText = f.findObjectText()
 	return f, f.eachHeader(segments, 8+6*uint64(f.word), "the program headers", f.readSegment)
 }
 

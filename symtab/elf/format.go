@@ -62,7 +62,7 @@ func (f *file) detail() symtab.Detail {
 	switch {
 	case len(f.segments) == 0 && f.find((*section).isCode) == nil && f.find(isDebugData) != nil:
 		return symtab.Companion
-	case f.dwarf().HasLines() || f.isGo():
+	case f.dwarf().HasLines() && len(f.code()) > 0 || f.isGo():
 		return symtab.Lines
 	case f.ofKind(sectionSymtab).hasContent() || f.named(miniDebugSection).hasContent():
 		return symtab.Functions

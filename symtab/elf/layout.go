@@ -2,6 +2,7 @@ package elf
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/dwarf"
@@ -15,7 +16,7 @@ func (f *file) isDebugOnly() bool {
 
 func (f *file) layout() symtab.Layout {
 	var layout symtab.Layout
-	if text := f.objectText(); text != nil {
+	if text := f.objectText; text != nil {
 		layout.Segments = []symtab.Segment{{Size: text.size, Executable: true}}
 		return layout
 	}
@@ -48,18 +49,20 @@ func (f *file) keepsOffsets() bool {
 	})
 }
 
-// objectText returns the one section of a relocatable file that addresses count from. They all start
-// at 0 until they are linked or loaded, so the others must answer nothing.
-func (f *file) objectText() *section {
-	if f.kind != typeRelocatable {
+// findObjectText returns the .text of a relocatable file if its code starts with that. Every section
+// is at 0 until it is linked or loaded, so the others must answer nothing.
+func (f *file) findObjectText() *section {
+	// The kernel loads a module's initialisation code apart from the rest.
+	first := f.find(func(s *section) bool { return s.isCode() && !strings.HasPrefix(s.name, ".init") })
+	if f.kind != typeRelocatable || first == nil || first.name != ".text" {
 		return nil
 	}
-	return f.find(func(s *section) bool { return s.name == ".text" && s.isCode() })
+	return first
 }
 
 // holdsCode reports whether s is code that has addresses.
 func (f *file) holdsCode(s *section) bool {
-	return s != nil && s.isCode() && (f.kind != typeRelocatable || s.name == ".text" && s.flags&flagGroup == 0)
+	return s != nil && s.isCode() && (f.kind != typeRelocatable || s == f.objectText)
 }
 
 // code returns the addresses that DWARF may describe. Leaving out the stubs, which it never does,

@@ -21,9 +21,6 @@ type table struct {
 
 func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 	d := f.dwarf()
-	if f.kind == typeRelocatable {
-		d = &dwarf.File{}
-	}
 	if others != nil {
 		c := &companions{Companions: others, owner: f, split: map[*symtab.Object]*dwarf.File{}}
 		d.Supplement, d.Split = c.supplement, c.offerSplit
