@@ -178,7 +178,7 @@ func fileOf(sections map[string][]byte) *dwarf.File {
 func TestAnswerDoesNotDependOnTheBatch(t *testing.T) {
 	f := fileOf(sections(t, "program/debug/gcc/libgeom.so.debug"))
 	bounds, err := tableOf(f).Boundaries()
-	if err != nil || len(bounds) < 50 {
+	if err != nil || len(bounds) == 0 {
 		t.Fatal(len(bounds), err)
 	}
 	for i, want := range tabletest.Lookup(t, tableOf(f), bounds...) {

@@ -132,10 +132,10 @@ func TestRelocatableFileAnswersForItsText(t *testing.T) {
 			w.write("module.c", `__attribute__((section(".init.text"))) int setup(int x) { return x * x * x + 7; }
 int first(int x) { return x + 1; }
 int second(int x) { return x - 1; }`)
-			w.run(compiler + " -fno-pic -g -O1 -fdebug-prefix-map=" + w.dir + "=. -c module.c -o module.ko")
+			w.run(compiler + " -fno-pic -g -O1 -c module.c -o module.ko")
 			module := w.open("module.ko")
-			tabletest.Equal(t, "first", tabletest.Chain(t, module, 0), "first module.c:2")
-			tabletest.Equal(t, "second", tabletest.Chain(t, module, start(t, module, "second")), "second module.c:3")
+			tabletest.Equal(t, "first", tabletest.Chain(t, module, 0), "first "+w.dir+"/module.c:2")
+			tabletest.Equal(t, "second", tabletest.Chain(t, module, start(t, module, "second")), "second "+w.dir+"/module.c:3")
 		})
 	}
 }
