@@ -36,12 +36,17 @@ type Index struct {
 }
 
 // An entry holds no pointer, so the collector never scans an Index.
+// Go keeps a struct of up to four fields in registers; copying a larger one is slow in WebAssembly.
 type entry struct {
-	start, size     uint64
-	nameAt, nameLen uint32
+	start, size uint64
+	naming
 	// enclosing is 1 + the position of the nearest earlier entry that covers start, or 0.
 	enclosing uint32
-	kind      Kind
+}
+
+type naming struct {
+	nameAt, nameLen uint32
+	kind            Kind
 }
 
 func (x *Index) symbol(e entry) Symbol {

@@ -33,7 +33,7 @@ func (b *IndexBuilder) Add(name []byte, start, size uint64, kind Kind) {
 	if len(name) > MaxName || b.names.Len()+len(name) > math.MaxUint32 {
 		name = nil
 	}
-	e := entry{start: start, size: size, nameAt: uint32(b.names.Len()), nameLen: uint32(len(name)), kind: kind}
+	e := entry{start: start, size: size, naming: naming{uint32(b.names.Len()), uint32(len(name)), kind}}
 	if size != Unsized {
 		e.size = min(size, math.MaxUint64-start)
 	}
@@ -84,10 +84,11 @@ func (b *IndexBuilder) measure(entries []entry) {
 			for len(functions) > 0 && functions[0].start <= start {
 				functions = functions[1:]
 			}
-			for _, following := range [][]entry{entries[aliases:], functions} {
-				if len(following) > 0 {
-					size = min(size, following[0].start-start)
-				}
+			if aliases < len(entries) {
+				size = entries[aliases].start - start
+			}
+			if len(functions) > 0 {
+				size = min(size, functions[0].start-start)
 			}
 			if len(ends) > 0 {
 				size = min(size, ends[0]-start)
