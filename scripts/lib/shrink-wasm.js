@@ -1,32 +1,9 @@
 // Edits to a wasm module that Go's linker has no option for.
+import { dropTraceTables } from "./go-tables.js";
+import { Reader } from "./leb128-reader.js";
 
 const [memorySection, dataSection] = [5, 11];
 const [i32Const, endOfExpression] = [0x41, 0x0b];
-
-class Reader {
-  /** @param {Buffer} bytes */
-  constructor(bytes, at = 0) {
-    this.bytes = bytes;
-    this.at = at;
-  }
-
-  /** Reads a LEB128 number that is not negative. */
-  number() {
-    let value = 0;
-    for (let shift = 0; ; shift += 7) {
-      const byte = this.bytes.readUInt8(this.at++);
-      value += (byte & 0x7f) * 2 ** shift;
-      if (byte < 0x80) return value;
-    }
-  }
-
-  /** Reads a length, and then that many bytes. */
-  sized() {
-    const size = this.number();
-    this.at += size;
-    return this.bytes.subarray(this.at - size, this.at);
-  }
-}
 
 /**
  * The sign bit of the last byte stays clear, so the result serves as signed and as unsigned LEB128.
@@ -68,13 +45,14 @@ export function limitMemory(wasm, bytes) {
 }
 
 /**
- * Makes a Go program smaller once gzipped. Its stack traces keep their functions and lose their lines.
+ * Makes a Go program smaller once gzipped. Its stack traces keep their functions, and lose
+ * their lines, arguments and inlined calls.
  * @param {Buffer} wasm
  */
 export function shrink(wasm) {
   return editSection(wasm, dataSection, (section) => {
     const memory = readSegments(section);
-    dropLineTables(memory);
+    dropTraceTables(memory);
     return writeSegments(memory);
   });
 }
@@ -111,47 +89,4 @@ function writeSegments(memory) {
     start = end;
   }
   return Buffer.concat([Buffer.from(leb128(segments.length)), ...segments]);
-}
-
-/**
- * Zeroes the file and line tables of runtime.pclntab, whose layout is that of pcHeader and _func in
- * Go's runtime. The runtime takes offset 0 as "no table". A new layout gets a new magic number,
- * and is then left alone.
- * @param {Buffer} memory
- */
-function dropLineTables(memory) {
-  const header = findPCHeader(memory);
-  if (header < 0) return;
-  const word = (/** @type {number} */ n) => memory.readUInt32LE(header + 8 + 8 * n);
-  const [functions, units, tables, records] = [word(0), header + word(4), header + word(6), header + word(7)];
-  const [stackTable, fileTable, dataCount, startLine, dataTables] = [16, 20, 28, 36, 44];
-
-  const old = new Reader(Buffer.from(memory.subarray(tables, records)));
-  memory.fill(0, units, records);
-  /** @param {number} field where a record holds a table's offset */
-  const keep = (field) => {
-    const start = memory.readUInt32LE(field);
-    if (start === 0) return;
-    // Pairs of numbers, up to a pair that starts with 0 and is not the first.
-    old.at = start;
-    old.number();
-    do old.number();
-    while (old.number() !== 0);
-    old.bytes.copy(memory, tables + start, start, old.at);
-  };
-  for (let i = 0; i < functions; i++) {
-    const record = records + memory.readUInt32LE(records + 8 * i + 4);
-    keep(record + stackTable);
-    for (let n = 0; n < memory.readUInt32LE(record + dataCount); n++) keep(record + dataTables + 4 * n);
-    memory.fill(0, record + fileTable, record + dataCount).writeUInt32LE(0, record + startLine);
-  }
-}
-
-/** @param {Buffer} memory */
-function findPCHeader(memory) {
-  const [magic, headerSize, namesField] = [Buffer.from("f1ffffff00000108", "hex"), 72, 32];
-  let at = memory.indexOf(magic);
-  // A program that reads Go binaries may hold the magic number elsewhere too.
-  while (at >= 0 && memory.readUInt32LE(at + namesField) !== headerSize) at = memory.indexOf(magic, at + 1);
-  return at;
 }

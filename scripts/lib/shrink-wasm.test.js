@@ -18,10 +18,12 @@ func deep(n int, kept *[]int) int {
 	return deep(n-1, &next) + (*kept)[0]
 }
 
+func report(what string) { println(what, recover().(error).Error()) }
+
 func main() {
 	if len(os.Args) > 1 { println(len(make([]byte, 64<<20))) }
 	func() {
-		defer func() { println("recovered:", recover().(error).Error()) }()
+		defer report("recovered:")
 		deep(2000, &[]int{0})
 	}()
 	panic("the end")
@@ -38,9 +40,9 @@ test("a shrunk program runs as before, and a limited one runs out of memory", ()
   };
 
   const whole = readFileSync(wasm);
-  assert.match(run(whole, "allocate"), /^67108864\n.*main\.main\(\)\n.*main\.go:17/s);
+  assert.match(run(whole, "allocate"), /^67108864\n.*main\.main\(\)\n.*main\.go:19/s);
   const shrunk = shrink(whole);
-  assert.ok(gzipSync(shrunk).length < 0.92 * gzipSync(whole).length);
+  assert.ok(gzipSync(shrunk).length < 0.88 * gzipSync(whole).length);
   assert.match(run(shrunk), /^recovered: .*index out of range.*panic: the end.*main\.main\(\)\n\s*\?:0/s);
   assert.match(run(limitMemory(shrunk, 32 << 20), "allocate"), /out of memory/);
 });
