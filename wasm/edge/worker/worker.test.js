@@ -110,7 +110,8 @@ test("a profile comes back as a report with the viewer in it", async () => {
   assert.match(response.headers.get("Symdrop-Modules") ?? "", /^matched=1, guessed=0/);
   const template = readFileSync(join(root, "web", "embedded", "report.html"), "utf8");
   const report = await response.text();
-  assert.ok(report.length > template.length && report.endsWith(template.slice(-100)));
+  const viewer = template.split("\n").reduce((a, b) => (a.length > b.length ? a : b));
+  assert.ok(report.length > template.length && report.includes(viewer));
 });
 
 test("a wrong token stores nothing", async () => {
