@@ -40,7 +40,8 @@ async function foldedByPage(t) {
 async function foldedByWorker(t) {
   const worker = await startWorker(await buildEdge(await buildPage()), { vars: { WRITE_TOKEN: "secret" } });
   t.after(worker.stop);
-  const post = async (body) => (await fetch(`${worker.url}/symbolicate?format=folded`, { method: "POST", body })).text();
+  const post = async (body) =>
+    (await fetch(`${worker.url}/symbolicate?format=folded`, { method: "POST", body })).text();
   const form = new FormData();
   for (const path of files) form.append("file", new Blob([readFileSync(path)]), basename(path));
   const sent = await post(form);

@@ -99,6 +99,7 @@ func (c *indexCommand) write(index symbolicate.Index) error {
 	}
 	err := writeWhole(path, func(w io.Writer) error {
 		warnings, err := index.Write(w)
+		c.bar.clear()
 		for _, warning := range warnings {
 			sayf(c.cmd, "%s: %s", index.Files[0], warning)
 		}

@@ -41,11 +41,11 @@ func (s *folderStore) ReadAt(_ context.Context, name string, p []byte, offset in
 	return info.Size(), nil
 }
 
-func (s *folderStore) Put(_ context.Context, name string, index []byte) error {
+func (s *folderStore) Put(_ context.Context, name string, index io.Reader, _ int64) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return writeWhole(filepath.Join(s.folder, name), func(w io.Writer) error {
-		_, err := w.Write(index)
+		_, err := io.Copy(w, index)
 		return err
 	})
 }

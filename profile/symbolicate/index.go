@@ -71,7 +71,9 @@ func (b *Build) module() *symtab.Object {
 // Write writes the index. Its warnings are the damage and the absent companion files that it met.
 // The build's tables are let go afterwards, so that indexing a tree needs the memory of one build.
 func (x Index) Write(w io.Writer) (warnings []string, err error) {
-	table := forgetful{x.session.combine(x.objects)}
+	table := &sweptTable{combined: x.session.combine(x.objects), progress: func(done, total int) {
+		x.session.progress("resolving", x.Files[0], done, total)
+	}}
 	defer func() {
 		for _, o := range x.objects {
 			o.table = nil
@@ -85,12 +87,24 @@ func (x Index) Write(w io.Writer) (warnings []string, err error) {
 	return symidx.Write(w, symidx.Source{Module: x.module(), Table: table, Notes: table.notes})
 }
 
-// A forgetful table keeps no answers, since an index asks about each address once.
-type forgetful struct{ *combined }
+// A sweptTable is asked about each of its boundaries once, so it keeps no answers and knows how far it is.
+type sweptTable struct {
+	*combined
+	done, total int
+	progress    func(done, total int)
+}
 
-func (f forgetful) Lookup(addrs []uint64) ([]symtab.Location, error) {
-	locations, err := f.combined.Lookup(addrs)
-	for _, part := range f.parts {
+func (t *sweptTable) Boundaries() ([]uint64, error) {
+	bounds, err := t.combined.Boundaries()
+	t.total = len(bounds)
+	return bounds, err
+}
+
+func (t *sweptTable) Lookup(addrs []uint64) ([]symtab.Location, error) {
+	t.progress(t.done, t.total)
+	t.done += len(addrs)
+	locations, err := t.combined.Lookup(addrs)
+	for _, part := range t.parts {
 		clear(part.answers)
 	}
 	return locations, err

@@ -29,7 +29,10 @@ function prepare(work) {
   execFileSync("go", ["build", "-o", symdrop, "./cmd/symdrop"], { cwd: root, stdio: "inherit" });
   const indexing = measureCommand([symdrop, "index", "--no-system", "-o", folder, work.path], { stdout: printed });
   const index = readFileSync(printed, "utf8").trim();
-  measureCommand([symdrop, "lookup", "--json", "--no-system", "-e", work.path], { stdin: work.addressFile, stdout: printed });
+  measureCommand([symdrop, "lookup", "--json", "--no-system", "-e", work.path], {
+    stdin: work.addressFile,
+    stdout: printed,
+  });
   const lines = readFileSync(printed, "utf8").trimEnd().split("\n");
   return { index, indexing, expected: lines.map((line) => spell(JSON.parse(line).frames)) };
 }
@@ -55,7 +58,8 @@ export default async function () {
     /** @type {Array<Frame & {inlines?: Frame[]}>} */
     const answers = JSON.parse(text).results[0].stacks[0];
     for (const [i, frame] of answers.entries()) {
-      if (spell([...(frame.inlines ?? []), frame]) !== expected[n * frames + i]) throw new Error(`A wrong answer: ${JSON.stringify(frame)}`);
+      if (spell([...(frame.inlines ?? []), frame]) !== expected[n * frames + i])
+        throw new Error(`A wrong answer: ${JSON.stringify(frame)}`);
     }
     return { milliseconds, ...costOf(response) };
   }

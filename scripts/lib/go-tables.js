@@ -35,7 +35,9 @@ function findLayout(memory) {
   const module = memory.indexOf(Buffer.from(new BigUint64Array([BigInt(header), BigInt(names)]).buffer));
   if (module < 0) return undefined;
   const data = memory.readUInt32LE(module + 8 * dataField);
-  const functions = Array.from({ length: word(1) }, (_, i) => readFunction(memory, index + memory.readUInt32LE(index + 8 * i + 4)));
+  const functions = Array.from({ length: word(1) }, (_, i) =>
+    readFunction(memory, index + memory.readUInt32LE(index + 8 * i + 4)),
+  );
 
   // The first call of every inline tree must name a function.
   const trees = functions.flatMap(({ dataFields }) => dataFields.slice(inlineTree, inlineTree + 1));

@@ -32,8 +32,15 @@ func main() {
 test("a shrunk program runs as before, and a limited one runs out of memory", () => {
   const [source, wasm] = ["main.go", "main.wasm"].map((name) => join(cacheDir("shrink-test"), name));
   writeFileSync(source, program);
-  execFileSync("go", ["build", "-trimpath", "-o", wasm, source], { env: { ...process.env, GOOS: "js", GOARCH: "wasm" } });
-  const runner = join(execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim(), "lib", "wasm", "wasm_exec_node.js");
+  execFileSync("go", ["build", "-trimpath", "-o", wasm, source], {
+    env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
+  });
+  const runner = join(
+    execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim(),
+    "lib",
+    "wasm",
+    "wasm_exec_node.js",
+  );
   const run = (bytes, ...args) => {
     writeFileSync(`${wasm}.edited`, bytes);
     return spawnSync(process.execPath, [runner, `${wasm}.edited`, ...args], { encoding: "utf8", env: {} }).stderr;

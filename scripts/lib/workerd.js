@@ -40,7 +40,9 @@ export async function startWorker(folder, { port = 0, vars = {}, store, quiet = 
       url,
       /** Writes to the bucket, past the worker. @type {(name: string, bytes: Uint8Array) => Promise<void>} */
       async putObject(name, bytes) {
-        await (await miniflare.getR2Bucket("SYMBOLS")).put(name, bytes);
+        // miniflare's type for a bucket comes from a package that we do not install.
+        const bucket = /** @type {unknown} */ (await miniflare.getR2Bucket("SYMBOLS"));
+        await /** @type {import("../../wasm/edge/worker/exchange.ts").Bucket} */ (bucket).put(name, bytes);
       },
       stop: () => miniflare.dispose(),
     };

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,7 +24,7 @@ type Store interface {
 	// whole index. Only for a name that the store does not hold is the error fs.ErrNotExist.
 	ReadAt(ctx context.Context, name string, p []byte, offset int64) (size int64, err error)
 	// Put stores an index whole or not at all.
-	Put(ctx context.Context, name string, index []byte) error
+	Put(ctx context.Context, name string, index io.Reader, size int64) error
 }
 
 // Config says what a handler serves, and to whom. Every field may be left zero.

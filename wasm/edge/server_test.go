@@ -56,12 +56,12 @@ func (s *memoryStore) ReadAt(_ context.Context, name string, p []byte, offset in
 	return int64(len(data)), nil
 }
 
-func (s *memoryStore) Put(_ context.Context, name string, index []byte) error {
+func (s *memoryStore) Put(_ context.Context, name string, index io.Reader, _ int64) error {
 	s.Lock()
 	defer s.Unlock()
 	err := s.call(name)
 	if err == nil {
-		s.indexes[name] = index
+		s.indexes[name], err = io.ReadAll(index)
 	}
 	return err
 }

@@ -28,7 +28,7 @@ type upload struct {
 
 type uploadedIndex struct {
 	module *symtab.Object
-	data   []byte
+	file   input.File
 }
 
 // serveUpload stores nothing unless every file is sound.
@@ -52,7 +52,7 @@ func (h *handler) serveUpload(w http.ResponseWriter, r *http.Request) error {
 			kept = append(kept, name)
 			continue
 		}
-		if err := h.Store.Put(r.Context(), name, index.data); err != nil {
+		if err := h.Store.Put(r.Context(), name, io.NewSectionReader(index.file, 0, index.file.Size), index.file.Size); err != nil {
 			return storeFailure(name, err)
 		}
 		h.cache.forget(name)
@@ -89,11 +89,7 @@ func (u *upload) add(files []input.File, maxSymbolFile int64) error {
 			symbolFiles = append(symbolFiles, f)
 			continue
 		}
-		data, err := contentOf(f)
-		if err == nil {
-			err = u.addIndex(data)
-		}
-		if err != nil {
+		if err := u.addIndex(f); err != nil {
 			return fmt.Errorf("%s looks like a symbol index, but cannot be used: %w", f.Name, err)
 		}
 	}
@@ -109,19 +105,13 @@ func (u *upload) add(files []input.File, maxSymbolFile int64) error {
 	return nil
 }
 
-func contentOf(f input.File) ([]byte, error) {
+func (u *upload) addIndex(f input.File) error {
 	f, err := f.Unpacked()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	data := make([]byte, f.Size)
-	_, err = io.ReadFull(f.Stream(), data)
-	return data, err
-}
-
-func (u *upload) addIndex(data []byte) error {
-	module, err := symidx.Verify(input.Bytes("", data))
-	u.indexes = append(u.indexes, uploadedIndex{module, data})
+	module, err := symidx.Verify(f)
+	u.indexes = append(u.indexes, uploadedIndex{module, f})
 	return err
 }
 
@@ -145,7 +135,7 @@ func (u *upload) index(files []input.File) error {
 			return err
 		}
 		u.warnings = append(u.warnings, warnings...)
-		if err := u.addIndex(data.Bytes()); err != nil {
+		if err := u.addIndex(input.Bytes(index.Name, data.Bytes())); err != nil {
 			return err
 		}
 	}

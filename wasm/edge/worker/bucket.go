@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"syscall/js"
 )
@@ -24,7 +25,20 @@ func (bucket) ReadAt(ctx context.Context, name string, p []byte, offset int64) (
 	return int64(object.Get("size").Float()), nil
 }
 
-func (bucket) Put(ctx context.Context, name string, index []byte) error {
-	_, err := exchangeOf(ctx).await("putObject", name, toJS(index))
+func (bucket) Put(ctx context.Context, name string, index io.Reader, size int64) error {
+	array := js.Global().Get("Uint8Array").New(size)
+	if _, err := io.CopyN(&arrayWriter{array}, index, size); err != nil {
+		return err
+	}
+	_, err := exchangeOf(ctx).await("putObject", name, array)
 	return err
+}
+
+// An arrayWriter fills a JavaScript array, so that an index needs no second copy in wasm memory.
+type arrayWriter struct{ rest js.Value }
+
+func (w *arrayWriter) Write(p []byte) (int, error) {
+	n := js.CopyBytesToJS(w.rest, p)
+	w.rest = w.rest.Call("subarray", n)
+	return n, nil
 }
