@@ -55,8 +55,11 @@ func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.Sit
 			function.Flags |= profile.Pseudo
 		}
 		id := r.Func(function)
-		if r.P.Funcs[id].File == 0 {
-			r.P.Funcs[id].File = file
+		known := &r.P.Funcs[id]
+		known.File = cmp.Or(known.File, file)
+		// An inlined copy may have only a bare name, where the function itself has a qualified one.
+		if link.Display == "" {
+			known.Name = function.Name
 		}
 		site = r.Site(profile.Site{Func: id, File: file, Line: link.Line, Outer: site})
 	}
