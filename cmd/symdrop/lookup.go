@@ -133,12 +133,12 @@ func (c *lookupCommand) choose(builds []*symbolicate.Build) (*symbolicate.Build,
 func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []uint64) {
 	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
 	locations, _ := table.Lookup(sorted) // Damage is among the build's notes.
-	names := c.displayNames(locations)
+	names, quoted := c.displayNames(locations), plainStrings{}
 	var line []byte
 	for _, addr := range addresses {
 		position, _ := slices.BinarySearch(sorted, addr)
 		if c.json {
-			line = appendJSONLine(line[:0], addr, locations[position].Frames, names)
+			line = appendJSONLine(line[:0], addr, locations[position].Frames, names, quoted)
 		} else {
 			line = appendTextLines(line[:0], addr, locations[position].Frames, names)
 		}
@@ -154,16 +154,29 @@ func (c *lookupCommand) displayNames(locations []symtab.Location) func(symtab.Fr
 	return symbolicate.DisplayNames(locations)
 }
 
-func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string) []byte {
+// plainStrings remembers the strings that need no escapes. Long C++ names recur often, and hashing
+// one is much faster than checking it again.
+type plainStrings map[string]bool
+
+func (plain plainStrings) append(line []byte, text string) []byte {
+	if plain[text] {
+		return append(append(append(line, '"'), text...), '"')
+	}
+	// AppendQuote's only error is for bytes that are not UTF-8, which it has replaced.
+	longer, _ := jsontext.AppendQuote(line, text)
+	plain[text] = len(longer) == len(line)+len(text)+2
+	return longer
+}
+
+func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string, quoted plainStrings) []byte {
 	line = strconv.AppendUint(append(line, `{"address":"0x`...), addr, 16)
 	line = append(line, `","frames":[`...)
 	for i, frame := range frames {
 		if i > 0 {
 			line = append(line, ',')
 		}
-		// AppendQuote's only error is for bytes that are not UTF-8, which it has replaced.
-		line, _ = jsontext.AppendQuote(append(line, `{"function":`...), name(frame))
-		line, _ = jsontext.AppendQuote(append(line, `,"file":`...), frame.File)
+		line = quoted.append(append(line, `{"function":`...), name(frame))
+		line = quoted.append(append(line, `,"file":`...), frame.File)
 		line = append(strconv.AppendUint(append(line, `,"line":`...), uint64(frame.Line), 10), '}')
 	}
 	return append(line, "]}\n"...)

@@ -6,8 +6,11 @@ import "github.com/symdrop/symdrop/symtab/internal/decode"
 type role uint8
 
 const (
-	// roleData entries, such as types and variables, seldom hold code.
-	roleData role = iota
+	roleNone role = iota
+	// roleData entries, such as variables and most types, hold no code.
+	roleData
+	// roleClass entries hold code only where GCC defines the methods of a lambda or local class.
+	roleClass
 	// roleContainer entries, such as namespaces and blocks, have no frame but often hold code.
 	roleContainer
 	roleUnit
@@ -19,6 +22,8 @@ func roleOf(tag uint64) role {
 	switch tag {
 	case 0x11, 0x3c, 0x4a: // compile_unit, partial_unit, skeleton_unit
 		return roleUnit
+	case 0x02, 0x13, 0x17: // class_type, structure_type, union_type
+		return roleClass
 	case 0x2e: // subprogram
 		return roleFunction
 	case 0x1d: // inlined_subroutine
@@ -105,13 +110,18 @@ type abbrev struct {
 	// steps[from:to] of the table read the entry, and tail more bytes end it.
 	from, to, tail uint32
 	// present has a bit for each attribute that the steps store.
-	present     uint32
+	present uint32
+	// siblingAt is the fixed offset of a 4-byte link to the next sibling, or -1.
+	siblingAt   int32
 	role        role
 	hasChildren bool
+	// isPlainLeaf marks data with no children and a size of tail.
+	isPlainLeaf bool
 }
 
 // A step jumps over skip bytes and then reads one value.
 type step struct {
+	// constant is the value of a form of no size, and masks the bytes of one of fixed size.
 	constant  uint64
 	skip      uint32
 	form      form
@@ -142,16 +152,19 @@ func (t *abbrevTable) parse(b *decode.Buffer, e encoding) {
 }
 
 func (t *abbrevTable) parseOne(b *decode.Buffer, e encoding) abbrev {
-	a := abbrev{role: roleOf(b.ULEB()), hasChildren: b.U8() != 0, from: uint32(len(t.steps))}
+	a := abbrev{role: roleOf(b.ULEB()), hasChildren: b.U8() != 0, from: uint32(len(t.steps)), siblingAt: -1}
 	for {
 		code, f := b.ULEB(), form(min(b.ULEB(), 0xffff))
 		if code == 0 && f == 0 {
 			a.to = uint32(len(t.steps))
+			a.isPlainLeaf = a.from == a.to && !a.hasChildren && a.role <= roleContainer
 			return a
 		}
 		s := step{skip: a.tail, form: f, attribute: attributeOf(code), size: int8(e.sizeOf(f))}
 		if f == formImplicitConst {
 			s.constant = uint64(b.SLEB())
+		} else if s.size > 0 {
+			s.constant = 1<<(8*uint(s.size)) - 1
 		}
 		if a.role <= roleContainer && s.attribute != atSibling || a.present&(1<<s.attribute) != 0 || s.size > 8 {
 			s.attribute = atIgnored
@@ -159,6 +172,9 @@ func (t *abbrevTable) parseOne(b *decode.Buffer, e encoding) abbrev {
 		if s.attribute == atIgnored && s.size != variable {
 			a.tail += uint32(s.size)
 			continue
+		}
+		if s.attribute == atSibling && f == formRef4 && int(a.from) == len(t.steps) {
+			a.siblingAt = int32(s.skip)
 		}
 		a.tail, a.present = 0, a.present|1<<s.attribute
 		t.steps = append(t.steps, s)

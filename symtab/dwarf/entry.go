@@ -1,6 +1,10 @@
 package dwarf
 
-import "github.com/symdrop/symdrop/symtab/internal/decode"
+import (
+	"encoding/binary"
+
+	"github.com/symdrop/symdrop/symtab/internal/decode"
+)
 
 // An entry is one debugging information entry. One is reused for a whole walk.
 type entry struct {
@@ -22,13 +26,18 @@ func (e *entry) get(a attribute) value {
 func (e *entry) hasCode() bool { return e.has(atRanges) || e.has(atLowPC) && e.has(atHighPC) }
 
 // readEntry reads the entry at b into e. It returns false for the null entry that ends a list of
-// children, and on damage.
+// children, and on damage. The usual cases make no call, since calls are slow in wasm.
 func (u *unit) readEntry(b *decode.Buffer, e *entry) bool {
 	e.offset = b.Origin + uint64(b.Pos)
-	code, table := uleb(b), u.abbrevs
+	table, data := u.abbrevs, b.Data
+	code, pos := shortULEB(data, b.Pos)
+	if pos == b.Pos {
+		code = b.ULEB()
+		pos = b.Pos
+	}
 	if code-1 < uint64(len(table.dense)) {
 		e.abbrev = table.dense[code-1]
-	} else if code == 0 {
+	} else if b.Pos = pos; code == 0 {
 		return false
 	} else if a := table.sparse[code]; a != nil {
 		e.abbrev = *a
@@ -38,27 +47,65 @@ func (u *unit) readEntry(b *decode.Buffer, e *entry) bool {
 	}
 	for i := e.from; i < e.to; i++ {
 		s := &table.steps[i]
-		b.Bytes(uint64(s.skip))
-		switch {
-		case s.size > 0:
-			e.values[s.attribute] = value{b.Uint(int(s.size)), s.form}
+		pos += int(s.skip)
+		switch hasRoom := pos+8 <= len(data); {
+		case s.size > 0 && hasRoom && !b.BigEndian:
+			e.values[s.attribute] = value{binary.LittleEndian.Uint64(data[pos:]) & s.constant, s.form}
+			pos += int(s.size)
 		case s.size == 0:
 			e.values[s.attribute] = value{s.constant, s.form}
 		default:
+			b.MoveTo(uint64(pos))
 			e.values[s.attribute] = u.readValue(b, s.form)
+			data, pos = b.Data, b.Pos
 		}
 	}
-	b.Bytes(uint64(e.tail))
+	if pos += int(e.tail); pos > len(data) {
+		b.MoveTo(uint64(pos))
+		return false
+	}
+	b.Pos = pos
 	return b.Err == nil
 }
 
-// uleb is Buffer.ULEB with a short cut for the usual single byte.
-func uleb(b *decode.Buffer) uint64 {
-	if pos := b.Pos; uint(pos) < uint(len(b.Data)) && b.Data[pos] < 0x80 {
-		b.Pos++
-		return uint64(b.Data[pos])
+// shortULEB reads a number of one or two bytes. For a longer one, the position stays as it was.
+func shortULEB(data []byte, pos int) (number uint64, next int) {
+	if pos+1 >= len(data) {
+		return 0, pos
 	}
-	return b.ULEB()
+	if data[pos] < 0x80 {
+		return uint64(data[pos]), pos + 1
+	}
+	if data[pos+1] < 0x80 {
+		return uint64(data[pos]&0x7f) | uint64(data[pos+1])<<7, pos + 2
+	}
+	return 0, pos
+}
+
+// skipData moves past a run of entries that hold no code and whose end is plain to see: those with
+// a fixed size and no children, and those of roles up to jumpable that link to their sibling.
+// They are most of a unit.
+func (u *unit) skipData(b *decode.Buffer, jumpable role) {
+	dense, data, pos := u.abbrevs.dense, b.Data, b.Pos
+	for {
+		code, next := shortULEB(data, pos)
+		if code-1 >= uint64(len(dense)) {
+			break
+		}
+		a := &dense[code-1]
+		if at := next + int(a.siblingAt); a.isPlainLeaf {
+			next += int(a.tail)
+		} else if a.siblingAt >= 0 && a.role <= jumpable && at+4 <= len(data) && !b.BigEndian {
+			next = int(binary.LittleEndian.Uint32(data[at:])) - int(b.Origin-u.start)
+		} else {
+			break
+		}
+		if next <= pos || next > len(data) {
+			break
+		}
+		pos = next
+	}
+	b.Pos = pos
 }
 
 // skipChildren follows e's link to its next sibling, and reports whether it has a usable one.

@@ -18,6 +18,7 @@ type lineProgram struct {
 	instructionSize, lineRange, opcodeBase uint8
 	lineBase                               int8
 	operandCounts                          []byte
+	effects                                [256]effect
 	// Both lists count from 0. Before DWARF 5, directory 0 and file 0 are stand-ins.
 	directories, files []pathEntry
 

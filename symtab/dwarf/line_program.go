@@ -34,6 +34,7 @@ func extent(rows []row) Range { return Range{rows[0].address, rows[len(rows)-1].
 func (p *lineProgram) sequences(code *codeMap) iter.Seq[[]row] {
 	return func(yield func([]row) bool) {
 		b := p.code
+		p.tabulateEffects()
 		for b.Left() > 0 {
 			if rows := p.readSequence(&b); len(rows) > 1 && code.isLive(extent(rows)) && !yield(rows) {
 				return
@@ -47,26 +48,30 @@ func (p *lineProgram) sequences(code *codeMap) iter.Seq[[]row] {
 // when they wrap around from a tombstone.
 func (p *lineProgram) readSequence(b *decode.Buffer) []row {
 	rows, now, ascends := p.rows[:0], row{file: 1, line: 1}, true
-	instructionSize, lineRange := uint64(p.instructionSize), uint32(p.lineRange)
 	for ended := false; !ended; {
 		if b.Pos >= len(b.Data) {
 			return nil
 		}
 		opcode := b.Data[b.Pos]
 		b.Pos++
-		switch {
-		case opcode >= p.opcodeBase:
-			special := uint32(opcode - p.opcodeBase)
-			now.address += uint64(special/lineRange) * instructionSize
-			now.line += uint32(p.lineBase) + special%lineRange
-		case opcode == opCopy:
-		case opcode == opExtended:
-			if ended = p.runExtended(b, &now); !ended {
+		effect := &p.effects[opcode]
+		now.address += uint64(effect.address)
+		now.line += uint32(effect.line)
+		switch effect.kind {
+		case emitsRow:
+		case emitsNothing:
+			continue
+		case ignoresOperand:
+			if _, next := shortULEB(b.Data, b.Pos); next > b.Pos {
+				b.Pos = next
+			} else {
+				b.ULEB()
+			}
+			continue
+		default:
+			if ended = p.runOther(b, opcode, &now); !ended {
 				continue
 			}
-		default:
-			p.runStandard(b, opcode, &now)
-			continue
 		}
 		// Of several rows at one address, the last describes the instruction.
 		if last := len(rows) - 1; last >= 0 && now.address <= rows[last].address {
@@ -82,23 +87,65 @@ func (p *lineProgram) readSequence(b *decode.Buffer) []row {
 	return rows
 }
 
-func (p *lineProgram) runStandard(b *decode.Buffer, opcode uint8, now *row) {
+// An effect is what an opcode does. Tabulating it spares the usual opcodes a division and a call.
+type effect struct {
+	address uint16
+	line    int16
+	kind    effectKind
+}
+
+type effectKind uint8
+
+const (
+	other effectKind = iota
+	emitsRow
+	emitsNothing
+	ignoresOperand
+)
+
+func (p *lineProgram) tabulateEffects() {
+	advance := func(opcode int) effect {
+		special, lineRange := opcode-int(p.opcodeBase), int(p.lineRange)
+		return effect{uint16(special / lineRange * int(p.instructionSize)), int16(int(p.lineBase) + special%lineRange), emitsRow}
+	}
+	for opcode := range p.effects {
+		var e effect
+		switch {
+		case opcode >= int(p.opcodeBase):
+			e = advance(opcode)
+		case opcode == opCopy:
+			e.kind = emitsRow
+		case opcode == opConstAddPC:
+			e = effect{address: advance(255).address, kind: emitsNothing}
+		case opcode <= opSetFile || opcode == opFixedAdvancePC:
+		case p.operandCounts[opcode-1] == 0:
+			e.kind = emitsNothing
+		case p.operandCounts[opcode-1] == 1:
+			e.kind = ignoresOperand
+		}
+		p.effects[opcode] = e
+	}
+}
+
+// runOther reports whether the opcode ends the sequence.
+func (p *lineProgram) runOther(b *decode.Buffer, opcode uint8, now *row) bool {
 	switch opcode {
+	case opExtended:
+		return p.runExtended(b, now)
 	case opAdvancePC:
 		now.address += b.ULEB() * uint64(p.instructionSize)
 	case opAdvanceLine:
 		now.line += uint32(b.SLEB())
 	case opSetFile:
 		now.file = uint32(b.ULEB())
-	case opConstAddPC:
-		now.address += uint64((255-p.opcodeBase)/p.lineRange) * uint64(p.instructionSize)
 	case opFixedAdvancePC:
 		now.address += uint64(b.U16())
 	default:
 		for range p.operandCounts[opcode-1] {
-			uleb(b)
+			b.ULEB()
 		}
 	}
+	return false
 }
 
 // runExtended reports whether the opcode ends the sequence.

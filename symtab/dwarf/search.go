@@ -103,6 +103,15 @@ func (s *search) matchScopes(u *unit, thorough bool) {
 	b, at := u.entries(), level{}
 	s.levels = s.levels[:0]
 	for b.Pos < len(b.Data) {
+		jumpable := roleNone
+		if !thorough && at.inFunction {
+			jumpable = roleData
+		} else if !thorough {
+			jumpable = roleClass
+		}
+		if u.skipData(&b, jumpable); b.Pos == len(b.Data) {
+			break
+		}
 		if !u.readEntry(&b, &e) {
 			if len(s.levels) <= 1 {
 				break
@@ -110,10 +119,8 @@ func (s *search) matchScopes(u *unit, thorough bool) {
 			at, s.levels = s.levels[len(s.levels)-1], s.levels[:len(s.levels)-1]
 			continue
 		}
-		inner, promising := at, true
+		inner, promising := at, e.role > jumpable
 		switch e.role {
-		case roleData:
-			promising = at.inFunction
 		case roleFunction:
 			inner = level{inFunction: true}
 			if e.hasCode() {

@@ -104,7 +104,7 @@ func (t *table) appendUnitBounds(bounds []uint64, u *unit) []uint64 {
 		ranges []Range
 	)
 	b := u.entries()
-	for b.Left() > 0 {
+	for ; b.Left() > 0; u.skipData(&b, roleNone) {
 		if u.readEntry(&b, &e) && (e.role == roleFunction || e.role == roleInlined) {
 			ranges = u.ranges(&e, ranges)
 			bounds = appendBounds(bounds, slices.DeleteFunc(ranges, func(r Range) bool { return !t.code.contains(r.Start) }))

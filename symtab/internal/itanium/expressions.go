@@ -44,8 +44,11 @@ func (p *parser) memberOfScope() (text span) {
 			text = p.add(p.simpleID(text), "::")
 		}
 		p.expect('E')
-	case p.peek(0) == 'N': // Compilers differ over which of its parts count.
-		p.fail()
+	case p.peek(0) == 'N':
+		// Compilers differ over which of its parts count, so no later number can be trusted.
+		known := len(p.substitutions)
+		text = p.add(p.whole(p.parseType()), "::")
+		p.substitutions, p.frozen = p.substitutions[:known], true
 	default:
 		text = p.add(p.whole(p.parseType()), "::")
 	}

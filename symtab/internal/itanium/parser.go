@@ -65,8 +65,8 @@ type parser struct {
 	substitutions []substitution
 	items, stack  []node
 	depth, steps  int
-	// replaying is set while text is parsed again, which adds no substitutions.
-	replaying bool
+	// frozen is set while no substitutions may be added, as when text is parsed again.
+	frozen bool
 
 	scope
 	// parameterUses counts the template parameters met, to tell which nodes hold one.
@@ -215,7 +215,7 @@ func (p *parser) list(text span, item func(*parser) node) span {
 
 // remember makes n a substitution. uses is parameterUses from before n was parsed.
 func (p *parser) remember(n node, uses, start int) {
-	if !p.replaying {
+	if !p.frozen {
 		p.substitutions = append(p.substitutions, substitution{n, p.parameterUses != uses, p.context, start})
 	}
 }
@@ -227,9 +227,9 @@ func (p *parser) enter(s scope) {
 
 // replay parses the type at start again, in the present scope.
 func (p *parser) replay(start int) node {
-	pos, replaying := p.pos, p.replaying
-	p.pos, p.replaying = start, true
+	pos, frozen := p.pos, p.frozen
+	p.pos, p.frozen = start, true
 	n := p.parseType()
-	p.pos, p.replaying = pos, replaying
+	p.pos, p.frozen = pos, frozen
 	return n
 }
