@@ -39,7 +39,8 @@ function compressed(engine) {
  * @param {string} attributes
  * @param {Buffer} gzipped
  */
-const dataBlock = (attributes, gzipped) => `<script type="text/plain" ${attributes}>${gzipped.toString("base64")}</script>`;
+const dataBlock = (attributes, gzipped) =>
+  `<script type="text/plain" ${attributes}>${gzipped.toString("base64")}</script>`;
 
 /** @param {{engine: Buffer, workerScript: string, reportTemplate: string}} parts */
 export async function pageHTML({ engine, workerScript, reportTemplate }) {

@@ -66,7 +66,11 @@ const targets = {
   edge: async () => buildEdge(await buildPage()),
 };
 
-if (process.argv[1] && existsSync(process.argv[1]) && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+if (
+  process.argv[1] &&
+  existsSync(process.argv[1]) &&
+  realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)
+) {
   const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["package", "edge"];
   for (const name of chosen) {
     if (!Object.hasOwn(targets, name)) {

@@ -74,7 +74,14 @@ export async function measurePage(paths, afterwards) {
     if (errors.length > 0) throw new Error(`The page says: ${errors.join("\n")}`);
     const text = await page.locator("body").innerText();
     await afterwards?.(page);
-    return { seconds: (result - drop) / 1000, megabytes, idleMegabytes, drawnSeconds: drawn / 1000, readySeconds: ready / 1000, text };
+    return {
+      seconds: (result - drop) / 1000,
+      megabytes,
+      idleMegabytes,
+      drawnSeconds: drawn / 1000,
+      readySeconds: ready / 1000,
+      text,
+    };
   } finally {
     await browser.close();
   }

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { buildAPI } from "../../scripts/build.js";
-import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
 import { launchChromium } from "../../scripts/lib/chromium.js";
+import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
 
 await buildAPI();
 const { lookup, symbolicate } = await import("symdrop");
@@ -25,7 +25,10 @@ test("a profile and a folder of symbols give the hot line, with progress", async
   assert.deepEqual([total, rows[0].file.split("/").at(-1), rows[0].line, rows[0].self], [574, "geom.cpp", 19, 146]);
 
   const counts = text(await result.export("folded")).match(/\d+$/gm);
-  assert.equal(counts.reduce((sum, count) => sum + Number(count), 0), 574);
+  assert.equal(
+    counts.reduce((sum, count) => sum + Number(count), 0),
+    574,
+  );
   assert.match(text(await result.export("html")), /^<!doctype html>/);
   await assert.rejects(result.export("bmp"), /no format "bmp"/);
 
@@ -50,7 +53,9 @@ test("files may be given as bytes, text or File objects, and assigned to modules
 });
 
 test("lookup answers as llvm-symbolizer did, in the order asked", async () => {
-  const truth = JSON.parse(text(corpusBytes("glibc-backtrace/gcc.truth.json"))).frames.slice(0, 2).reverse();
+  const truth = JSON.parse(text(corpusBytes("glibc-backtrace/gcc.truth.json")))
+    .frames.slice(0, 2)
+    .reverse();
   const { results } = await lookup([symbols[0]], [BigInt(truth[0].lookup_vaddr), truth[1].lookup_vaddr, 0]);
   assert.deepEqual(
     results.map(({ frames }) => frames.map(({ line }) => line)),

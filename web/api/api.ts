@@ -72,7 +72,11 @@ function toHex(address: string | number | bigint): string {
   return address.toString(16);
 }
 
-async function gather<Content>(host: Host<Content>, files: Iterable<Declared.Input>, options: Declared.SymbolicateOptions) {
+async function gather<Content>(
+  host: Host<Content>,
+  files: Iterable<Declared.Input>,
+  options: Declared.SymbolicateOptions,
+) {
   const gathered: InputFile<Content>[] = [];
   const add = async (inputs: Declared.Input[], symbolsOnly: boolean) => {
     for (const input of inputs) {
@@ -88,7 +92,10 @@ async function gather<Content>(host: Host<Content>, files: Iterable<Declared.Inp
   return gathered;
 }
 
-async function held<Content>(host: Host<Content>, input: Exclude<Declared.Input, string | URL>): Promise<Found<Content>> {
+async function held<Content>(
+  host: Host<Content>,
+  input: Exclude<Declared.Input, string | URL>,
+): Promise<Found<Content>> {
   const data = input instanceof Blob ? input : input?.data;
   if (!input?.name || data === undefined) throw new TypeError("A file is a path, a File or {name, data}.");
   const blob = data instanceof Blob ? data : new Blob([data as BlobPart]);
@@ -116,7 +123,11 @@ async function open<Content>(
   if (!options.profile && profiles.length > 1) {
     throw new Error(`There are several profiles. Name one with the "profile" option:\n${profiles.join("\n")}`);
   }
-  const { format, warnings, metrics, modules } = await engine.ask<"summary">(inputs, { op: "summary", profile }, options);
+  const { format, warnings, metrics, modules } = await engine.ask<"summary">(
+    inputs,
+    { op: "summary", profile },
+    options,
+  );
   return {
     name: profile,
     format,

@@ -19,7 +19,11 @@ const profile = corpus("samply-import/samply-gcc.json.gz");
 const symbols = corpus("program/debug/gcc");
 
 function run([program, ...first], args, options = {}) {
-  const { status, stdout, stderr } = spawnSync(program, [...first, ...args], { cwd: dir, encoding: "latin1", ...options });
+  const { status, stdout, stderr } = spawnSync(program, [...first, ...args], {
+    cwd: dir,
+    encoding: "latin1",
+    ...options,
+  });
   return { status, stdout, stderr };
 }
 
@@ -31,7 +35,10 @@ function runBoth(args, options) {
 
 test("output, messages and exit codes are the same, byte for byte", () => {
   assert.equal(JSON.parse(runBoth(["top", "--json", "--no-system", profile, symbols]).stdout).total, 574);
-  assert.equal(runBoth(["--no-system", "--format", "pprof", "-o", "-", corpus("perf-gcc/perf.data"), symbols]).status, 0);
+  assert.equal(
+    runBoth(["--no-system", "--format", "pprof", "-o", "-", corpus("perf-gcc/perf.data"), symbols]).status,
+    0,
+  );
   assert.equal(runBoth(["top", "--no-system", "--fail-above", "potential=10", profile, symbols]).status, 3);
   assert.equal(runBoth(["top"]).status, 2);
 });
@@ -42,7 +49,10 @@ test("standard input is read", () => {
 });
 
 test("a file is written to a relative path", () => {
-  for (const [command, name] of [[wasm, "wasm.json.gz"], [native, "native.json.gz"]]) {
+  for (const [command, name] of [
+    [wasm, "wasm.json.gz"],
+    [native, "native.json.gz"],
+  ]) {
     assert.equal(run(command, ["--no-system", "-o", name, profile, symbols]).status, 0);
   }
   assert.deepEqual(readFileSync(join(dir, "wasm.json.gz")), readFileSync(join(dir, "native.json.gz")));

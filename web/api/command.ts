@@ -7,6 +7,9 @@ import { reserve } from "../engine/memory.ts";
 
 const go = new Go();
 go.exit = process.exit;
-const { instance } = await WebAssembly.instantiate(readFileSync(new URL("symdrop.wasm", import.meta.url)), go.importObject);
+const { instance } = await WebAssembly.instantiate(
+  readFileSync(new URL("symdrop.wasm", import.meta.url)),
+  go.importObject,
+);
 reserve(instance.exports.mem as WebAssembly.Memory);
 await go.run(instance);

@@ -27,4 +27,4 @@ function read(blob: Blob, offset: number, target: Uint8Array): void {
 }
 
 const handle = serve<Blob>((message, transfer = []) => postMessage(message, { transfer }), read);
-onmessage = (event) => handle(event.data);
+addEventListener("message", (event) => handle(event.data));

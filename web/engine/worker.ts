@@ -3,8 +3,7 @@ import { instantiate, type Outcome } from "./instance.ts";
 import type { Progress } from "./protocol.ts";
 
 export type ToWorker<Content> =
-  | { module: WebAssembly.Module }
-  | { request: string; contents?: ReadonlyMap<number, Content> };
+  { module: WebAssembly.Module } | { request: string; contents?: ReadonlyMap<number, Content> };
 
 export type FromWorker =
   | { progress: Progress }

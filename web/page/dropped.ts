@@ -59,7 +59,8 @@ async function walkFolder(folder: Folder, path: string, walk: Walk, signal: Abor
   }
   checked(walk);
   for (const child of children) {
-    if ("list" in child && !skippedFolders.has(child.name)) await walkFolder(child, `${path}/${child.name}`, walk, signal);
+    if ("list" in child && !skippedFolders.has(child.name))
+      await walkFolder(child, `${path}/${child.name}`, walk, signal);
   }
 }
 

@@ -48,7 +48,8 @@ function fromEntry(folder: FileSystemDirectoryEntry): Folder {
         const children = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
         if (children.length === 0) return;
         for (const child of children) {
-          const open = () => new Promise<File>((resolve, reject) => (child as FileSystemFileEntry).file(resolve, reject));
+          const open = () =>
+            new Promise<File>((resolve, reject) => (child as FileSystemFileEntry).file(resolve, reject));
           yield child.isDirectory ? fromEntry(child as FileSystemDirectoryEntry) : { name: child.name, open };
         }
       }

@@ -70,7 +70,8 @@ function suspectsOf(choices: Choices, before: Outcome, lastRead: number | undefi
 
 async function compute(wanted: Choices, step: Step): Promise<Outcome> {
   const { engine, before } = step;
-  const listFiles = async (profile: string) => (await engine.ask(inputsFor(wanted, profile), { op: "files" }, step)).files;
+  const listFiles = async (profile: string) =>
+    (await engine.ask(inputsFor(wanted, profile), { op: "files" }, step)).files;
   let reports = await listFiles(wanted.profile);
   const fresh = freshReports(reports, wanted, before);
   const name = profileToOpen(wanted, reports, fresh, before);

@@ -71,7 +71,7 @@ export async function paste(page, text) {
  * @param {string} label the start of a tab's label
  */
 export function showTab(page, label) {
-  return page.getByRole("tab", { name: new RegExp(`^${label}`) }).click();
+  return page.getByRole("tab", { name: new RegExp(`^\\d?\\s*${label}`) }).click();
 }
 
 /**
@@ -81,7 +81,10 @@ export function showTab(page, label) {
  */
 export async function download(page, label) {
   await page.getByRole("button", { name: "Download" }).click();
-  const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("menuitem", { name: label }).click()]);
+  const [saved] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("menuitem", { name: label }).click(),
+  ]);
   return { name: saved.suggestedFilename(), bytes: readFileSync(await saved.path()) };
 }
 

@@ -29,7 +29,17 @@ export function useRange(subject: string): [Range, (skip: number) => void] {
   return [{ skip, limit: rowsPerPage }, (skip) => setPlace({ subject, skip })];
 }
 
-export function Pager({ range, shown, more, onSkip }: { range: Range; shown: number; more: boolean; onSkip(skip: number): void }) {
+export function Pager({
+  range,
+  shown,
+  more,
+  onSkip,
+}: {
+  range: Range;
+  shown: number;
+  more: boolean;
+  onSkip(skip: number): void;
+}) {
   const { skip, limit } = range;
   if (skip === 0 && !more) return null;
   return (

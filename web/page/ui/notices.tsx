@@ -11,16 +11,12 @@ function describe(progress: Progress | undefined): string {
 }
 
 export function Notices({ state: { pending, progress, messages }, workspace }: PageProps) {
-  const measured = progress && progress.stage !== "resolving" && progress.total > 0;
   return (
     <div class="page-notices">
       {pending > 0 && (
         <div class="page-progress" role="status">
-          {measured ? (
-            <progress key="measured" aria-label="Progress" value={progress.done} max={progress.total} />
-          ) : (
-            <progress key="unmeasured" aria-label="Progress" />
-          )}
+          {/* A bar that is animated would take a good part of a core from the work. */}
+          <progress aria-label="Progress" value={progress?.done ?? 0} max={progress?.total || 1} />
           <span>{describe(progress)}</span>
           <button type="button" class="button" onClick={() => workspace.cancel()}>
             Cancel

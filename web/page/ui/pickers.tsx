@@ -38,7 +38,12 @@ interface PickerProps {
 
 export function Picker({ label, none, names, value, onPick }: PickerProps) {
   return (
-    <select class="field picker" aria-label={label} value={value} onChange={(event) => onPick(event.currentTarget.value)}>
+    <select
+      class="field picker"
+      aria-label={label}
+      value={value}
+      onChange={(event) => onPick(event.currentTarget.value)}
+    >
       {none && <option value="">{none}</option>}
       {names.map((name) => (
         <option key={name} value={name}>

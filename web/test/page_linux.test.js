@@ -1,0 +1,57 @@
+// perf recordings with the system's own libraries and packages.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { test } from "node:test";
+import { corpusBytes } from "../../scripts/lib/corpus.js";
+import { cacheDir } from "../../scripts/lib/paths.js";
+import { download, drop, openPage } from "./helpers.js";
+import { demoSymbols, moduleStatus, selfCount, total } from "./page_helpers.js";
+
+/** The package that goes with the libc of the corpus's recordings, or nothing where apt cannot get it. */
+function libcDebugPackage() {
+  const folder = cacheDir("libc6-dbg");
+  if (readdirSync(folder).length === 0) {
+    spawnSync("apt-get", ["download", "libc6-dbg:amd64=2.36-9+deb12u15"], { cwd: folder, timeout: 60_000 });
+  }
+  return readdirSync(folder).map((name) => join(folder, name))[0];
+}
+
+test("perf.data opens with debug files alone", async (t) => {
+  const page = await openPage(t);
+  await drop(page, "perf-lld/perf.data", ...demoSymbols("lld", ".debug"));
+  assert.equal(await total(page), "549 samples");
+  assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 194);
+  assert.equal(await selfCount(page, "Hot lines", "geom.cpp:19"), 142);
+});
+
+test("Debian's libc6-dbg, as downloaded, names libc's frames with their lines", async (t) => {
+  const deb = libcDebugPackage();
+  if (!deb) return t.skip("apt-get cannot download libc6-dbg 2.36-9+deb12u15");
+  const page = await openPage(t);
+  await drop(page, "perf-gcc/perf.data", deb);
+  assert.equal(await moduleStatus(page, "libc.so.6"), "matched");
+
+  const { frames } = JSON.parse((await download(page, /^speedscope/)).bytes).shared;
+  const shown = frames.map(({ file = "", line }) => `${basename(file)}:${line}`);
+  const truth = JSON.parse(corpusBytes("perf-gcc/truth.json")).frames.filter(({ module }) => /libc\.so/.test(module));
+  const places = truth.flatMap((frame) => frame.inline_chain_innermost_first);
+  assert.ok(places.length > 0);
+  for (const { file, line } of places) assert.ok(shown.includes(`${basename(file)}:${line}`), `${file}:${line}`);
+});
+
+test("raw stacks are unwound as perf unwinds them", async (t) => {
+  const system = ["libc.so.6", "libstdc++.so.6.0.30"].map((name) => `/usr/lib/x86_64-linux-gnu/${name}`);
+  if (!system.every(existsSync)) return t.skip("the recording needs Debian 12's libc and libstdc++");
+  const page = await openPage(t);
+  await drop(page, "perf-variants/gcc-dwarf.perf.data", "program/bin/gcc", ...system);
+  if ((await moduleStatus(page, "libc.so.6")) !== "matched") return t.skip("the recording was made with another libc");
+  assert.equal(await total(page), "113 samples");
+  const unwound = (await download(page, /^Folded/)).bytes.toString();
+
+  // The same files name the addresses that perf printed, so equal stacks give equal text.
+  await drop(page, "perf-variants/gcc-dwarf.script-mmap.txt");
+  assert.match(await page.title(), /script-mmap/);
+  assert.equal(unwound, (await download(page, /^Folded/)).bytes.toString());
+});
