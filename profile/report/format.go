@@ -66,9 +66,10 @@ func write(w io.Writer, p *profile.Profile, template []byte) error {
 	return err
 }
 
+// sniff wants the doctype to begin a line, which it does not in a source file that quotes a report.
 func sniff(head input.Head) bool {
-	start := bytes.TrimSpace(head.Text[:min(len(head.Text), 2048)])
-	return bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte(signature))
+	start := append([]byte("\n"), head.Text[:min(len(head.Text), 2048)]...)
+	return bytes.Contains(start, []byte("\n<!doctype html>")) && bytes.Contains(start, []byte(signature))
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {

@@ -1,0 +1,90 @@
+// Small synthetic profiles for the tests of the viewer's logic.
+import { Analysis, shapeProfile } from "../model/analysis.ts";
+import { funcName, refTo } from "../model/funcs.ts";
+
+/** @typedef {import("../model/profile.ts").Profile} Profile */
+/** @typedef {{stack: string, weight?: number, thread?: number, time?: number}} Sample */
+
+/** A table that stores each distinct row once, after an empty row 0. */
+function table(...fields) {
+  const rows = [fields.map(() => 0)];
+  const ids = new Map();
+  return {
+    id(...row) {
+      if (!ids.has(String(row))) ids.set(String(row), rows.push(row) - 1);
+      return ids.get(String(row));
+    },
+    columns: () => Object.fromEntries(fields.map((field, at) => [field, Int32Array.from(rows, (row) => row[at])])),
+  };
+}
+
+/**
+ * A stack is frames between semicolons, root first. A frame is `module!name@file:line#label`, of
+ * which only the name is needed; `a>b` is b inlined in a, and a name with `?` is unknown.
+ * @param {Array<Sample | string>} given
+ * @returns {Profile}
+ */
+export function profileOf(given) {
+  const samples = given.map((sample) => (typeof sample === "string" ? { stack: sample } : sample));
+  const [strings, modules] = [[""], [""]];
+  const position = (list, text) => (list.includes(text) ? list.indexOf(text) : list.push(text) - 1);
+  const funcs = table("module", "name", "linkage", "file", "flags");
+  const sites = table("func", "file", "line", "outer");
+  const frames = table("site", "label");
+  const stacks = table("parent", "frame");
+  const siteOf = (outer, text) => {
+    const [, module = "", name, file = "", line = 0] = /^(?:(.*)!)?([^@]*)(?:@(.*):(\d+))?$/.exec(text);
+    const func = funcs.id(position(modules, module), position(strings, name), 0, 0, Number(name.includes("?")));
+    return sites.id(func, position(strings, file), Number(line), outer);
+  };
+  const stackOf = (parent, text) => {
+    const [chain, label = ""] = text.split("#");
+    return stacks.id(parent, frames.id(chain.split(">").reduce(siteOf, 0), position(strings, label)));
+  };
+  const stack = Int32Array.from(samples, (sample) => sample.stack.split(";").filter(Boolean).reduce(stackOf, 0));
+  const thread = Int32Array.from(samples, (sample) => sample.thread ?? 0);
+  const weights = Float64Array.from(samples, (sample) => sample.weight ?? 1);
+  return {
+    interval: 1,
+    string: (id) => strings[id],
+    modules: modules.map((name) => ({ name, group: "", status: "matched", samples: 0, unnamed: 0 })),
+    funcs: funcs.columns(),
+    sites: sites.columns(),
+    frames: frames.columns(),
+    stacks: stacks.columns(),
+    threads: Array.from({ length: Math.max(...thread) + 1 }, (_, tid) => ({ name: `t${tid}`, process: "", pid: 0, tid })),
+    metrics: [{ name: "samples", unit: "count" }],
+    samples: { stack, thread, time: Float64Array.from(samples.flatMap((sample) => sample.time ?? [])) },
+    weights: () => weights,
+  };
+}
+
+export function analyse(profile, { steps = [], inlines = false, threads = [], range = null } = {}) {
+  return new Analysis(shapeProfile(profile, steps, inlines), { metric: 0, threads, range });
+}
+
+export function funcNamed(profile, name) {
+  return profile.funcs.name.findIndex((_, func) => funcName(profile, func) === name);
+}
+
+export function step(profile, kind, name) {
+  return { kind, func: refTo(profile, funcNamed(profile, name)) };
+}
+
+/** Spells a ranking as `{name: "self/total"}`. */
+export function spelled({ order, self, total }, nameOf) {
+  return Object.fromEntries(order.map((key) => [nameOf(key), `${self[key]}/${total[key]}`]));
+}
+
+export function functionsOf(analysis) {
+  return spelled(analysis.functions(), (func) => funcName(analysis.profile, func));
+}
+
+/** Spells the tree below a node as `a 3 (b 2, c 1)`. */
+export function outline(profile, node) {
+  const spell = (child) => {
+    const below = outline(profile, child);
+    return `${child.inlined ? ">" : ""}${funcName(profile, child.func)} ${child.total}${below && ` (${below})`}`;
+  };
+  return node.children().map(spell).join(", ");
+}
