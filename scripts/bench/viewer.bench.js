@@ -34,7 +34,9 @@ async function speedscopeFirstPaint(path) {
       observer.observe(document.head, { subtree: true, childList: true, characterData: true });
     });
     await dropFiles(page, [path]);
-    return Number(await (await page.waitForFunction("window.firstPaint", null, { timeout: 600_000 })).jsonValue()) / 1000;
+    return (
+      Number(await (await page.waitForFunction("window.firstPaint", null, { timeout: 600_000 })).jsonValue()) / 1000
+    );
   } finally {
     await browser.close();
   }
@@ -74,7 +76,8 @@ function timeFrames(page, gesture) {
         let frameStart = 0;
         requestAnimationFrame(() => (frameStart = performance.now()));
         const start = performance.now();
-        if (gesture === "zoom") target.dispatchEvent(new WheelEvent("wheel", { deltaY: -20 * sign, ctrlKey: true, clientX: 300 }));
+        if (gesture === "zoom")
+          target.dispatchEvent(new WheelEvent("wheel", { deltaY: -20 * sign, ctrlKey: true, clientX: 300 }));
         else target.scrollTop += (sign * (target.scrollHeight - target.clientHeight) * 2) / frames;
         target.dispatchEvent(new Event("scroll"));
         await Promise.resolve();
@@ -125,7 +128,9 @@ export default async function viewer() {
   const [ours, theirs] = /** @type {number[][]} */ ([[], []]);
   for (let round = 0; round < ROUNDS; round++) {
     const { seconds, text } = await measurePage([path], (page) =>
-      exercise(page, (name, target, times) => results.set(name, { target, times: [...(results.get(name)?.times ?? []), ...times] })),
+      exercise(page, (name, target, times) =>
+        results.set(name, { target, times: [...(results.get(name)?.times ?? []), ...times] }),
+      ),
     );
     if (!text.includes("1,000,000 samples")) throw new Error(`The page does not show a million samples:\n${text}`);
     ours.push(seconds);
@@ -133,13 +138,21 @@ export default async function viewer() {
   }
   printTable([
     ["1,000,000 samples, 100,000 stacks", "symdrop", "speedscope", "ratio"],
-    ["drop to first paint, s", ...[median(ours), median(theirs), median(ours) / median(theirs)].map((n) => n.toFixed(2))],
+    [
+      "drop to first paint, s",
+      ...[median(ours), median(theirs), median(ours) / median(theirs)].map((n) => n.toFixed(2)),
+    ],
   ]);
   console.log();
   /** @param {number[]} times */
   const slow = (times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)];
   printTable([
     ["ms", "median", "95th percentile", "target"],
-    ...[...results].map(([name, { target, times }]) => [name, median(times).toFixed(1), slow(times).toFixed(1), target]),
+    ...[...results].map(([name, { target, times }]) => [
+      name,
+      median(times).toFixed(1),
+      slow(times).toFixed(1),
+      target,
+    ]),
   ]);
 }

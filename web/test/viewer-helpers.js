@@ -11,7 +11,11 @@ import { drop, openPage } from "./helpers.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-export const DEMO = ["samply-import/samply-gcc.json.gz", "program/debug/gcc/demo.debug", "program/debug/gcc/libgeom.so.debug"];
+export const DEMO = [
+  "samply-import/samply-gcc.json.gz",
+  "program/debug/gcc/demo.debug",
+  "program/debug/gcc/libgeom.so.debug",
+];
 export const POTENTIAL = "geom::potential(geom::Vec3<double> const*, unsigned long)";
 
 /**
@@ -59,13 +63,16 @@ export async function shows(read, expected) {
  * @returns {Promise<string[][]>}
  */
 export function rowsOf(page, label, which = "") {
-  return page.locator(`table[aria-label="${label}"] tbody tr[aria-rowindex]${which}`).evaluateAll((rows) =>
-    rows.map((row) =>
-      [...row.children].map(
-        (cell) => cell.querySelector(".func-name")?.title ?? (cell.querySelector(".meter span") ?? cell).textContent.trim(),
+  return page
+    .locator(`table[aria-label="${label}"] tbody tr[aria-rowindex]${which}`)
+    .evaluateAll((rows) =>
+      rows.map((row) =>
+        [...row.children].map(
+          (cell) =>
+            cell.querySelector(".func-name")?.title ?? (cell.querySelector(".meter span") ?? cell).textContent.trim(),
+        ),
       ),
-    ),
-  );
+    );
 }
 
 /**

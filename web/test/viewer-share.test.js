@@ -66,7 +66,10 @@ test("--format html writes a report that opens", async (t) => {
 test("the viewer still decodes the first version of the data", async () => {
   const [, block] = /id="symdrop-profile">([^<]*)/.exec(readFileSync(FROZEN, "utf8"));
   const profile = decodeProfile(await unpackProfile(block));
-  assert.equal(profile.weights(0).reduce((a, b) => a + b), 574);
+  assert.equal(
+    profile.weights(0).reduce((a, b) => a + b),
+    574,
+  );
   assert.equal(profile.modules.find(({ name }) => name === "libgeom.so").status, "matched");
 });
 
@@ -83,7 +86,12 @@ test("names that look like markup or formulas stay text in every view and export
   const { report, events } = await openReport(t, page, written(t, "names.html", bytes));
 
   for (const viewer of [page, report]) {
-    for (const [tab, table] of [["Compare", "Changes"], ["Call tree", "Call tree"], ["Callers", "Callers"], ["Hot spots", "Hot functions"]]) {
+    for (const [tab, table] of [
+      ["Compare", "Changes"],
+      ["Call tree", "Call tree"],
+      ["Callers", "Callers"],
+      ["Hot spots", "Hot functions"],
+    ]) {
       await showTab(viewer, tab);
       assert.ok((await viewer.getByRole("tabpanel").innerText()).includes(markup), tab);
       const csv = await saved(viewer, `Save ${table} as CSV`);
@@ -132,8 +140,14 @@ test("axe finds nothing serious in any view, light and wide or dark at 800 px", 
   await page.evaluate(axe.source);
   await showTab(page, "Compare");
   await page.getByLabel("Baseline").selectOption({ index: 1 });
-  await page.getByRole("grid", { name: "Changes" }).getByRole("row", { name: /potential/ }).click();
-  for (const [colorScheme, width] of [["light", 1280], ["dark", 800]]) {
+  await page
+    .getByRole("grid", { name: "Changes" })
+    .getByRole("row", { name: /potential/ })
+    .click();
+  for (const [colorScheme, width] of [
+    ["light", 1280],
+    ["dark", 800],
+  ]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 700 });
     for (const key of "12345678?") {
@@ -164,14 +178,25 @@ test("Firefox goes from the files to the hot line", { skip: !firefox && "firefox
   const files = DEMO.map((name) => [name.split("/").at(-1), readFileSync(corpus(name), "base64")]);
   await page.evaluate((files) => {
     const dataTransfer = new DataTransfer();
-    for (const [name, data] of files) dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
-    document.querySelector(".page").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    for (const [name, data] of files)
+      dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
+    document
+      .querySelector(".page")
+      .dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, files);
   await page.waitForSelector('table[aria-label="Hot lines"]', { timeout: 120_000 });
+  // biome-ignore lint/performance/useDomNodeTextContent: only the text as it is shown keeps the cells apart
   const text = (await page.$eval("body", (body) => body.innerText)).replace(/\s+/g, " ");
-  for (const expected of [/574 samples/, /195 34.0% geom::potential/, /126 22.0% geom::[^%]*crunch/, /146 25.4% 182 31.7% geom.cpp:19/]) {
+  for (const expected of [
+    /574 samples/,
+    /195 34.0% geom::potential/,
+    /126 22.0% geom::[^%]*crunch/,
+    /146 25.4% 182 31.7% geom.cpp:19/,
+  ]) {
     assert.match(text, expected);
   }
   await page.keyboard.press("2");
-  await page.waitForFunction(() => document.querySelector(".graph canvas")?.getContext("2d").getImageData(300, 5, 1, 1).data[3] === 255);
+  await page.waitForFunction(
+    () => document.querySelector(".graph canvas")?.getContext("2d").getImageData(300, 5, 1, 1).data[3] === 255,
+  );
 });

@@ -12,8 +12,12 @@ const firstRow = (page, label) => async () => (await rowsOf(page, label))[0];
 const selectedRow = (page, label) => async () => (await rowsOf(page, label, "[aria-selected=true]"))[0];
 const shown = (page) => () => page.getByRole("status", { name: "Shown" }).textContent();
 const top = (...args) => JSON.parse(symdrop("top", "--json", "-n", "0", ...args, ...DEMO.map(corpus))).rows;
-const topCells = (name, ...args) => top(...args).map((row) => `${row.self} ${row.total} ${name(row)}`).sort();
-const tableCells = (page, label) => async () => (await rowsOf(page, label)).map((row) => row.slice(0, 3).join(" ")).sort();
+const topCells = (name, ...args) =>
+  top(...args)
+    .map((row) => `${row.self} ${row.total} ${name(row)}`)
+    .sort();
+const tableCells = (page, label) => async () =>
+  (await rowsOf(page, label)).map((row) => row.slice(0, 3).join(" ")).sort();
 
 test("the first view has the total and the hot spots, and every row agrees with symdrop top", async (t) => {
   const page = await openViewer(t, DEMO);
@@ -24,12 +28,21 @@ test("the first view has the total and the hot spots, and every row agrees with 
   assert.deepEqual((await rowsOf(page, "Hot lines"))[0].slice(0, 3), ["146", "182", "geom.cpp:19"]);
 
   const place = ({ file, line }) => (file ? file.split("/").at(-1) + (line ? `:${line}` : "") : "no line");
-  await shows(tableCells(page, "Hot functions"), topCells((row) => row.function, "--no-inline"));
+  await shows(
+    tableCells(page, "Hot functions"),
+    topCells((row) => row.function, "--no-inline"),
+  );
   await shows(tableCells(page, "Hot lines"), topCells(place, "--by", "line"));
   await page.getByLabel("Show inlined functions").check();
-  await shows(tableCells(page, "Hot functions"), topCells((row) => row.function));
+  await shows(
+    tableCells(page, "Hot functions"),
+    topCells((row) => row.function),
+  );
   await page.getByRole("button", { name: "By module" }).click();
-  await shows(tableCells(page, "Hot modules"), topCells((row) => row.module, "--by", "module"));
+  await shows(
+    tableCells(page, "Hot modules"),
+    topCells((row) => row.module, "--by", "module"),
+  );
 });
 
 test("one selection follows through the graphs, the trees and the source", async (t) => {
@@ -52,7 +65,10 @@ test("one selection follows through the graphs, the trees and the source", async
   await shows(firstRow(page, "Callees"), ["35", "20", "inv_len", "libgeom.so"]);
   await page.keyboard.press("6");
   await shows(selectedRow(page, "Source"), ["146", "182", "19", "sum += inv_len(p[i] - p[j]);"]);
-  assert.match(await page.getByRole("list", { name: "Called from" }).innerText(), /main.cpp:47 demo::worker\(int\)\s+195/);
+  assert.match(
+    await page.getByRole("list", { name: "Called from" }).innerText(),
+    /main.cpp:47 demo::worker\(int\)\s+195/,
+  );
 });
 
 test("the keyboard alone drives the flame graph and the call tree", async (t) => {
@@ -77,7 +93,10 @@ test("search, focus and hiding narrow the profile, and Back and Forward undo and
   await page.keyboard.press("/");
   await page.keyboard.type("/potential|crunch/");
   await shows(() => page.getByRole("status", { name: "Matched" }).textContent(), "321 (55.9%)");
-  assert.deepEqual(await page.locator('table[aria-label="Hot functions"] mark').allInnerTexts(), ["potential", "crunch"]);
+  assert.deepEqual(await page.locator('table[aria-label="Hot functions"] mark').allInnerTexts(), [
+    "potential",
+    "crunch",
+  ]);
   await page.keyboard.press("Enter");
   await page.keyboard.press("Escape");
   await page.getByRole("button", { name: "Hide module" }).click();
@@ -168,10 +187,10 @@ test("a source file that fits twice is asked about", async (t) => {
 });
 
 test("two builds are compared, each with its own symbols", async (t) => {
-  const page = await openViewer(t, ["perf-gcc/perf.data", DEMO[1], DEMO[2]]);
   const lld = join(scratch(t), "lld.perf.data");
   cpSync(corpus("perf-lld/perf.data"), lld);
-  await drop(page, lld, "program/debug/lld/demo.debug", "program/debug/lld/libgeom.so.debug");
+  const page = await openViewer(t, [lld, "program/debug/lld/demo.debug", "program/debug/lld/libgeom.so.debug"]);
+  await drop(page, "perf-gcc/perf.data", DEMO[1], DEMO[2]);
   await showTab(page, "Compare");
   await page.getByLabel("Baseline").selectOption({ index: 1 });
   const potential = async () => (await rowsOf(page, "Changes")).find((row) => row[4] === POTENTIAL)?.slice(0, 3);

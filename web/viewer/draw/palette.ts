@@ -79,7 +79,7 @@ export class Palette {
     const hue = this.hueOfModule[funcs.module[func]] ?? HUES[hash(string(funcs.file[func]) || name) % HUES.length];
     const shade = hash(name) % SHADES;
     const vivid = vividness(hue) * (funcs.flags[func] & PSEUDO ? 0.4 : 1);
-    return this.dark ? hsl(hue, 44 * vivid, 29 + 2.2 * shade) : hsl(hue, 90 * vivid, 71 + 2.6 * shade);
+    return this.dark ? hsl(hue, 66 * vivid, 32 + 2 * shade) : hsl(hue, 90 * vivid, 71 + 2.6 * shade);
   }
 
   /** Red for growth and blue for a fall, as strong as `change`, which runs from -1 to 1. */

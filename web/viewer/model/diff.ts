@@ -12,13 +12,19 @@ export interface Pairing {
   funcs: { profile: Profile; func: number }[];
 }
 
-/** Pairs by module and readable name, since linkage names can hold a hash of the build. */
+/**
+ * Pairs by module and readable name, since linkage names can hold a hash of the build. Modules that
+ * only one side has count as one, since builds are often told apart by a version in the file's name.
+ */
 export function pairFuncs(before: Profile, after: Profile): Pairing {
+  const older = new Set(before.modules.map(({ name }) => name));
+  const shared = new Set(after.modules.map(({ name }) => name).filter((name) => older.has(name)));
   const keys = new Map<string, number>();
   const funcs: Pairing["funcs"] = [];
   const keysOf = (profile: Profile) =>
     profile.funcs.name.map((_, func) => {
-      const name = `${moduleOf(profile, func).name}\n${funcName(profile, func)}`;
+      const module = moduleOf(profile, func).name;
+      const name = `${shared.has(module) ? module : ""}\n${funcName(profile, func)}`;
       if (!keys.has(name)) keys.set(name, funcs.push({ profile, func }) - 1);
       return keys.get(name) ?? 0;
     });

@@ -34,7 +34,9 @@ export function refTo(profile: Profile, func: number): FuncRef {
 /** Returns the function with the same linkage name, else one with the same name, else -1. */
 export function findFunc(profile: Profile, ref: FuncRef): number {
   const { name, linkage } = profile.funcs;
-  const inModule = (func: number) => moduleOf(profile, func).name === ref.module;
+  // In a baseline, the module may go by another name.
+  const anyModule = !profile.modules.some((module) => module.name === ref.module);
+  const inModule = (func: number) => anyModule || moduleOf(profile, func).name === ref.module;
   const named = (func: number) => funcName(profile, func) === ref.name;
   const linked = (func: number) => profile.string(linkage[func]) === ref.linkage && (ref.linkage !== "" || named(func));
   if (ref.hint in name && inModule(ref.hint) && linked(ref.hint)) return ref.hint;

@@ -47,7 +47,8 @@ function elide(name: string, depth: number): string {
   for (const group of groups) {
     const level = group.depth - (group.open < leading ? 1 : 0);
     // Go's receivers, as in `main.(*T).run`, and words in brackets, as in ` (.cold)`, are part of the name.
-    if (level !== depth || group.close - group.open < 3 || /[. ]\($/.test(name.slice(group.open - 1, group.open + 1))) continue;
+    if (level !== depth || group.close - group.open < 3 || /[. ]\($/.test(name.slice(group.open - 1, group.open + 1)))
+      continue;
     short += `${name.slice(copied, group.open + 1)}…`;
     copied = group.close;
   }

@@ -30,11 +30,18 @@ test("a line's self is the innermost line's, however inlined code counts", () =>
 
 test("a line counts once across the instances of a template", () => {
   const profile = profileOf(["f[int]@t.h:3", "f[long]@t.h:3;f[int]@t.h:3"]);
-  assert.deepEqual(spelled(analyse(profile).lines(), (site) => lineLabel(profile, site)), { "t.h:3": "2/2" });
+  assert.deepEqual(
+    spelled(analyse(profile).lines(), (site) => lineLabel(profile, site)),
+    { "t.h:3": "2/2" },
+  );
 });
 
 test("hiding gives a cost to the nearest caller, and loses none", () => {
-  for (const hide of [step(program, "hide", "sort"), { kind: "hideModule", module: "libc" }, { kind: "onlyModule", module: "app" }]) {
+  for (const hide of [
+    step(program, "hide", "sort"),
+    { kind: "hideModule", module: "libc" },
+    { kind: "onlyModule", module: "app" },
+  ]) {
     const analysis = analyse(program, { steps: [hide] });
     assert.deepEqual(functionsOf(analysis), { run: "7/9", less: "2/2", main: "0/9", "(no stack)": "1/1" });
     assert.equal(spelled(analysis.lines(), (site) => lineLabel(program, site))["m.c:6"], "3/5");
@@ -42,7 +49,9 @@ test("hiding gives a cost to the nearest caller, and loses none", () => {
 });
 
 test("hiding a function hides the lines that are folded into it", () => {
-  const lines = spelled(analyse(program, { steps: [step(program, "hide", "run")] }).lines(), (site) => lineLabel(program, site));
+  const lines = spelled(analyse(program, { steps: [step(program, "hide", "run")] }).lines(), (site) =>
+    lineLabel(program, site),
+  );
   assert.deepEqual([lines["m.c:1"], lines["s.h:2"]], ["4/6", undefined]);
 });
 
@@ -67,8 +76,14 @@ test("self and total equal a plain count over random recursive stacks", () => {
   };
   const stacks = Array.from({ length: 300 }, () => Array.from({ length: 1 + below(8) }, () => "abcde"[below(5)]));
   const count = (keep) => stacks.filter(keep).length;
-  const expected = [..."abcde"].map((name) => [name, `${count((s) => s.at(-1) === name)}/${count((s) => s.includes(name))}`]);
-  assert.deepEqual(functionsOf(analyse(profileOf(stacks.map((stack) => stack.join(";"))))), Object.fromEntries(expected));
+  const expected = [..."abcde"].map((name) => [
+    name,
+    `${count((s) => s.at(-1) === name)}/${count((s) => s.includes(name))}`,
+  ]);
+  assert.deepEqual(
+    functionsOf(analyse(profileOf(stacks.map((stack) => stack.join(";"))))),
+    Object.fromEntries(expected),
+  );
 });
 
 test("modules and groups have totals", () => {
@@ -86,7 +101,10 @@ test("a function divides by its lines, its callers' lines and its labels", () =>
   assert.deepEqual(labelsOf(analyse(program), run), []);
   const vm = profileOf(["run#push", "run#push", "run", "run#send;other"]);
   const labels = labelsOf(analyse(vm), funcNamed(vm, "run"));
-  assert.deepEqual(labels.map(({ key, weight }) => `${vm.string(key)} ${weight}`), ["push 2", " 1"]);
+  assert.deepEqual(
+    labels.map(({ key, weight }) => `${vm.string(key)} ${weight}`),
+    ["push 2", " 1"],
+  );
 });
 
 test("a source file's lines include what is inlined at them", () => {

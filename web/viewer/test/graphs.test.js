@@ -11,7 +11,8 @@ import { analyse, funcNamed, outline, profileOf } from "./profile.js";
 const viewport = { zoom: [0, 1], width: 100, firstRow: 0, lastRow: 50 };
 const treeOf = (profile, { inverted = false, collapse = false, ...options } = {}) =>
   callTree(analyse(profile, options).byFunction(collapse), inverted);
-const spell = (boxes, name) => boxes.map((box) => `${box.row} ${name(box.item)} ${box.from.toFixed(2)}-${box.to.toFixed(2)}`).sort();
+const spell = (boxes, name) =>
+  boxes.map((box) => `${box.row} ${name(box.item)} ${box.from.toFixed(2)}-${box.to.toFixed(2)}`).sort();
 
 test("a tree merges the lines of a function, heaviest first, from either end", () => {
   const profile = profileOf(["a@f:1;c", "a@f:2;b>c", "a@f:3;b", "c"]);
@@ -51,7 +52,10 @@ test("a stack 10,000 deep is laid out only where it is seen", () => {
   const profile = profileOf([Array.from({ length: 10_000 }, (_, depth) => `f${depth % 7}`).join(";")]);
   for (const inverted of [false, true]) {
     const boxes = layoutFlame(treeOf(profile, { inverted }), { ...viewport, firstRow: 9998, lastRow: 10_030 });
-    assert.deepEqual(boxes.map(({ row }) => row), [9998, 9999, 10_000]);
+    assert.deepEqual(
+      boxes.map(({ row }) => row),
+      [9998, 9999, 10_000],
+    );
   }
 });
 
@@ -62,15 +66,31 @@ test("arrow keys lead to the nearest box, and zooms stay inside the graph", () =
   assert.equal(funcName(profile, walk("down", "down", "right").item.func), "c");
   assert.equal(funcName(profile, walk("down", "right", "left").item.func), "a");
   assert.equal(walk("down", "right", "down"), undefined);
-  assert.deepEqual([zoomAbout([0, 1], 0.5, 1), zoomAbout([0.5, 1], 9, 0), pan([0.25, 0.75], 2)], [[0.5, 1], [0, 1], [0.5, 1]]);
+  assert.deepEqual(
+    [zoomAbout([0, 1], 0.5, 1), zoomAbout([0.5, 1], 9, 0), pan([0.25, 0.75], 2)],
+    [
+      [0.5, 1],
+      [0, 1],
+      [0.5, 1],
+    ],
+  );
 });
 
 test("a chart joins a call's samples, and parts them at a pause or another caller", () => {
-  const profile = profileOf([[0, "a@f:1;x"], [1, "a@f:2;x"], [2, "b;x"], [9, "b"]].map(([time, stack]) => ({ time, stack })));
+  const profile = profileOf(
+    [
+      [0, "a@f:1;x"],
+      [1, "a@f:2;x"],
+      [2, "b;x"],
+      [9, "b"],
+    ].map(([time, stack]) => ({ time, stack })),
+  );
   const analysis = analyse(profile);
   const chart = buildChart(profile, analysis.byFunction().calls, analysis.slice);
   const boxes = (firstRow) =>
-    spell(layoutChart(chart, { ...viewport, firstRow }).slice(1), ({ node }) => funcName(profile, chart.calls.func[node]));
+    spell(layoutChart(chart, { ...viewport, firstRow }).slice(1), ({ node }) =>
+      funcName(profile, chart.calls.func[node]),
+    );
   assert.deepEqual(boxes(0), ["1 a 0.00-0.20", "1 b 0.20-0.30", "1 b 0.90-1.00", "2 x 0.00-0.20", "2 x 0.20-0.30"]);
   assert.deepEqual(boxes(2), ["2 x 0.00-0.20", "2 x 0.20-0.30"]);
 });
@@ -79,15 +99,26 @@ test("a chart with no times goes by weight", () => {
   const profile = profileOf([{ stack: "a", weight: 3 }, "b"]);
   const analysis = analyse(profile);
   const chart = buildChart(profile, analysis.byFunction().calls, analysis.slice);
-  assert.deepEqual(layoutChart(chart, viewport).map(({ to }) => to), [1, 0.75, 1]);
+  assert.deepEqual(
+    layoutChart(chart, viewport).map(({ to }) => to),
+    [1, 0.75, 1],
+  );
 });
 
 test("tracks go by process, busiest first, and keep their weight", () => {
   const profile = profileOf([0, 0, 0, 1, 1, 2, 2, 2].map((thread, time) => ({ stack: "f", thread, time })));
   for (const [thread, pid] of [10, 20, 20].entries()) profile.threads[thread].pid = pid;
-  assert.deepEqual(groupTracks(profile, 0).map(({ tracks }) => tracks.map(({ label }) => label)), [["t2", "t1"], ["t0"]]);
+  assert.deepEqual(
+    groupTracks(profile, 0).map(({ tracks }) => tracks.map(({ label }) => label)),
+    [["t2", "t1"], ["t0"]],
+  );
   assert.deepEqual([...histogram(profile, 0, 1, 4)], [0, 1, 1, 0]);
-  const clicks = [chooseThreads([], [1], false), chooseThreads([1], [1], false), chooseThreads([1], [2], true), chooseThreads([1, 2], [1], true)];
+  const clicks = [
+    chooseThreads([], [1], false),
+    chooseThreads([1], [1], false),
+    chooseThreads([1], [2], true),
+    chooseThreads([1, 2], [1], true),
+  ];
   assert.deepEqual(clicks, [[1], [], [1, 2], [2]]);
 });
 
@@ -97,11 +128,27 @@ test("a comparison pairs functions by name, and keeps those that came or went", 
   const pairing = pairFuncs(before, after);
   const name = (key) => funcName(pairing.funcs[key].profile, pairing.funcs[key].func);
   const compared = (normalised) => compare(analyse(before), analyse(after), pairing, normalised);
-  const table = (normalised) => changes(compared(normalised)).map((row) => `${name(row.key)} ${row.selfBefore} ${row.selfAfter}`);
+  const table = (normalised) =>
+    changes(compared(normalised)).map((row) => `${name(row.key)} ${row.selfBefore} ${row.selfAfter}`);
   assert.deepEqual(table(false), ["both 1 3", "new 0 1", "gone 1 0", "m 0 0"]);
   assert.deepEqual(table(true), ["gone 2 0", "both 2 3", "new 0 1", "m 0 0"]);
   const [m] = diffTree(compared(true), false, false).children();
-  assert.deepEqual(m.children().map((node) => `${name(node.func)} ${node.before} ${node.after}`), ["both 2 3", "gone 2 0", "new 0 1"]);
+  assert.deepEqual(
+    m.children().map((node) => `${name(node.func)} ${node.before} ${node.after}`),
+    ["both 2 3", "gone 2 0", "new 0 1"],
+  );
+});
+
+test("a comparison follows a renamed module, and keeps the others apart", () => {
+  const [before, after] = [profileOf(["app-1!copy", "libc!copy"]), profileOf(["libc!copy", "app-2!copy"])];
+  const pairing = pairFuncs(before, after);
+  assert.deepEqual(
+    [[...pairing.before], [...pairing.after]],
+    [
+      [0, 2, 1],
+      [0, 1, 2],
+    ],
+  );
 });
 
 test("a baseline without the metric or the thread is refused with the reason", () => {

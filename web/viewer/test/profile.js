@@ -52,7 +52,12 @@ export function profileOf(given) {
     sites: sites.columns(),
     frames: frames.columns(),
     stacks: stacks.columns(),
-    threads: Array.from({ length: Math.max(...thread) + 1 }, (_, tid) => ({ name: `t${tid}`, process: "", pid: 0, tid })),
+    threads: Array.from({ length: Math.max(...thread) + 1 }, (_, tid) => ({
+      name: `t${tid}`,
+      process: "",
+      pid: 0,
+      tid,
+    })),
     metrics: [{ name: "samples", unit: "count" }],
     samples: { stack, thread, time: Float64Array.from(samples.flatMap((sample) => sample.time ?? [])) },
     weights: () => weights,

@@ -11,18 +11,31 @@ test("a long name loses its deepest brackets first", () => {
   assert.equal(shorten(name, 100), name);
   assert.equal(shorten(name, 60), "void std::sort<It<…>, Less>(It<…>, Less) (.isra.0)");
   assert.equal(shorten(name, 20), "void std::sort<…>(…) (.isra.0)");
-  assert.deepEqual(labelsFor(name).slice(1), ["std::sort<It<int*, std::vector<int>>, Less>", "std::sort<…>", "sort<…>"]);
+  assert.deepEqual(labelsFor(name).slice(1), [
+    "std::sort<It<int*, std::vector<int>>, Less>",
+    "std::sort<…>",
+    "sort<…>",
+  ]);
 });
 
 test("operators, anonymous namespaces and Rust's traits keep their brackets", () => {
   assert.deepEqual(splitParameters("A::operator()(int) const"), ["A::operator()", "(int) const"]);
   assert.equal(shorten("operator<<(std::ostream&, Vec<int>)", 10), "operator<<(…)");
   assert.equal(shorten("(anonymous namespace)::f(long, long)", 10), "(anonymous namespace)::f(…)");
-  assert.equal(shorten("<books::Page<u8, 64> as books::Digest>::digest", 10), "<books::Page<…> as books::Digest>::digest");
+  assert.equal(
+    shorten("<books::Page<u8, 64> as books::Digest>::digest", 10),
+    "<books::Page<…> as books::Digest>::digest",
+  );
 });
 
 test("names of other languages are never shortened", () => {
-  for (const name of ["Integer>>benchFib", "math:<", "main.(*Tree).walk", "(garbage collector)", "JS:*fill (work.js:3)"]) {
+  for (const name of [
+    "Integer>>benchFib",
+    "math:<",
+    "main.(*Tree).walk",
+    "(garbage collector)",
+    "JS:*fill (work.js:3)",
+  ]) {
     assert.deepEqual([shorten(name, 3), labelsFor(name)], [name, [name]]);
   }
 });
@@ -30,16 +43,28 @@ test("names of other languages are never shortened", () => {
 test("weights have their units", () => {
   const spell = (value, unit) => formatWeight(value, { name: "", unit });
   assert.deepEqual(
-    [spell(1234567, "count"), spell(1.12e9, "nanoseconds"), spell(999_900, "microseconds"), spell(4242648, "bytes"), spell(-512, "bytes")],
+    [
+      spell(1234567, "count"),
+      spell(1.12e9, "nanoseconds"),
+      spell(999_900, "microseconds"),
+      spell(4242648, "bytes"),
+      spell(-512, "bytes"),
+    ],
     ["1,234,567", "1.12 s", "1.00 s", "4.05 MiB", "-512 B"],
   );
   assert.equal(describeWeight(1, { name: "samples", unit: "count" }), "1 sample");
-  assert.deepEqual([3, -3, 0].map((change) => signed(change, String)), ["+3", "−3", "0"]);
+  assert.deepEqual(
+    [3, -3, 0].map((change) => signed(change, String)),
+    ["+3", "−3", "0"],
+  );
 });
 
 test("a ruler has round steps, and enough decimals to tell them apart", () => {
   const { values, step } = ticks(1195, 1262, 4);
-  assert.deepEqual(values.map((value) => formatInstant(value, step)), ["1.20 s", "1.22 s", "1.24 s", "1.26 s"]);
+  assert.deepEqual(
+    values.map((value) => formatInstant(value, step)),
+    ["1.20 s", "1.22 s", "1.24 s", "1.26 s"],
+  );
   assert.deepEqual(ticks(5, 5, 4).values, []);
 });
 
@@ -59,7 +84,11 @@ test("a source file matches by its longest run of whole trailing parts", () => {
 });
 
 test("source is read with any line ending, a byte-order mark or as UTF-16", () => {
-  for (const bytes of [Buffer.from("ä\n\nb\n"), Buffer.from("\ufeffä\r\n\r\nb"), Buffer.from("\ufeffä\r\n\r\nb", "utf16le")]) {
+  for (const bytes of [
+    Buffer.from("ä\n\nb\n"),
+    Buffer.from("\ufeffä\r\n\r\nb"),
+    Buffer.from("\ufeffä\r\n\r\nb", "utf16le"),
+  ]) {
     assert.deepEqual(sourceLines(bytes), ["ä", "", "b"]);
   }
 });

@@ -86,6 +86,7 @@ export function Graph<Item>({ model, tools, ruler }: GraphProps<Item>) {
   return (
     <Panel title={model.label} tools={allTools}>
       {ruler?.(shown, size.width)}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes the keys itself */}
       <div class="graph" ref={scroller} role="application" tabIndex={0} aria-label={model.label} data-main {...input}>
         <div style={{ height: `${Math.max(size.height, model.rows * ROW_HEIGHT)}px` }}>
           <canvas ref={canvas} style={{ width: `${size.width}px`, height: `${size.height}px` }} />

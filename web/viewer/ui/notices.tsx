@@ -20,19 +20,23 @@ function listed(modules: Module[]): string {
   return names.join(", ") + (modules.length > MOST_NAMED ? ` and ${modules.length - MOST_NAMED} more` : "");
 }
 
+/** A module that is no better off in the newer profile has been reported already. */
+function baselineWarnings(baseline: Profile, profile: Profile): string[] {
+  const statuses = new Map(profile.modules.map(({ name, status }) => [name, status]));
+  const problems = problemsOf(baseline).flatMap(({ status, modules }) => {
+    const further = modules.filter(({ name }) => statuses.get(name) !== status);
+    return further.length > 0 ? `${SAYINGS[status]} ${listed(further)}` : [];
+  });
+  return [...baseline.warnings, ...problems].map((text) => `In the baseline: ${text}`);
+}
+
 /** What the reader of any view should know: warnings, and the modules whose names are absent or unsure. */
 export function Notices({ tab }: { tab: string }) {
   const { profile, props, update } = useSession();
   const [dismissed, setDismissed] = useState<Profile>();
   const problems = tab === "modules" ? [] : problemsOf(profile);
   const baseline = tab === "compare" ? props.baseline : undefined;
-  const warnings = [
-    ...profile.warnings,
-    ...(baseline?.warnings.map((warning) => `Baseline: ${warning}`) ?? []),
-    ...(baseline ? problemsOf(baseline) : []).map(
-      ({ status, modules }) => `Baseline. ${SAYINGS[status]} ${listed(modules)}`,
-    ),
-  ];
+  const warnings = [...profile.warnings, ...(baseline ? baselineWarnings(baseline, profile) : [])];
   if (dismissed === profile || problems.length + warnings.length === 0) return null;
   return (
     <section class="notice findings" aria-label="Findings">

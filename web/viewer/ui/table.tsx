@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, RefObject } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Cell } from "../model/csv.ts";
 import { useRowWindow } from "./hooks.ts";
@@ -35,6 +35,8 @@ export interface TableProps<Row> {
   /** Makes the table a tree. `open` is undefined for a row with no children. */
   branch?(row: Row): { level: number; open?: boolean };
   empty?: string;
+  /** New rows start with the selected one in the middle, among its neighbours. */
+  centred?: boolean;
 }
 
 /** As in the style sheet. */
@@ -61,11 +63,7 @@ export function Table<Row>(props: TableProps<Row>) {
   const scroller = useRef<HTMLDivElement>(null);
   const { first, last, onScroll } = useRowWindow(scroller, rows.length, ROW_HEIGHT, SHORT);
 
-  useLayoutEffect(() => {
-    if (current < 0 || !scroller.current) return;
-    reveal(scroller.current, current);
-    onScroll();
-  }, [current, rows]);
+  useScrollToCurrent(scroller, props, onScroll);
 
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey || rows.length === 0)
@@ -80,6 +78,7 @@ export function Table<Row>(props: TableProps<Row>) {
 
   return (
     <div class="table" ref={scroller} onScroll={onScroll}>
+      {/* biome-ignore lint/a11y/useAriaPropsSupportedByRole: both kinds of grid support them */}
       <table
         role={branch ? "treegrid" : "grid"}
         tabIndex={0}
@@ -118,13 +117,27 @@ export function Table<Row>(props: TableProps<Row>) {
   );
 }
 
-/** Scrolls just far enough for the next row of a table that has the focus, and otherwise to the middle. */
-function reveal(scroller: HTMLElement, row: number): void {
-  const top = row * ROW_HEIGHT;
-  const room = scroller.clientHeight - 2 * ROW_HEIGHT;
-  const nearest = Math.min(top, Math.max(scroller.scrollTop, top - room));
-  const far = Math.abs(nearest - scroller.scrollTop) > (scroller.contains(document.activeElement) ? 2 * ROW_HEIGHT : 0);
-  scroller.scrollTop = far ? top - room / 2 : nearest;
+/** Keeps the selected row in sight. */
+function useScrollToCurrent<Row>(
+  ref: RefObject<HTMLElement | null>,
+  table: TableProps<Row>,
+  onScroll: () => void,
+): void {
+  const { current, rows, centred } = table;
+  const order = JSON.stringify(table.sort);
+  const before = useRef<{ order: string; rows: Row[] }>(null);
+  useLayoutEffect(() => {
+    const scroller = ref.current as HTMLElement;
+    const top = current * ROW_HEIGHT;
+    const room = scroller.clientHeight - 2 * ROW_HEIGHT;
+    const nearest = Math.min(top, Math.max(scroller.scrollTop, top - room));
+    const far = Math.abs(nearest - scroller.scrollTop) > 2 * ROW_HEIGHT || (centred && before.current?.rows !== rows);
+    // Whoever sorts wants to see what now comes first, wherever the selected row went.
+    if (before.current && before.current.order !== order) scroller.scrollTop = 0;
+    else if (current >= 0) scroller.scrollTop = far ? top - room / 2 : nearest;
+    before.current = { order, rows };
+    onScroll();
+  }, [current, rows, order]);
 }
 
 function Spacer({ rows }: { rows: number }) {

@@ -80,7 +80,8 @@ export function Timeline() {
                       span={span}
                       width={width}
                       height={TRACK_HEIGHT - 1}
-                      highlighted={highlighted} {...scale}
+                      highlighted={highlighted}
+                      {...scale}
                     />
                   )}
                   {!isProcess && !span && (

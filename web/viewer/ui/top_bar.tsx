@@ -95,7 +95,16 @@ function DownloadMenu() {
         <Icon name="download" />
         Download
       </button>
-      <div class="menu" id="downloads" popover="auto" role="menu" aria-label="Downloads" ref={menu} onKeyDown={onKeyDown} onToggle={() => menu.current?.querySelector("button")?.focus()}>
+      <div
+        class="menu"
+        id="downloads"
+        popover="auto"
+        role="menu"
+        aria-label="Downloads"
+        ref={menu}
+        onKeyDown={onKeyDown}
+        onToggle={() => menu.current?.querySelector("button")?.focus()}
+      >
         {downloadsOf(session).map((download) => (
           <button key={download.label} type="button" role="menuitem" onClick={() => run(download)}>
             {download.label} <span class="muted">{download.detail}</span>

@@ -11,6 +11,7 @@ export function CrashView() {
   const parts = text.length > LONGEST_MARKED ? [text] : text.split(PLACE);
   return (
     <Panel title="Symbolicated text" tools={<CopyButton text={text} label="Copy" primary />}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <pre class="crash" role="document" tabIndex={0} aria-label="Symbolicated text" data-main>
         {parts.map((part, index) => (index % 2 === 0 ? part : <b>{part}</b>))}
       </pre>

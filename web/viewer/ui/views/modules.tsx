@@ -20,19 +20,21 @@ export function ModulesView() {
   const { profile } = useSession();
   const [withIdle, setWithIdle] = useState(false);
   const modules = modulesByStake(profile);
-  const idle = modules.filter(({ samples, status }) => samples === 0 && status !== "mismatch");
-  const shown = withIdle ? modules : modules.filter((module) => !idle.includes(module));
+  const busy = modules.filter(({ samples, status }) => samples !== 0 || status === "mismatch");
+  const idle = modules.length - busy.length;
+  const shown = withIdle ? modules : busy;
   const total = sum(profile.weights(profile.defaultMetric));
   const facts = profile.facts.map(({ name, value }): [string, string] => [name, value]);
   return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section class="cards" tabIndex={0} aria-label="Modules" data-main>
       {modules.length === 0 && <p class="muted">This profile lists no modules. It came with its names.</p>}
       {shown.map((module) => (
         <ModuleCard key={`${module.path} ${module.id} ${module.name}`} module={module} total={total} />
       ))}
-      {idle.length > 0 && (
+      {idle > 0 && (
         <button type="button" class="button" onClick={() => setWithIdle(!withIdle)}>
-          {withIdle ? "Hide" : "Show"} {idle.length} with no {profile.text ? "frames" : "samples"}
+          {withIdle ? "Hide" : "Show"} {idle} with no {profile.text ? "frames" : "samples"}
         </button>
       )}
       <article class="card">

@@ -193,6 +193,7 @@ function Listing({ file, line, title, code }: { file: number; line: number; titl
       >
         <Table
           label="Source"
+          centred
           columns={columns}
           rows={rows}
           current={rows.indexOf(line)}
