@@ -2,7 +2,6 @@ package gecko
 
 import (
 	"math"
-	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
@@ -92,16 +91,12 @@ func (im *importer) addMarkers(t *thread, thread int32, stacks *stackImporter, s
 	names, payloads, phases, categories := columns["name"], columns["data"], columns["phase"], columns["category"]
 	starts, ends, times := columns["startTime"], columns["endTime"], columns["time"]
 	rows := make([]markerRow, 0, t.markers.length)
-	nameOf := map[int]profile.StringID{}
 	for i := range t.markers.length {
 		name := names.index(i)
 		if !t.strings.has(name) {
 			continue
 		}
-		if _, ok := nameOf[name]; !ok {
-			nameOf[name] = im.Bytes(t.strings.at(name))
-		}
-		row := markerRow{name: nameOf[name], category: int32(categories.index(i)), payload: -1}
+		row := markerRow{name: t.strings.intern(im.Builder, name), category: int32(categories.index(i)), payload: -1}
 		if payload := payloads.index(i); im.doc.payloads.has(payload) {
 			c := im.doc.causes[payload]
 			row.payload, row.stack, row.causeTime = int32(payload), stacks.captured(c.stack), c.time+shift
@@ -146,7 +141,7 @@ func timesInPayload(payload []byte, time float64) (start, end float64, phase uin
 // pairMarkers joins each end to the latest open start of its name. An interval that lacks one of
 // the two runs from the thread's first moment or to its last.
 func (im *importer) pairMarkers(rows []markerRow, thread int32, first, last float64) {
-	markers := slices.Grow(im.P.Markers, len(rows))
+	markers := im.P.Markers
 	open := map[profile.StringID][]int{}
 	for _, row := range rows {
 		marker := profile.Marker{Thread: thread, Name: row.name, Start: row.start, End: row.start, Stack: row.stack}
@@ -165,7 +160,7 @@ func (im *importer) pairMarkers(rows []markerRow, thread int32, first, last floa
 			}
 			marker.Start, marker.End = min(first, row.end), row.end
 		}
-		markers = append(markers, marker)
+		markers = jsonscan.Append(markers, marker)
 	}
 	im.P.Markers = markers
 }

@@ -61,7 +61,11 @@ func (im *importer) addSamples(t *thread, thread int32, stacks *stackImporter, s
 	return last
 }
 
-// addRows fills the model's columns directly: a large profile has millions of rows.
+// blockRows is how many rows one call takes. Browsers switch to optimised WebAssembly only between
+// calls, so one loop over a million rows would run to its end unoptimised.
+const blockRows = 4096
+
+// addRows fills the model's columns directly, and returns the time of the last row.
 func (im *importer) addRows(from *table, thread int32, shift float64, stack func(row int) profile.StackID, weighings ...weighing) float64 {
 	samples := &im.P.Samples
 	first, count := len(samples.Stack), from.length
@@ -71,10 +75,12 @@ func (im *importer) addRows(from *table, thread int32, shift float64, stack func
 	stacks, times, deltas := from.columns["stack"], from.columns["time"], from.columns["timeDeltas"]
 	im.timed = im.timed || len(times) > 0 || len(deltas) > 0
 	time := 0.0
-	for row := 0; row < count && im.Err == nil; row++ {
-		time = orElse(times.number(row), time+orElse(deltas.number(row), 0))
-		samples.Stack[first+row], samples.Thread[first+row], samples.Time[first+row] = stack(stacks.index(row)), thread, time+shift
-	}
+	inBlocks(count, func(start, end int) {
+		for row := start; row < end && im.Err == nil; row++ {
+			time = orElse(times.number(row), time+orElse(deltas.number(row), 0))
+			samples.Stack[first+row], samples.Thread[first+row], samples.Time[first+row] = stack(stacks.index(row)), thread, time+shift
+		}
+	})
 	for _, w := range weighings {
 		metric := slices.Index(im.P.Metrics, w.metric)
 		if metric < 0 {
@@ -83,6 +89,13 @@ func (im *importer) addRows(from *table, thread int32, shift float64, stack func
 		w.fill(samples.Weights[metric][first:])
 	}
 	return time + shift
+}
+
+//go:noinline
+func inBlocks(count int, block func(start, end int)) {
+	for start := 0; start < count; start += blockRows {
+		block(start, min(start+blockRows, count))
+	}
 }
 
 // extend adds that many empty samples, if the limit allows.
@@ -103,9 +116,11 @@ func (im *importer) extend(count int) bool {
 
 func (w weighing) fill(weights []int64) {
 	var rounder tally.Rounder
-	for row := range weights {
-		if weight := orElse(w.values.number(row), w.absent) * w.scale; weight > 0 || !w.clamp {
-			weights[row] = rounder.Round(weight)
+	inBlocks(len(weights), func(start, end int) {
+		for row := start; row < end; row++ {
+			if weight := orElse(w.values.number(row), w.absent) * w.scale; weight > 0 || !w.clamp {
+				weights[row] = rounder.Round(weight)
+			}
 		}
-	}
+	})
 }

@@ -2,7 +2,10 @@ package gecko
 
 import (
 	"math"
+	"slices"
 
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 )
 
@@ -21,8 +24,11 @@ func (c column) number(row int) float64 {
 
 // index returns a cell that names a row of another table, or -1.
 func (c column) index(row int) int {
-	if uint(row) < uint(len(c)) && c[row] >= 0 {
-		return int(min(c[row], math.MaxInt32))
+	switch cell := c.number(row); {
+	case cell > math.MaxInt32:
+		return math.MaxInt32
+	case cell >= 0:
+		return int(cell)
 	}
 	return -1
 }
@@ -115,11 +121,16 @@ func (r *rowSet) add(row []float64) {
 		if math.IsNaN(cell) {
 			continue
 		}
-		values := r.columns[position]
-		for len(values) < r.count {
-			values = jsonscan.Append(values, math.NaN())
+		values := &r.columns[position]
+		if r.count >= cap(*values) {
+			*values = slices.Grow(*values, 2*r.count+1-len(*values))
 		}
-		r.columns[position] = jsonscan.Append(values, cell)
+		filled := len(*values)
+		*values = (*values)[:r.count+1]
+		for ; filled < r.count; filled++ {
+			(*values)[filled] = math.NaN()
+		}
+		(*values)[r.count] = cell
 	}
 	r.count++
 }
@@ -128,6 +139,8 @@ func (r *rowSet) add(row []float64) {
 type texts struct {
 	data []byte
 	ends []int
+	// ids caches intern.
+	ids []profile.StringID
 }
 
 func (t *texts) add(text []byte) int {
@@ -150,6 +163,16 @@ func (t *texts) at(i int) []byte {
 		return t.data[:t.ends[0]]
 	}
 	return t.data[t.ends[i-1]:t.ends[i]]
+}
+
+func (t *texts) intern(b *build.Builder, i int) profile.StringID {
+	if t.ids == nil {
+		t.ids = make([]profile.StringID, len(t.ends))
+	}
+	if t.ids[i] == 0 {
+		t.ids[i] = b.Bytes(t.at(i))
+	}
+	return t.ids[i]
 }
 
 func decodeTexts(s *jsonscan.Scanner) *texts {

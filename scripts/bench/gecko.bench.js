@@ -28,7 +28,7 @@ function manyProcesses() {
 /** The corpus's samply recording, with its samples repeated: millions of numbers in a few arrays. */
 function manySamples() {
   const profile = load("samply-import/samply-gcc.json.gz");
-  const length = 950_000;
+  const length = 1_040_000;
   for (const { samples } of profile.threads) {
     const recorded = samples.length;
     if (recorded === 0) continue;

@@ -1,19 +1,16 @@
 package jsonscan
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 )
 
-// maxDigits is how many decimal digits always fit in an int64.
-const maxDigits = 18
-
-var powersOfTen = [maxDigits + 1]float64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
-}
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 // Numbers appends the elements of an array to values, each as Number gives it, though one of more
-// than 15 digits may be off in its last bit. If object is not nil, it reads each element that is
+// than 15 digits may be off in its last bits. If object is not nil, it reads each element that is
 // an object and returns the number that stands for it.
 func (s *Scanner) Numbers(values []float64, object func(*Scanner) float64) []float64 {
 	for more := s.open('[', ']'); more; more = s.next(']') {
@@ -35,58 +32,78 @@ func (s *Scanner) Numbers(values []float64, object func(*Scanner) float64) []flo
 }
 
 // plainNumbers consumes elements for as long as they are nulls, booleans or short decimals that lie
-// whole in the buffer, each with its comma. It calls nothing, so its variables stay in registers.
+// whole in the buffer, each with its comma.
 func (s *Scanner) plainNumbers(values []float64) (_ []float64, closed bool) {
-	buf, pos := s.buf, s.pos
-	for !closed {
-		i := pos
-		for i < len(buf) && (buf[i] == ' ' || buf[i] == '\n' || buf[i] == '\r' || buf[i] == '\t') {
-			i++
-		}
-		if len(buf)-i < 32 {
-			break
-		}
-		text := (*[32]byte)(buf[i:])
-		value, length := 0.0, 0
-		switch c := text[0]; {
-		case c-'0' <= 9 || c == '-' && text[1]-'0' <= 9:
-			var digits int64
-			point := 0
-			if c == '-' {
-				length++
+	const null, true4, false4 = 0x6c6c756e, 0x65757274, 0x736c6166
+	rest := s.buf[s.pos:]
+	for !closed && len(rest) >= 32 {
+		text := (*[32]byte)(rest)
+		word := binary.LittleEndian.Uint64(text[:])
+		length := countDigits(word)
+		value := float64(parseDigits(word, length))
+		switch {
+		case length > 0 && text[length] == '.':
+			word = binary.LittleEndian.Uint64(text[length+1:])
+			places := countDigits(word)
+			scale := powersOfTen[places]
+			value, length = value*scale+float64(parseDigits(word, places)), length+1+places
+			if places == 8 {
+				word = binary.LittleEndian.Uint64(text[length:])
+				places = countDigits(word)
+				value, length = value*powersOfTen[places]+float64(parseDigits(word, places)), length+places
+				scale *= powersOfTen[places]
 			}
-			for ; length < maxDigits; length++ {
-				if digit := text[length] - '0'; digit <= 9 {
-					digits = digits*10 + int64(digit)
-				} else if text[length] == '.' && point == 0 {
-					point = length + 1
-				} else {
-					break
-				}
-			}
-			if value = float64(digits); point > 0 {
-				value /= powersOfTen[length-point]
-			}
-			if c == '-' {
-				value = -value
-			}
-		case string(text[:4]) == "null":
+			value /= scale
+		case length == 8:
+			word = binary.LittleEndian.Uint64(text[8:])
+			more := countDigits(word)
+			value, length = value*powersOfTen[more]+float64(parseDigits(word, more)), 8+more
+		case length > 0:
+		case uint32(word) == null:
 			value, length = math.NaN(), 4
-		case string(text[:4]) == "true":
+		case uint32(word) == true4:
 			value, length = 1, 4
-		case string(text[:5]) == "false":
+		case uint32(word) == false4 && text[4] == 'e':
 			length = 5
+		case text[0] == '-' && text[1] == '1':
+			value, length = -1, 2
+		case text[0] == ' ' || text[0] == '\n':
+			rest = rest[1:]
+			continue
 		}
 		if closed = length > 0 && text[length] == ']'; !closed && (length == 0 || text[length] != ',') {
 			break
 		}
-		values = Append(values, value)
-		pos = i + length + 1
+		values, rest = Append(values, value), rest[length+1:]
 	}
-	if s.pos = pos; closed {
+	if s.pos = len(s.buf) - len(rest); closed {
 		s.depth--
 	}
 	return values, closed
+}
+
+// Go's WebAssembly makes each turn of a loop a jump through a table, so text is taken eight bytes
+// at a time, as a little-endian word.
+const eachByte = 0x0101010101010101
+
+// countDigits returns how many of a word's first bytes are decimal digits.
+func countDigits(word uint64) int {
+	word ^= '0' * eachByte
+	return bits.TrailingZeros64(((word+(0x80-10)*eachByte)|word)&(0x80*eachByte)) >> 3
+}
+
+// parseDigits joins the first count digits of a word into pairs, then fours, then one number.
+func parseDigits(word uint64, count int) int64 {
+	word = word & (0x0f * eachByte) << uint(64-8*count)
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return int64(word * (10000<<32 + 1) >> 32)
+}
+
+// countPlain returns how many of a word's first bytes are neither a quote nor a backslash.
+func countPlain(word uint64) int {
+	quotes, backslashes := word^'"'*eachByte, word^'\\'*eachByte
+	return bits.TrailingZeros64(((quotes-eachByte)&^quotes|(backslashes-eachByte)&^backslashes)&(0x80*eachByte)) >> 3
 }
 
 // Append is append that doubles a full slice. The built-in grows a large one by a quarter, and

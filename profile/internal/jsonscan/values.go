@@ -1,6 +1,7 @@
 package jsonscan
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -30,6 +31,9 @@ func (s *Scanner) quoted() (text []byte, escaped bool) {
 	for length := 1; ; {
 		rest := s.buf[s.pos:]
 		for ; length < len(rest); length++ {
+			for plain := 8; plain == 8 && length+8 < len(rest); length += plain {
+				plain = countPlain(binary.LittleEndian.Uint64(rest[length:]))
+			}
 			if c := rest[length]; c == '"' {
 				s.pos += length + 1
 				return rest[:length+1], escaped
