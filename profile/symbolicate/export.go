@@ -2,13 +2,12 @@ package symbolicate
 
 import (
 	"bufio"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/symdrop/symdrop/profile"
 )
@@ -51,6 +50,7 @@ func Export(p *profile.Profile, name string) (profile.Export, error) {
 // built viewer, which only a host has: see report.ExportWith.
 func Write(w io.Writer, p *profile.Profile, export profile.Export, gzipped bool) error {
 	if gzipped {
+		// The standard encoder is linked in any case, and a second would add to the engine's size.
 		compressor := gzip.NewWriter(w)
 		if err := Write(compressor, p, export, false); err != nil {
 			return err
