@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/symdrop/symdrop/profile"
-	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -21,6 +21,8 @@ type dataReader struct {
 	chains  chains
 	samples []sample
 	changes []change
+	// kept counts the records, other than samples, of which something is kept.
+	kept int
 	// links is the chain being read, innermost first.
 	links    []link
 	deferred deferredChains
@@ -31,12 +33,6 @@ type dataReader struct {
 
 	lost, lostSamples, strays                     uint64
 	hasTimes, hasRawStacks, hasTrace, inDirectory bool
-}
-
-// A change is a record that alters the machine.
-type change struct {
-	time  uint64
-	apply func()
 }
 
 func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
@@ -82,7 +78,28 @@ func (r *dataReader) whyEmpty() error {
 	return errors.New("it holds no samples; record for longer, or check that the file was copied whole")
 }
 
+// checkLimits bounds what is kept for the replay, however small compression made the file.
+func (r *dataReader) checkLimits(kind uint32) error {
+	const maxKept, maxLinks = 5_000_000, 50_000_000
+	switch kind {
+	case recordMmap, recordMmap2, recordComm, recordFork, recordKernelSymbol, recordFeature, recordBuildID, recordEvent:
+		r.kept++
+	}
+	switch {
+	case r.kept > maxKept:
+		return fmt.Errorf("the recording is %w of 5 million mappings, threads and other descriptions", input.ErrLimit)
+	case len(r.samples) > build.MaxSamples:
+		return fmt.Errorf("the recording is %w of 50 million samples", input.ErrLimit)
+	case len(r.chains.links) > maxLinks:
+		return fmt.Errorf("the recording is %w of 50 million distinct stacks", input.ErrLimit)
+	}
+	return nil
+}
+
 func (r *dataReader) record(record *records) error {
+	if err := r.checkLimits(record.kind); err != nil {
+		return err
+	}
 	f := &record.body
 	switch record.kind {
 	case recordSample:
@@ -123,80 +140,4 @@ func (r *dataReader) record(record *records) error {
 		return errShortRecord
 	}
 	return nil
-}
-
-// miscVariant marks a mapping of data, a name given by exec, and a fork that perf made up for a
-// process that was already running.
-const miscVariant = 1 << 13
-
-func (r *dataReader) change(record *records) {
-	f, variant := &record.body, record.misc&miscVariant != 0
-	time, ok := r.events.timeOf(*f)
-	if !ok {
-		time = r.clock + 1
-	}
-	var apply func()
-	switch record.kind {
-	case recordComm:
-		pid, tid, name := f.i32(), f.i32(), f.name()
-		apply = func() { r.comm(pid, tid, name, variant) }
-	case recordFork:
-		pid, parentPID, tid, parentTID := f.i32(), f.i32(), f.i32(), f.i32()
-		if variant {
-			parentPID = pid // Its own mappings follow, and it has none of its parent's.
-		}
-		apply = func() { r.fork(pid, tid, parentPID, parentTID) }
-	case recordKernelSymbol:
-		mapped := readKernelSymbol(f)
-		apply = func() { r.mmap(mapped) }
-	default:
-		mapped := readMapping(record)
-		apply = func() { r.mmap(mapped) }
-	}
-	if !f.short && modeOf(record.misc) != guestMode {
-		r.changes = append(r.changes, change{time, apply})
-	}
-}
-
-func readMapping(record *records) *mapping {
-	const hasBuildID = 1 << 14
-	f, executable := &record.body, record.misc&miscVariant == 0
-	pid, _, start, size, offset := f.i32(), f.i32(), f.u64(), f.u64(), f.u64()
-	if modeOf(record.misc) == kernelMode {
-		pid = kernelPID
-	}
-	if record.kind == recordMmap {
-		return newMapping(pid, start, size, offset, oldPerms(executable), f.name())
-	}
-	identity, protection, flags := f.bytes(24), f.u32(), f.u32()
-	mapped := newMapping(pid, start, size, offset, perms(protection, flags, executable), f.name())
-	if record.misc&hasBuildID != 0 && !f.short {
-		mapped.id = symtab.BuildID(identity[4:][:min(identity[0], maxBuildID)], f.order())
-	}
-	return mapped
-}
-
-// perms spells mmap's protection and flags as /proc/PID/maps does.
-func perms(protection, flags uint32, executable bool) string {
-	const read, write, execute, shared = 1, 2, 4, 1
-	letter := func(set bool, yes, no rune) rune {
-		if set {
-			return yes
-		}
-		return no
-	}
-	return fmt.Sprintf("%c%c%c%c", letter(protection&read != 0, 'r', '-'), letter(protection&write != 0, 'w', '-'),
-		letter(executable || protection&execute != 0, 'x', '-'), letter(flags&shared != 0, 's', 'p'))
-}
-
-// readKernelSymbol reads the coming or going of code that the kernel generated.
-func readKernelSymbol(f *fields) *mapping {
-	const unregistered = 1
-	start, size, _, flags := f.u64(), f.u32(), f.u16(), f.u16()
-	if flags&unregistered != 0 {
-		size = 0
-	}
-	mapped := newMapping(kernelPID, start, uint64(size), 0, "", "")
-	mapped.function = f.name()
-	return mapped
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -183,6 +184,19 @@ func TestAlignedCompressedRecords(t *testing.T) {
 	p := readData(t, r.file())
 	expectStacks(t, p, shellStacks...)
 	expect(t, "warnings", p.Warnings, "[]")
+}
+
+func TestCompressionBombIsRefused(t *testing.T) {
+	r := newRecording()
+	r.sample(1, 1, 0x10)
+	writer, _ := zstd.NewWriter(nil)
+	packed := writer.EncodeAll(bytes.Repeat(r.record(80, 0, 63), 50_001), nil)
+	for range 100 {
+		r.add(81, 0, packed)
+	}
+	if _, err := perf.DataFormat.Read(input.Bytes("bomb", r.pipe()), nil); !errors.Is(err, input.ErrLimit) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestKilledRecorder(t *testing.T) {

@@ -1,12 +1,5 @@
 package perf
 
-import (
-	"fmt"
-
-	"github.com/symdrop/symdrop/profile/internal/build"
-	"github.com/symdrop/symdrop/symtab/input"
-)
-
 // A sample waits to be replayed.
 type sample struct {
 	time, period uint64
@@ -74,9 +67,6 @@ func (r *dataReader) sample(misc uint16, f *fields) error {
 	r.addSample(s, counters, e.readFormat)
 	for i := first; isDeferred && i < len(r.samples); i++ {
 		r.deferred.waiting = append(r.deferred.waiting, waitingSample{i, cookie})
-	}
-	if len(r.samples) > build.MaxSamples {
-		return fmt.Errorf("the profile is %w of 50 million samples", input.ErrLimit)
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package perf
 import (
 	"bytes"
 	"errors"
-	"slices"
+	"math"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -122,6 +122,10 @@ func (r *scriptReader) headerLine(line []byte) bool {
 		r.endSample()
 		return r.record(h.record)
 	case r.timed && !h.hasTime:
+		// It may be a damaged header, whose frames must not join the sample before.
+		if s.hasChain && !r.inChain {
+			r.endSample()
+		}
 		return false
 	}
 	r.endSample()
@@ -208,11 +212,15 @@ func (r *scriptReader) warnOfDoubts() {
 }
 
 // startAtZero counts times from the earliest, which in texts that were joined need not be the first.
+// A sample that lost its header has no time, and is put at the start.
 func (r *scriptReader) startAtZero() {
-	if times := r.P.Samples.Time; len(times) > 0 {
-		earliest := slices.Min(times)
-		for i := range times {
-			times[i] -= earliest
+	times, earliest := r.P.Samples.Time, math.Inf(1)
+	for _, time := range times {
+		if time > 0 {
+			earliest = min(earliest, time)
 		}
+	}
+	for i := range times {
+		times[i] = max(0, times[i]-earliest)
 	}
 }

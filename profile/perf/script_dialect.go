@@ -30,6 +30,8 @@ const (
 // A survey gathers the evidence for a dialect.
 type survey struct {
 	code codeIndex
+	// lines leaves out records, of which a whole machine has many before its first sample.
+	lines int
 	// The counts are of frames in files: by a mapping of the file, and by their size alone.
 	mappedOffsets, mappedAddresses, low, high, middle int
 	timed, dataMappings, inlined, rawStacks           bool
@@ -37,7 +39,7 @@ type survey struct {
 
 func surveyDialect(f input.File) dialect {
 	s := survey{code: codeIndex{}}
-	for lines := f.Lines(); lines.Number() < surveyedLines && lines.Next(); {
+	for lines := f.Lines(); s.lines < surveyedLines && lines.Next(); {
 		s.line(lines.Bytes())
 	}
 	d := dialect{timed: s.timed, steppedBack: s.rawStacks || s.dataMappings && s.inlined}
@@ -59,6 +61,9 @@ func (s *survey) line(line []byte) {
 	}
 	h := parseHeader(line)
 	s.timed = s.timed || h.hasTime
+	if h.record == nil {
+		s.lines++
+	}
 	if rest, ok := bytes.CutPrefix(h.record, []byte("MMAP")); ok {
 		if mapped, _, ok := parseMapping(bytes.TrimPrefix(rest, []byte("2"))); ok && mapped.executable() {
 			s.code.add(mapped)

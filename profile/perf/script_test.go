@@ -144,6 +144,12 @@ func TestTextCutIsFlagged(t *testing.T) {
 	}
 }
 
+func TestDamagedHeaderKeepsSamplesApart(t *testing.T) {
+	p := readScript(t, "a 1 2.000000: 1 cs: \n"+chain("10 f (/bin/a)")+"a 1 2.0#0: 1 cs: \n"+chain("20 g (/bin/a)"))
+	expectStacks(t, p, "a+10", "a+20")
+	expectWarning(t, p, "line 4")
+}
+
 func TestLimits(t *testing.T) {
 	const header = "a 1 2.000000: 1 cs: \n"
 	for name, text := range map[string]string{

@@ -21,7 +21,7 @@ var Format = symtab.Format{Name: "JIT map", Sniff: sniff, Read: read}
 
 // pidOf returns the process that a file's name tells, or 0.
 func pidOf(f input.File) int {
-	rest, hasPrefix := strings.CutPrefix(f.Base(), "perf-")
+	rest, hasPrefix := strings.CutPrefix(strings.ToLower(f.Base()), "perf-")
 	digits, _, hasSuffix := strings.Cut(rest, ".map")
 	if pid, err := strconv.Atoi(digits); hasPrefix && hasSuffix && err == nil {
 		return pid

@@ -15,7 +15,8 @@ func Count(head input.Head, isRow func(line []byte) bool) int {
 	const mostAbove = 3
 	var rows, others int
 	for line := range head.Lines() {
-		if isRow(line) {
+		// Where a bare CR ends the lines, the rest of the file would pass for the first name.
+		if bytes.IndexByte(line, '\r') < 0 && isRow(line) {
 			rows++
 		} else if others++; others > mostAbove+rows/10 {
 			return 0
