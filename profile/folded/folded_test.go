@@ -36,6 +36,13 @@ func TestABadLineIsNamedAndTheRestKept(t *testing.T) {
 	}
 }
 
+func TestOldMacLineEndsAreRefused(t *testing.T) {
+	_, err := folded.Format.Read(input.Bytes("cr", []byte("a;b 1\ra;c 2\r")), nil)
+	if err == nil || !strings.Contains(err.Error(), "carriage return") {
+		t.Error(err)
+	}
+}
+
 func TestOtherTextIsNotTaken(t *testing.T) {
 	files := fixture.Files(t, "program/src", "pe", "orbit", "node-jit", "perf-gcc", "gperftools")
 	for _, text := range []string{"int a; return 0\n", "version 3\nsize 12\n", "for(;;) x = 1\nfoo();\nbar();\n"} {

@@ -89,6 +89,9 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	lines := file.Lines()
 	for r.Err == nil && lines.Next() {
 		line := bytes.TrimSpace(lines.Bytes())
+		if bytes.IndexByte(line, '\r') >= 0 {
+			return nil, lines.Errorf("it holds a carriage return; save the file with LF or CRLF line ends")
+		}
 		stack, count, ok := cutCount(line)
 		var weight int64
 		if ok {

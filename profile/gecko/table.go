@@ -56,6 +56,7 @@ func (t *table) set(name string, values column) {
 func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) table {
 	var t table
 	var rows rowSet
+	var previous int
 	var schema map[string]int64
 	for key := range s.Object() {
 		switch name := string(key); {
@@ -69,7 +70,10 @@ func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) ta
 		case name == "data":
 			rows.decode(s, object)
 		case s.Peek() == '[':
-			t.set(name, s.Numbers(make(column, 0, t.spare()), nil))
+			// A column is likely as long as the one before it.
+			values := s.Numbers(make(column, 0, previous), nil)
+			t.set(name, values)
+			previous = len(values)
 		}
 	}
 	for name, position := range schema {
@@ -84,14 +88,6 @@ func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) ta
 	return t
 }
 
-// spare returns the room to reserve for the next column, which is likely as long as the others.
-func (t *table) spare() int {
-	if len(t.columns) > maxColumns {
-		return 0
-	}
-	return t.length
-}
-
 // A rowSet turns rows into columns by position, since the schema may come after them.
 type rowSet struct {
 	count   int
@@ -102,7 +98,8 @@ type rowSet struct {
 
 func (r *rowSet) decode(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) {
 	var row []float64
-	for range s.Array() {
+	for i := range s.Array() {
+		s.CheckLength(i + 1)
 		switch next := s.Peek(); {
 		case next == '[':
 			if row = s.Numbers(row[:0], object); s.Err() == nil {

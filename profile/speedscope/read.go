@@ -231,7 +231,7 @@ func (r *reader) add(t track) {
 	if position < 0 {
 		position = r.Metric(metric)
 	}
-	if len(t.weights) < len(t.stacks) {
+	if len(t.weights) < len(t.stacks) || slices.ContainsFunc(t.weights, math.IsNaN) {
 		r.Warnf("some samples have no weight, and are given a weight of 1")
 	}
 	thread := r.Thread(profile.Thread{Name: t.name})
@@ -240,7 +240,7 @@ func (r *reader) add(t track) {
 	elapsed := new(tally.Rounder).Round(t.start * scale)
 	for i, stack := range t.stacks {
 		weight := 1.0
-		if i < len(t.weights) {
+		if i < len(t.weights) && !math.IsNaN(t.weights[i]) {
 			weight = t.weights[i]
 		}
 		if weights[position] = rounder.Round(weight * scale); stack != gap && r.Err == nil {

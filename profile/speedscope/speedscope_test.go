@@ -27,6 +27,13 @@ func TestSampledAndEvented(t *testing.T) {
 	readtest.Cuts(t, speedscope.Format, []byte(both), nil)
 }
 
+func TestWeightsThatAreNotNumbers(t *testing.T) {
+	readtest.Want(t, readtest.Text(t, strings.Replace(both, "[0.5,2]", `["0.5","2"]`, 1)), readtest.Stacks(readtest.Text(t, both).Profile))
+	if p := readtest.Text(t, strings.Replace(both, "[0.5,2]", "[0.5,null]", 1)); len(p.Warnings) != 1 {
+		t.Errorf("warnings: %q", p.Warnings)
+	}
+}
+
 func TestNegativeWeightsAreRefused(t *testing.T) {
 	err := speedscope.Export.Write(io.Discard, readtest.Text(t, "a;b -1\n").Profile)
 	if err == nil || !strings.Contains(err.Error(), "negative") {

@@ -2,9 +2,13 @@ package jsonscan
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab/input"
 )
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
@@ -25,10 +29,19 @@ func (s *Scanner) Numbers(values []float64, object func(*Scanner) float64) []flo
 			value = s.Number()
 		}
 		if s.err == nil {
-			values = append(values, value)
+			values = Append(values, value)
 		}
+		s.CheckLength(len(values))
 	}
+	s.CheckLength(len(values))
 	return values
+}
+
+// CheckLength stops the Scanner at an array that is too long to hold, before memory runs out.
+func (s *Scanner) CheckLength(length int) {
+	if length > build.MaxSamples {
+		s.Fail(fmt.Errorf("an array is %w of 50 million samples or rows", input.ErrLimit))
+	}
 }
 
 // plainNumbers consumes elements for as long as they are nulls, booleans or short decimals that lie

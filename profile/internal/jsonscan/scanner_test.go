@@ -12,6 +12,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -83,6 +84,9 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 			t.Fatalf("Numbers gave %v, want %v", numbers, elements)
 		}
 		for i, element := range elements {
+			if _, quoted := element.(string); quoted {
+				continue
+			}
 			if value, ok := element.(float64); ok == math.IsNaN(numbers[i]) || math.Abs(numbers[i]-value) > math.Abs(value)*1e-15 {
 				t.Fatalf("number %d is %v, want %v", i, numbers[i], element)
 			}
@@ -94,6 +98,17 @@ func TestAddressesKeepAllTheirBits(t *testing.T) {
 	for text, want := range map[string]uint64{"18446744073699065857": 0xffffffffff600001, "-4096": 0xfffffffffffff000, "4096.0": 4096, "null": 0} {
 		if got := Bytes([]byte(text + " ")).Uint(); got != want {
 			t.Errorf("%s is %#x, want %#x", text, got, want)
+		}
+	}
+}
+
+func TestAnArrayPastTheLimitIsRefused(t *testing.T) {
+	// The pages of values that are never written take no memory.
+	values := make([]float64, build.MaxSamples-1, build.MaxSamples+1)
+	for text, refused := range map[string]bool{"[1]": false, "[1,2]": true} {
+		s := Bytes([]byte(text))
+		if s.Numbers(values, nil); errors.Is(s.Err(), input.ErrLimit) != refused {
+			t.Errorf("%s: %v", text, s.Err())
 		}
 	}
 }

@@ -110,13 +110,21 @@ func (s *Scanner) skipNested() {
 	s.unexpected("a value")
 }
 
-// Number returns the next number; 1 for true and 0 for false; and NaN for anything else.
+// Number returns the next number, even in quotes; 1 for true and 0 for false; and NaN for anything else.
 func (s *Scanner) Number() float64 {
-	if c := s.Peek(); c == '"' || c == '{' || c == '[' {
+	switch s.Peek() {
+	case '{', '[':
 		s.Skip()
-		return math.NaN()
+	case '"':
+		if text := s.Text(); len(text) > 0 && (text[0] == '-' || text[0]-'0' <= 9) {
+			if value, err := strconv.ParseFloat(string(text), 64); err == nil && !math.IsInf(value, 0) {
+				return value
+			}
+		}
+	default:
+		return s.parse(s.word())
 	}
-	return s.parse(s.word())
+	return math.NaN()
 }
 
 func (s *Scanner) parse(word []byte) float64 {
