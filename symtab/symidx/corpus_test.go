@@ -29,6 +29,7 @@ func TestIndexEqualsEveryFormat(t *testing.T) {
 		{"cog/cuis-7.2-Squeak.x86_64.nm.txt"},
 		{"cog/cuis-7.2-MD5Plugin.fat.nm.txt"},
 		{"factor/tiny-64.image"},
+		{"node-jit/perf-13308.map"},
 		{"breakpad"},
 		{"pe/orbit.exe"},
 		{"pe/orbit.exe", "pe/orbit.pdb"},
