@@ -1,5 +1,6 @@
 // The file list: what each file turned out to be, and what became of it.
 import type { FileReport } from "../engine/protocol.ts";
+import type { Status } from "../viewer/model/profile.ts";
 import { type GivenFile, isForEngine, looksLikeSource } from "./choices.ts";
 import { isProblem } from "./messages.ts";
 import type { Outcome } from "./outcome.ts";
@@ -51,9 +52,12 @@ function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
   const modules = [baseline, open].flatMap((opened) => opened?.profile.modules ?? []);
   for (const { name, id, status, rejected } of modules) {
     for (const other of rejected) {
-      const detail =
-        status === "ambiguous" ? `one of several builds of ${name}` : `its id is ${other.id}, but ${name} has ${id}`;
-      uses.set(other.file, { label: "not used", tone: "warn", detail });
+      const details: Partial<Record<Status, string>> = {
+        ambiguous: `one of several builds of ${name}`,
+        mismatch: `its id is ${other.id}, but ${name} has ${id}`,
+      };
+      const detail = details[status];
+      uses.set(other.file, detail ? { label: "not used", tone: "warn", detail } : plain("not used", `another build of ${name}`));
     }
   }
   for (const { name, status, files } of modules) {

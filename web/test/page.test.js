@@ -97,16 +97,16 @@ test("bad files are explained, as text, and the others load", async (t) => {
 
 test("several profiles are chosen from, switched between and compared", async (t) => {
   const page = await openPage(t);
-  await drop(page, "perf-gcc/perf.data", "perf-lld/perf.data", "program/debug");
+  await drop(page, "perf-gcc/perf.data", copy("perf-lld/perf.data", scratch(t), "before.data"), "program/debug");
   await page.getByText("Which profile do you want to open?").waitFor();
   await press(page, /^perf\.data\s/);
   await assertHotFunctions(page);
 
   await showTab(page, "Compare");
-  await settled(page, () => page.getByLabel("Baseline").selectOption("perf.data.gz"));
+  await settled(page, () => page.getByLabel("Baseline").selectOption("before.data"));
   assert.match(await page.locator(".compared").innerText(), /Before: .*549 samples.*After: .*574 samples/);
 
-  await settled(page, () => page.getByLabel("Profile", { exact: true }).selectOption("perf.data.gz"));
+  await settled(page, () => page.getByLabel("Profile", { exact: true }).selectOption("before.data"));
   assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 194);
   assert.equal((await verdicts(page))["perf.data"], "baseline");
 });
