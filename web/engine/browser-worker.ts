@@ -1,4 +1,5 @@
 // The engine's worker in a browser. It is bundled as a classic script: module workers do not start from file://.
+import { free } from "./memory.ts";
 import { serve } from "./worker.ts";
 
 declare class FileReaderSync {
@@ -10,7 +11,7 @@ const maxPiece = 8 << 20;
 
 const reader = new FileReaderSync();
 
-function readPiece(blob: Blob, start: number, size: number): Uint8Array {
+function readPiece(blob: Blob, start: number, size: number): Uint8Array<ArrayBuffer> {
   try {
     const piece = new Uint8Array(reader.readAsArrayBuffer(blob.slice(start, start + size)));
     if (piece.length === size) return piece;
@@ -22,7 +23,9 @@ function readPiece(blob: Blob, start: number, size: number): Uint8Array {
 
 function read(blob: Blob, offset: number, target: Uint8Array): void {
   for (let done = 0; done < target.length; done += maxPiece) {
-    target.set(readPiece(blob, offset + done, Math.min(maxPiece, target.length - done)), done);
+    const piece = readPiece(blob, offset + done, Math.min(maxPiece, target.length - done));
+    target.set(piece, done);
+    free(piece);
   }
 }
 

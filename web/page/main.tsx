@@ -5,8 +5,11 @@ import { browserPort } from "../engine/browser-port.ts";
 import { Engine } from "../engine/engine.ts";
 import { compileEngine } from "./embedded.ts";
 import { App } from "./ui/app.tsx";
+import { warmUp } from "./warm_up.ts";
 import { Workspace } from "./workspace.ts";
 
 // The engine starts first: it is compiled and its worker is launched while the page is drawn.
-const workspace = new Workspace(new Engine<File>(compileEngine(), browserPort));
+const compiled = compileEngine();
+const workspace = new Workspace(new Engine<File>(compiled, browserPort));
 render(<App workspace={workspace} />, document.getElementById("page") as HTMLElement);
+void warmUp(compiled, workspace);

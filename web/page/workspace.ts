@@ -20,13 +20,14 @@ export interface State extends Outcome {
 export class Workspace {
   state: State = { ...noOutcome, ready: false, pending: 0, ended: 0, messages: [] };
   onChange: (state: State) => void = () => {};
+  readonly started: Promise<void>;
   readonly #engine: Engine<File>;
   #queue: Promise<unknown> = Promise.resolve();
   #cancelling = new AbortController();
 
   constructor(engine: Engine<File>) {
     this.#engine = engine;
-    engine.ask(noInputs, { op: "files" }).then(
+    this.started = engine.ask(noInputs, { op: "files" }).then(
       () => this.#set({ ready: true }),
       (error) => this.#tell({ tone: "bad", text: `symdrop needs WebAssembly and workers, and cannot start: ${error}` }),
     );
@@ -125,7 +126,9 @@ export class Workspace {
   }
 
   #tell(message: Message): void {
-    if (this.state.messages.some((other) => other.text === message.text)) return;
+    // A message on a file begins with its name, and the first one gives the cause.
+    const subject = ({ text }: Message) => text.split(": ", 1)[0];
+    if (this.state.messages.some((other) => subject(other) === subject(message))) return;
     this.#set({ messages: [...this.state.messages, message] });
   }
 

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/symdrop/symdrop/profile"
@@ -9,7 +10,14 @@ import (
 )
 
 func (s *Server) resolve(r request) (*symbolicate.Result, error) {
-	return remembered(s.results, r.Profile, s.session.Resolve)
+	return remembered(s.results, r.Profile, func(name string) (*symbolicate.Result, error) {
+		for _, f := range s.session.Files() {
+			if f.Name == name && f.Kind == symbolicate.KindFailed {
+				return nil, fmt.Errorf("%s: %s", name, f.Message)
+			}
+		}
+		return s.session.Resolve(name)
+	})
 }
 
 func (s *Server) view(w io.Writer, r request) error {
