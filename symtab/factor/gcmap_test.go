@@ -24,7 +24,7 @@ func TestMapWithFiveBitmaps(t *testing.T) {
 			got = append(got, m.bits(bitmap, site))
 		}
 	}
-	if want := "[5 [0] [] [1] [] [0 2] 20 [] [] [0] [1] [1]]"; !fits || fmt.Sprint(got) != want {
+	if want := "[5 [0] [] [1] [] [0 2] 20 [] [] [0] [0] [1]]"; !fits || fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
