@@ -2,7 +2,10 @@
 
 package main
 
-import "runtime/debug"
+import (
+	"runtime"
+	"runtime/debug"
+)
 
 // ballast counts as live heap but is never written, so it takes no real memory.
 var ballast []byte
@@ -10,7 +13,12 @@ var ballast []byte
 // tuneCollector suits a heap that never shrinks and a collector with no second core. It first runs
 // after 64 MB and not after 4, then lets the heap grow by half, and works harder near wasm's 4 GiB.
 func tuneCollector() {
+	if ballast != nil {
+		return
+	}
 	ballast = make([]byte, 128<<20)
 	debug.SetGCPercent(50)
 	debug.SetMemoryLimit(3500 << 20)
+	// The ballast has started a collection. Left to allocation to finish, it would slow every write meanwhile.
+	runtime.GC()
 }

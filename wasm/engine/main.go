@@ -48,9 +48,11 @@ func progress(stage, name string, done, total float64)
 var server *protocol.Server
 
 func main() {
-	tuneCollector()
 	server = protocol.NewServer(protocol.Host{
-		Open:     func(id int32) io.ReaderAt { return hostFile(id) },
+		Open: func(id int32) io.ReaderAt {
+			tuneCollector() // Not sooner, so that the engine starts quickly.
+			return hostFile(id)
+		},
 		Progress: func(p symbolicate.Progress) { progress(p.Stage, p.Name, float64(p.Done), float64(p.Total)) },
 	})
 	select {} // Returning would end the instance.

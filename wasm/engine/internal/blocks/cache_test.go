@@ -31,8 +31,8 @@ func TestReadsEqualThoseOfTheSource(t *testing.T) {
 	for _, content := range [][]byte{data, data[7:1000], nil} {
 		plain := bytes.NewReader(content)
 		cached := cache.Open(plain, plain.Size())
-		for range 1500 {
-			offset, size := random.Int64N(plain.Size()+50), 1+random.IntN(1<<random.IntN(18))
+		for range 600 {
+			offset, size := random.Int64N(plain.Size()+50), 1+random.IntN(1<<random.IntN(22))
 			got, want := make([]byte, size), make([]byte, size)
 			gotCount, gotErr := cached.ReadAt(got, offset)
 			wantCount, wantErr := plain.ReadAt(want, offset)
@@ -56,6 +56,22 @@ func TestSmallReadsShareOneReadOfTheSource(t *testing.T) {
 	}
 	if source.reads != 1 {
 		t.Errorf("the source was read %d times, want 1", source.reads)
+	}
+}
+
+func TestReadingOnwardsTakesFewReadsOfTheSource(t *testing.T) {
+	const half = 100 * blockSize
+	source := &countingReader{ReaderAt: bytes.NewReader(make([]byte, 2*half))}
+	cached := new(Cache).Open(source, 2*half)
+	for offset := int64(0); offset < half; offset += blockSize {
+		for _, place := range []int64{0, half} {
+			if _, err := cached.ReadAt(make([]byte, 100), place+offset); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if source.reads > 16 {
+		t.Errorf("200 blocks took %d reads of the source, want at most 16", source.reads)
 	}
 }
 
