@@ -11,14 +11,15 @@ import (
 var ballast []byte
 
 // tuneCollector suits a heap that never shrinks and a collector with no second core. It first runs
-// after 64 MB and not after 4, then lets the heap grow by half, and works harder near wasm's 4 GiB.
+// after 64 MB and not after 4, then lets the heap grow by a third, and works harder near wasm's 4 GiB.
 func tuneCollector() {
 	if ballast != nil {
 		return
 	}
-	ballast = make([]byte, 128<<20)
-	debug.SetGCPercent(50)
+	debug.SetGCPercent(-1)
+	ballast = make([]byte, 192<<20)
+	debug.SetGCPercent(33)
 	debug.SetMemoryLimit(3500 << 20)
-	// The ballast has started a collection. Left to allocation to finish, it would slow every write meanwhile.
+	// The collection that counts the ballast would otherwise drag on, and slow every write meanwhile.
 	runtime.GC()
 }

@@ -41,13 +41,13 @@ test("files may be given as bytes, text or File objects, and assigned to modules
   const result = await symbolicate(
     [
       { name: "crash.txt", data: text(corpusBytes("glibc-backtrace/gcc.txt")) },
-      { name: "listing", data: corpusBytes("program/debug/gcc/libgeom.so.nm") },
-      new File([corpusBytes("program/debug/gcc/demo.debug")], "demo.debug"),
+      { name: "listing", data: corpusBytes("program/debug/gcc/demo.nm") },
+      new File([corpusBytes("program/debug/gcc/libgeom.so.debug")], "libgeom.so.debug"),
       { name: "notes", data: "nothing to see" },
     ],
-    { assign: { "libgeom.so": "listing" } },
+    { assign: { demo: "listing" } },
   );
-  assert.match(text(await result.export("text")), /dump_and_exit.*main\.cpp:55[\s\S]*geom::visit/);
+  assert.match(text(await result.export("text")), /dump_and_exit[\s\S]*geom::visit.*geom\.cpp:28/);
   assert.match(result.warnings[0], /^notes: it is text/);
   await result.close();
 });
@@ -94,7 +94,7 @@ test("the same module works in a browser", async (t) => {
   await page.setInputFiles("input", [profile, ...symbols]);
   const { total, rows } = await page.evaluate(async () => {
     const { symbolicate } = await import("/browser.js");
-    return (await symbolicate(document.querySelector("input").files)).top();
+    return (await symbolicate(document.querySelector("input").files)).top({ noInline: true });
   });
   assert.deepEqual([total, rows[0].function.split("(")[0], rows[0].self], [574, "geom::potential", 195]);
 });

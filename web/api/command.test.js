@@ -68,6 +68,6 @@ test("1,000 paths and a large environment get through", () => {
 
 test("what needs a socket asks for the native build", () => {
   const { status, stderr } = run(wasm, ["serve"]);
-  assert.equal(status, 1);
+  assert.equal(status, 2);
   assert.match(stderr, /native/);
 });

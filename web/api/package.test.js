@@ -25,7 +25,7 @@ test("the packed tarball gives a command, a module and its types", async (t) => 
   run("npm", "install", "--no-audit", join(dir, `symdrop-${version}.tgz`));
 
   const files = [corpus("samply-import/samply-gcc.json.gz"), corpus("program/debug/gcc")];
-  const { rows } = JSON.parse(run("npx", "symdrop", "top", "--json", "--no-system", ...files));
+  const { rows } = JSON.parse(run("npx", "symdrop", "top", "--json", "--no-inline", "--no-system", ...files));
   assert.deepEqual([rows[0].function.split("(")[0], rows[0].self], ["geom::potential", 195]);
 
   // The result is not closed, and the process must end all the same.

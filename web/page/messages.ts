@@ -37,14 +37,12 @@ export function isProblem(report: FileReport): boolean {
 /** What there is to say of the files that were just added. */
 export function describeFiles(fresh: readonly FileReport[], open: string | undefined): Message[] {
   const problems = fresh.filter(isProblem);
-  const messages = problems
-    .slice(0, maxNamed)
-    .map(
-      (report): Message => ({
-        tone: report.kind === "failed" ? "bad" : "warn",
-        text: `${report.name}: ${report.message}`,
-      }),
-    );
+  const messages = problems.slice(0, maxNamed).map(
+    (report): Message => ({
+      tone: report.kind === "failed" ? "bad" : "warn",
+      text: `${report.name}: ${report.message}`,
+    }),
+  );
   if (problems.length > maxNamed) {
     const rest = count(problems.length - maxNamed, "more file");
     messages.push({ tone: "warn", text: `${rest} could not be used. The file list says why.` });

@@ -57,7 +57,10 @@ function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
         mismatch: `its id is ${other.id}, but ${name} has ${id}`,
       };
       const detail = details[status];
-      uses.set(other.file, detail ? { label: "not used", tone: "warn", detail } : plain("not used", `another build of ${name}`));
+      uses.set(
+        other.file,
+        detail ? { label: "not used", tone: "warn", detail } : plain("not used", `another build of ${name}`),
+      );
     }
   }
   for (const { name, status, files } of modules) {

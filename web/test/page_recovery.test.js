@@ -45,7 +45,7 @@ test("files of 5 GB give a result or a refusal", async (t) => {
 });
 
 test("an engine that runs out of memory starts again with the other files", async (t) => {
-  const browser = await launchChromium([`--js-flags=--wasm-max-mem-pages=${(192 << 20) >> 16}`]);
+  const browser = await launchChromium([`--js-flags=--wasm-max-mem-pages=${(256 << 20) >> 16}`]);
   const page = await openPage(t, { browser });
   t.after(() => browser.close());
   await drop(page, samply);
