@@ -22,12 +22,13 @@ import (
 
 // The abbreviations of the synthetic units.
 const (
-	root     uint8 = iota + 1 // low_pc, high_pc
-	function                  // low_pc, high_pc, name
-	inlined                   // low_pc, high_pc, abstract_origin
-	alias                     // abstract_origin
-	filler                    // a variable with a block
-	listed                    // a function with ranges
+	root       uint8 = iota + 1 // low_pc, high_pc
+	function                    // low_pc, high_pc, name
+	inlined                     // low_pc, high_pc, abstract_origin
+	alias                       // abstract_origin
+	filler                      // a variable with a block
+	listed                      // a function with ranges
+	listedCall                  // an inlined call with ranges
 )
 
 const abbrevs = "\x01\x11\x01\x11\x01\x12\x06\x00\x00" +
@@ -35,7 +36,8 @@ const abbrevs = "\x01\x11\x01\x11\x01\x12\x06\x00\x00" +
 	"\x03\x1d\x01\x11\x01\x12\x06\x31\x10\x00\x00" +
 	"\x04\x2e\x00\x31\x10\x00\x00" +
 	"\x05\x34\x00\x1c\x04\x00\x00" +
-	"\x06\x2e\x00\x55\x17\x00\x00\x00"
+	"\x06\x2e\x00\x55\x17\x00\x00" +
+	"\x07\x1d\x00\x55\x17\x00\x00\x00"
 
 // firstChild is the offset in a synthetic unit of the entry after the root.
 const firstChild = uint32(20)
@@ -106,6 +108,12 @@ func TestCycleOfOriginsIsReported(t *testing.T) {
 	locations, err := tableOf(newFile(plain(info))).Lookup([]uint64{0x100})
 	tabletest.Mentions(t, err, "cycle")
 	tabletest.Equal(t, "frames", locations[0].Frames, []symtab.Frame{{}, {Name: "f"}})
+}
+
+func TestCallWhoseRangesOverlap(t *testing.T) {
+	f := newFile(plain(unit(0x100, functionAt(0x100, "f"), pack(listedCall, uint32(0)))))
+	f.Add(".debug_ranges", plain(pack([]uint32{0, 8, 0, 4, 0, 0})))
+	tabletest.Equal(t, "frames", tabletest.Lookup(t, tableOf(f), 0x100)[0].Frames, []symtab.Frame{{}, {Name: "f"}})
 }
 
 func TestDamageCostsOnlyItsUnit(t *testing.T) {

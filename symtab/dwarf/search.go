@@ -182,7 +182,7 @@ func (s *search) matchInlined(u *unit, e *entry, parent uint32) uint32 {
 			break
 		}
 		for i := from; i < to; i++ {
-			if h := &s.hits[i]; s.scopes[h.scope].function == outer.function {
+			if h := &s.hits[i]; h.scope != id && s.scopes[h.scope].function == outer.function {
 				h.scope, matched = id, true
 			}
 		}

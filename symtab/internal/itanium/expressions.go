@@ -44,7 +44,7 @@ func (p *parser) memberOfScope() (text span) {
 			text = p.add(p.simpleID(text), "::")
 		}
 		p.expect('E')
-	case p.peek(0) == 'N':
+	case p.peek(0) == 'N' && p.nestsInParameter():
 		// Compilers differ over which of its parts count, so no later number can be trusted.
 		known := len(p.substitutions)
 		text = p.add(p.whole(p.parseType()), "::")
@@ -53,6 +53,19 @@ func (p *parser) memberOfScope() (text span) {
 		text = p.add(p.whole(p.parseType()), "::")
 	}
 	return p.simpleID(text)
+}
+
+// nestsInParameter reports whether the nested name ahead starts with a template parameter.
+// Clang writes no other in an expression, so any other is GCC's and an ordinary type.
+func (p *parser) nestsInParameter() bool {
+	if p.peek(1) != 'S' {
+		return !isDigit(p.peek(1))
+	}
+	pos, uses := p.pos, p.parameterUses
+	p.pos++
+	p.substitution()
+	p.pos = pos
+	return p.parameterUses != uses
 }
 
 // simpleID appends an identifier and any template arguments.
