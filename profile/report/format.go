@@ -4,12 +4,11 @@ package report
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -108,11 +107,11 @@ func findBlock(page []byte, block string) ([]byte, bool) {
 }
 
 func unpack(encoded []byte) ([]byte, error) {
-	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
+	packed, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return nil, err
 	}
-	return readAll(unpacked)
+	return readAll(input.Bytes(profileBlock, packed).Stream())
 }
 
 func readAll(r io.Reader) ([]byte, error) {

@@ -1,6 +1,6 @@
 import type { Box, Viewport } from "../model/flame.ts";
 import { perObject } from "../model/lazy.ts";
-import { extentOf, FONT_FAMILY, FONT_SIZE, type Look, labelOf, PADDING, ROW_HEIGHT } from "./look.ts";
+import { BOX_HEIGHT, extentOf, FONT_FAMILY, FONT_SIZE, type Look, labelOf, PADDING, ROW_HEIGHT } from "./look.ts";
 import type { Palette } from "./palette.ts";
 
 /** Clears a canvas and gives it one pixel for each of the screen's, in CSS coordinates. */
@@ -14,8 +14,8 @@ export function prepare(canvas: HTMLCanvasElement, width: number, height: number
 }
 
 /** The nearest edge of a pixel of the screen, so that no edge is blurred. */
-export function snap(position: number): number {
-  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+export function snap(position: number, density = devicePixelRatio): number {
+  return Math.round(position * density) / density;
 }
 
 const HATCH_SIZE = 6;
@@ -46,23 +46,51 @@ export interface Scene<Item> {
   cursor?: Box<Item>;
 }
 
+interface Labelled {
+  look: Look;
+  left: number;
+  top: number;
+  width: number;
+}
+
 export function paintBoxes<Item>(context: CanvasRenderingContext2D, scene: Scene<Item>): void {
   const { viewport, palette } = scene;
   const { ink } = palette;
-  const height = ROW_HEIGHT - 1;
+  const density = devicePixelRatio;
   const narrow: Look = { name: "", fill: ink.plain };
-  const labelled: { look: Look; left: number; top: number; width: number }[] = [];
+  const hatched = hatching(palette);
+  // Setting a fill costs more than using it, so the boxes are drawn by colour: left, top and width of each.
+  const byFill = new Map<string | CanvasPattern, number[]>();
+  const labelled: Labelled[] = [];
   const outlines = new Path2D();
   for (const box of scene.boxes) {
-    const [start, size] = extentOf(box, viewport);
-    const [left, top] = [snap(start), snap(box.row * ROW_HEIGHT - scene.scroll)];
-    const width = Math.max(snap(start + size) - left, 1 / devicePixelRatio);
+    const extent = extentOf(box, viewport);
+    const left = snap(extent.left, density);
+    const top = snap(box.row * ROW_HEIGHT - scene.scroll, density);
+    const width = Math.max(snap(extent.left + extent.width, density) - left, 1 / density);
     const look = box.item === null ? narrow : scene.look(box.item);
-    context.fillStyle = look.faded ? ink.faded : look.unknown ? hatching(palette) : look.fill;
-    context.fillRect(left, top, width, height);
-    if (look.selected && width > 2) outlines.rect(left + 0.5, top + 0.5, width - 1, height - 1);
+    const fill = look.faded ? ink.faded : look.unknown ? hatched : look.fill;
+    if (!byFill.has(fill)) byFill.set(fill, []);
+    byFill.get(fill)?.push(left, top, width);
+    if (look.selected && width > 2) outlines.rect(left + 0.5, top + 0.5, width - 1, BOX_HEIGHT - 1);
     if (width > 4 * PADDING) labelled.push({ look, left, top, width });
   }
+  for (const [fill, edges] of byFill) {
+    context.fillStyle = fill;
+    for (let at = 0; at < edges.length; at += 3) context.fillRect(edges[at], edges[at + 1], edges[at + 2], BOX_HEIGHT);
+  }
+  paintLabels(context, labelled, palette);
+  context.strokeStyle = ink.text;
+  context.lineWidth = 1;
+  context.stroke(outlines);
+  if (!scene.cursor) return;
+  const { left, width } = extentOf(scene.cursor, viewport);
+  const top = snap(scene.cursor.row * ROW_HEIGHT - scene.scroll);
+  context.lineWidth = 2;
+  if (width > 0) context.strokeRect(snap(left) + 1, top + 1, snap(width) - 2, BOX_HEIGHT - 2);
+}
+
+function paintLabels(context: CanvasRenderingContext2D, labelled: Labelled[], { ink }: Palette): void {
   context.textBaseline = "middle";
   // Setting a font is slow, so each is set once.
   for (const inlined of [false, true]) {
@@ -73,19 +101,5 @@ export function paintBoxes<Item>(context: CanvasRenderingContext2D, scene: Scene
       context.fillStyle = look.faded || look.unknown ? ink.muted : ink.text;
       context.fillText(labelOf(look, width, characterWidth), left + PADDING, top + ROW_HEIGHT / 2, width - PADDING);
     }
-  }
-  context.strokeStyle = ink.text;
-  context.lineWidth = 1;
-  context.stroke(outlines);
-  if (scene.cursor) {
-    const [left, width] = extentOf(scene.cursor, viewport);
-    context.lineWidth = 2;
-    if (width > 0)
-      context.strokeRect(
-        snap(left) + 1,
-        snap(scene.cursor.row * ROW_HEIGHT - scene.scroll) + 1,
-        snap(width) - 2,
-        height - 2,
-      );
   }
 }

@@ -3,6 +3,7 @@ import type { Box, Viewport } from "../model/flame.ts";
 import { fitLabel, labelsFor } from "../model/names.ts";
 
 export const ROW_HEIGHT = 20;
+export const BOX_HEIGHT = ROW_HEIGHT - 1;
 export const PADDING = 5;
 export const FONT_SIZE = 11;
 export const FONT_FAMILY = 'ui-monospace, "SF Mono", "Cascadia Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace';
@@ -22,11 +23,11 @@ export interface Look {
 }
 
 /** A box's left edge and width in pixels, cut to the viewport and less the gap to the next. */
-export function extentOf({ from, to }: Box<unknown>, { zoom, width }: Viewport): [left: number, width: number] {
+export function extentOf({ from, to }: Box<unknown>, { zoom, width }: Viewport): { left: number; width: number } {
   const scale = width / (zoom[1] - zoom[0]);
   const left = Math.max(0, (from - zoom[0]) * scale);
   const size = Math.min(width, (to - zoom[0]) * scale) - left;
-  return [left, size > 3 ? size - 1 : size];
+  return { left, width: size > 4 ? size - 1 : size };
 }
 
 const KEPT_LABELS = 20_000;

@@ -78,8 +78,10 @@ export class Palette {
     const name = string(funcs.name[func]);
     const hue = this.hueOfModule[funcs.module[func]] ?? HUES[hash(string(funcs.file[func]) || name) % HUES.length];
     const shade = hash(name) % SHADES;
+    // Dark text needs blues and purples lighter than other hues.
+    const lightness = hue > 220 ? 79 : 72;
     const vivid = vividness(hue) * (funcs.flags[func] & PSEUDO ? 0.4 : 1);
-    return this.dark ? hsl(hue, 66 * vivid, 32 + 2 * shade) : hsl(hue, 90 * vivid, 71 + 2.6 * shade);
+    return this.dark ? hsl(hue, 66 * vivid, 32 + 2 * shade) : hsl(hue, 85 * vivid, lightness + 2.4 * shade);
   }
 
   /** Red for growth and blue for a fall, as strong as `change`, which runs from -1 to 1. */

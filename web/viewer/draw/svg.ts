@@ -1,5 +1,5 @@
 import type { Box, Viewport } from "../model/flame.ts";
-import { extentOf, FONT_FAMILY, FONT_SIZE, type Look, labelOf, PADDING, ROW_HEIGHT } from "./look.ts";
+import { BOX_HEIGHT, extentOf, FONT_FAMILY, FONT_SIZE, type Look, labelOf, PADDING, ROW_HEIGHT } from "./look.ts";
 import type { Palette } from "./palette.ts";
 
 export const SVG_WIDTH = 1200;
@@ -27,10 +27,10 @@ export interface Picture<Item> {
 export function toSVG<Item>({ title, boxes, viewport, look, describe, palette: { ink } }: Picture<Item>): string {
   const height = TITLE_HEIGHT + ROW_HEIGHT * boxes.reduce((rows, box) => Math.max(rows, box.row + 1), 0);
   const shapes = boxes.map((box) => {
-    const [left, width] = extentOf(box, viewport);
+    const { left, width } = extentOf(box, viewport);
     const top = TITLE_HEIGHT + box.row * ROW_HEIGHT;
     const rect = (fill: string) =>
-      `<rect x="${left.toFixed(1)}" y="${top}" width="${width.toFixed(1)}" height="${ROW_HEIGHT - 1}" fill="${fill}"/>`;
+      `<rect x="${left.toFixed(1)}" y="${top}" width="${width.toFixed(1)}" height="${BOX_HEIGHT}" fill="${fill}"/>`;
     if (box.item === null) return rect(ink.plain);
     const seen = look(box.item);
     const label = escaped(labelOf(seen, width, CHARACTER_WIDTH));

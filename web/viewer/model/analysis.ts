@@ -2,8 +2,9 @@ import { buildCalls, type Calls, nodesUnder, ROOT, resolveSteps } from "./calls.
 import { lazy, perObject } from "./lazy.ts";
 import { lineKeys } from "./lines.ts";
 import type { Profile } from "./profile.ts";
+import { grandTotal } from "./timeline.ts";
 import type { Step } from "./view.ts";
-import { type Costs, ranked, type Slice, sum, tally, type Weighed, weighCalls, weighStacks } from "./weigh.ts";
+import { type Costs, ranked, type Slice, tally, type Weighed, weighCalls, weighStacks } from "./weigh.ts";
 
 /** The narrowed stacks, in the forms that the views need. Each is built when first used. */
 export interface Shapes {
@@ -59,7 +60,7 @@ export class Analysis {
   }
 
   /** The weight of the whole recording, with nothing left out. */
-  readonly grandTotal = lazy(() => sum(this.profile.weights(this.slice.metric)));
+  readonly grandTotal = lazy(() => grandTotal(this.profile, this.slice.metric));
 
   byFunction(collapseRecursion = false): Weighed {
     return this.weigh(collapseRecursion ? this.shapes.collapsed() : this.shapes.byFunction());

@@ -1,18 +1,23 @@
 import { type Calls, DROPPED, ROOT } from "./calls.ts";
 import type { Box, Viewport } from "./flame.ts";
+import { perObject } from "./lazy.ts";
 import type { Profile } from "./profile.ts";
 import { groupTracks, sampleInterval, samplesByThread, timeSpan } from "./timeline.ts";
 import type { Span } from "./view.ts";
 import type { Slice } from "./weigh.ts";
 
-/** One thread's samples in order, under a heading at `row`. */
-interface Lane {
+/** One thread's samples in order, over the whole recording. */
+interface Run {
   thread: number;
-  row: number;
   depth: number;
   nodes: Int32Array;
   starts: Float64Array;
   ends: Float64Array;
+}
+
+/** A run under a heading at `row`. */
+interface Lane extends Run {
+  row: number;
 }
 
 /** Stacks along an axis of milliseconds or, where the recording has no times, of weight. */
@@ -30,47 +35,55 @@ export interface ChartItem {
   node: number;
 }
 
-export function buildChart(profile: Profile, calls: Calls, slice: Slice): Chart {
+/** By metric and thread. A change of range, the commonest change, needs no new run. */
+const keptRuns = perObject((_: Calls) => new Map<string, Run>());
+
+export function buildChart(profile: Profile, calls: Calls, { metric, threads, range: chosenRange }: Slice): Chart {
   const span = timeSpan(profile);
-  const range = span && (slice.range ?? span);
-  const chosen = new Set(slice.threads);
+  const range = span && (chosenRange ?? span);
+  const chosen = new Set(threads);
   const lanes: Lane[] = [];
   let rows = 0;
-  for (const { thread } of groupTracks(profile, slice.metric).flatMap((process) => process.tracks)) {
+  for (const { thread } of groupTracks(profile, metric).flatMap((process) => process.tracks)) {
     if (chosen.size > 0 && !chosen.has(thread)) continue;
-    const lane = buildLane(profile, calls, slice.metric, range, thread);
-    if (lane.nodes.length === 0) continue;
-    lanes.push({ ...lane, row: rows });
-    rows += lane.depth + 2;
+    const run = keptRuns(calls).get(`${metric} ${thread}`) ?? buildRun(profile, calls, metric, thread);
+    keptRuns(calls).set(`${metric} ${thread}`, run);
+    const [from, to] = range ?? [0, Infinity];
+    if (!(run.starts[firstAbove(run.ends, from, 0)] < to)) continue;
+    lanes.push({ ...run, row: rows });
+    rows += run.depth + 2;
   }
   const axis = range ?? [0, lanes.reduce((most, { ends }) => Math.max(most, ends[ends.length - 1]), 0)];
   return { calls, lanes, axis, timed: range !== null, rows };
 }
 
-function buildLane(profile: Profile, calls: Calls, metric: number, range: Span | null, thread: number) {
+function buildRun(profile: Profile, calls: Calls, metric: number, thread: number): Run {
   const { stack, time } = profile.samples;
+  const { nodeOfStack, depth: depths } = calls;
   const weights = profile.weights(metric);
   const samples = samplesByThread(profile)[thread];
-  const interval = range ? sampleInterval(profile) : 0;
+  const interval = timeSpan(profile) ? sampleInterval(profile) : 0;
   const nodes = new Int32Array(samples.length);
-  const [starts, ends] = [new Float64Array(samples.length), new Float64Array(samples.length)];
-  let [count, depth] = [0, 0];
+  const starts = new Float64Array(samples.length);
+  const ends = new Float64Array(samples.length);
+  let count = 0;
+  let depth = 0;
   for (let at = 0; at < samples.length; at++) {
     const sample = samples[at];
-    const node = calls.nodeOfStack[stack[sample]];
+    const node = nodeOfStack[stack[sample]];
+    const next = samples[Math.min(at + 1, samples.length - 1)];
     if (node === DROPPED || weights[sample] <= 0) continue;
-    if (range) {
-      if (time[sample] < range[0] || time[sample] >= range[1]) continue;
+    if (interval > 0) {
       // A sample lasts until the next, unless the thread stopped running in between.
-      const next = at + 1 < samples.length ? time[samples[at + 1]] : Infinity;
+      const runsOn = next !== sample && time[next] - time[sample] <= 2 * interval;
       starts[count] = time[sample];
-      ends[count] = Math.min(range[1], next - time[sample] <= 2 * interval ? next : time[sample] + interval);
+      ends[count] = runsOn ? time[next] : time[sample] + interval;
     } else {
       starts[count] = count > 0 ? ends[count - 1] : 0;
       ends[count] = starts[count] + weights[sample];
     }
     nodes[count++] = node;
-    depth = Math.max(depth, calls.depth[node]);
+    depth = Math.max(depth, depths[node]);
   }
   return {
     thread,
@@ -93,7 +106,7 @@ function firstAbove(values: Float64Array, bound: number, start: number): number 
 }
 
 /** In pixels. Where samples are closer than this, one stands for its neighbours. */
-const GRAIN = 2;
+const GRAIN = 3;
 
 /** Lays out the visible part of a chart, at a cost that depends on its pixels and not its samples. */
 export function layoutChart(chart: Chart, viewport: Viewport): Box<ChartItem>[] {
@@ -119,7 +132,8 @@ function layoutLane(
   let reached = -Infinity;
   for (let at = firstAbove(ends, left, 0); at < nodes.length && starts[at] < right; ) {
     const next = firstAbove(ends, starts[at] + grain, at + 1);
-    const [from, to] = [(starts[at] - axis[0]) / length, (ends[next - 1] - axis[0]) / length];
+    const from = Math.max(0, (starts[at] - axis[0]) / length);
+    const to = Math.min(1, (ends[next - 1] - axis[0]) / length);
     let visible = 0;
     for (let node = nodes[at]; calls.depth[node] >= top; node = calls.parent[node]) {
       if (lane.row + calls.depth[node] > lastRow) continue;
@@ -148,7 +162,7 @@ function layoutLane(
 
 /** Whether two nodes of one depth are the same function and, if asked, have the same callers. */
 function sameCall(calls: Calls, first: number, second: number, withCallers: boolean): boolean {
-  for (let [a, b] = [first, second]; a !== b; a = calls.parent[a], b = calls.parent[b]) {
+  for (let a = first, b = second; a !== b; a = calls.parent[a], b = calls.parent[b]) {
     if (calls.func[a] !== calls.func[b] || calls.inlined[a] !== calls.inlined[b]) return false;
     if (!withCallers) break;
   }

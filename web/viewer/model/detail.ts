@@ -52,6 +52,7 @@ export function callSitesOf(analysis: Analysis, func: number): Share[] {
 /** The samples that end in a function by label, keyed by string. Empty when it has no labels. */
 export function labelsOf({ profile, stackWeights, shapes }: Analysis, func: number): Share[] {
   const { stacks, frames } = profile;
+  if (frames.label.every((label) => label === 0)) return [];
   const { nodeOfStack } = shapes.byFunction();
   const shares = new Shares();
   for (let stack = 1; stack < stackWeights.length; stack++) {

@@ -18,11 +18,23 @@ export function threadLabel({ name, tid }: Thread): string {
   return name || (tid === 0 ? "Samples" : `Thread ${tid}`);
 }
 
+/** Each thread's total in a metric. */
+const threadTotals = perObject((profile: Profile) =>
+  perObject((weights: Float64Array) => {
+    const { thread } = profile.samples;
+    const totals = new Float64Array(profile.threads.length);
+    for (let sample = 0; sample < weights.length; sample++) totals[thread[sample]] += weights[sample];
+    return totals;
+  }),
+);
+
+export function grandTotal(profile: Profile, metric: number): number {
+  return threadTotals(profile)(profile.weights(metric)).reduce((sum, total) => sum + total, 0);
+}
+
 /** The threads by process, the busiest first at both levels. */
 export function groupTracks(profile: Profile, metric: number): Process[] {
-  const weights = profile.weights(metric);
-  const totals = new Float64Array(profile.threads.length);
-  for (let sample = 0; sample < weights.length; sample++) totals[profile.samples.thread[sample]] += weights[sample];
+  const totals = threadTotals(profile)(profile.weights(metric));
   const processes = new Map<number | string, Process>();
   profile.threads.forEach((about, thread) => {
     const { pid, process: name } = about;

@@ -78,12 +78,6 @@ export function ranked({ self, total }: Costs): number[] {
   return keys.sort((a, b) => self[b] - self[a] || total[b] - total[a]);
 }
 
-export function sum(values: Float64Array): number {
-  let total = 0;
-  for (let at = 0; at < values.length; at++) total += values[at];
-  return total;
-}
-
 /** The depth of the deepest node that costs anything. */
 export function deepest({ calls, self }: Weighed): number {
   let depth = 0;

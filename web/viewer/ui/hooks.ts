@@ -23,7 +23,7 @@ export function useSize(element: RefObject<HTMLElement | null>) {
   return size;
 }
 
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 5;
 
 /** Which of a scrolling list's rows to put in the page: all of a short list, else those in sight. */
 export function useRowWindow(scroller: RefObject<HTMLElement | null>, count: number, rowHeight: number, short: number) {

@@ -42,7 +42,7 @@ export interface TableProps<Row> {
 /** As in the style sheet. */
 const ROW_HEIGHT = 24;
 /** Up to this many rows are all in the page, where the browser's own search finds them. */
-const SHORT = 200;
+const SHORT = 150;
 
 function rowAfterKey(key: string, current: number, count: number, page: number): number | undefined {
   const moves: Record<string, number> = {
@@ -93,7 +93,7 @@ export function Table<Row>(props: TableProps<Row>) {
           <Spacer rows={first} />
           {rows.slice(first, last).map((row, offset) => (
             <tr
-              key={first + offset}
+              key={(first + offset) % (last - first)}
               id={`${id}-${first + offset}`}
               aria-rowindex={first + offset + 2}
               aria-selected={first + offset === current}

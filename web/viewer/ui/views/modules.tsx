@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { modulesByStake, needsAttention } from "../../model/modules.ts";
 import type { Module, Status } from "../../model/profile.ts";
+import { grandTotal } from "../../model/timeline.ts";
 import { describeWeight, formatShare, formatWeight } from "../../model/units.ts";
-import { sum } from "../../model/weigh.ts";
 import { CopyButton } from "../controls.tsx";
 import { useSession } from "../session.ts";
 import { Figures } from "../tooltip.tsx";
@@ -23,7 +23,7 @@ export function ModulesView() {
   const busy = modules.filter(({ samples, status }) => samples !== 0 || status === "mismatch");
   const idle = modules.length - busy.length;
   const shown = withIdle ? modules : busy;
-  const total = sum(profile.weights(profile.defaultMetric));
+  const total = grandTotal(profile, profile.defaultMetric);
   const facts = profile.facts.map(({ name, value }): [string, string] => [name, value]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
