@@ -63,6 +63,7 @@ function timeKey(page, key, selector = "body") {
 
 /**
  * The main thread's milliseconds for each frame of a zoom or a scroll: script, layout and paint.
+ * A scroll moves by at most a notch of the wheel in a frame.
  * @param {Page} page
  * @param {"zoom" | "scroll"} gesture
  */
@@ -78,7 +79,7 @@ function timeFrames(page, gesture) {
         const start = performance.now();
         if (gesture === "zoom")
           target.dispatchEvent(new WheelEvent("wheel", { deltaY: -20 * sign, ctrlKey: true, clientX: 300 }));
-        else target.scrollTop += (sign * (target.scrollHeight - target.clientHeight) * 2) / frames;
+        else target.scrollTop += sign * Math.min(120, ((target.scrollHeight - target.clientHeight) * 2) / frames);
         target.dispatchEvent(new Event("scroll"));
         await Promise.resolve();
         const handling = performance.now() - start;

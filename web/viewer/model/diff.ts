@@ -1,5 +1,6 @@
 import type { Analysis } from "./analysis.ts";
 import { funcName, moduleOf } from "./funcs.ts";
+import { withoutCloneSuffix } from "./names.ts";
 import type { Profile } from "./profile.ts";
 import { callTree, childKey, TreeNode } from "./tree.ts";
 import type { Slice } from "./weigh.ts";
@@ -24,7 +25,7 @@ export function pairFuncs(before: Profile, after: Profile): Pairing {
   const keysOf = (profile: Profile) =>
     profile.funcs.name.map((_, func) => {
       const module = moduleOf(profile, func).name;
-      const name = `${shared.has(module) ? module : ""}\n${funcName(profile, func)}`;
+      const name = `${shared.has(module) ? module : ""}\n${withoutCloneSuffix(funcName(profile, func))}`;
       if (!keys.has(name)) keys.set(name, funcs.push({ profile, func }) - 1);
       return keys.get(name) ?? 0;
     });

@@ -26,13 +26,14 @@ export function weighStacks(profile: Profile, { metric, threads, range }: Slice)
   const weights = profile.weights(metric);
   const chosen = new Uint8Array(profile.threads.length).fill(threads.length === 0 ? 1 : 0);
   for (const index of threads) chosen[index] = 1;
-  const [from, to] = range ?? [0, 0];
-  const whole = range === null || time.length === 0;
+  // The whole recording is a range too, so that the loop is already compiled for the first real one.
+  const from = range ? range[0] : -Infinity;
+  const to = range ? range[1] : Infinity;
+  const timed = time.length > 0;
   const sums = new Float64Array(profile.stacks.frame.length);
   for (let sample = 0; sample < stack.length; sample++) {
-    if (chosen[thread[sample]] && (whole || (time[sample] >= from && time[sample] < to))) {
-      sums[stack[sample]] += weights[sample];
-    }
+    const outside = timed && (time[sample] < from || time[sample] >= to);
+    sums[stack[sample]] += outside ? 0 : chosen[thread[sample]] * weights[sample];
   }
   return sums;
 }

@@ -139,8 +139,11 @@ test("a comparison pairs functions by name, and keeps those that came or went", 
   );
 });
 
-test("a comparison follows a renamed module, and keeps the others apart", () => {
-  const [before, after] = [profileOf(["app-1!copy", "libc!copy"]), profileOf(["libc!copy", "app-2!copy"])];
+test("a comparison follows a renamed module and a compiler's clone, and keeps the others apart", () => {
+  const [before, after] = [
+    profileOf(["app-1!copy.isra.0", "libc!copy (.constprop.1)"]),
+    profileOf(["libc!copy", "app-2!copy"]),
+  ];
   const pairing = pairFuncs(before, after);
   assert.deepEqual(
     [[...pairing.before], [...pairing.after]],
