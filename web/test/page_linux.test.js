@@ -48,10 +48,13 @@ test("raw stacks are unwound as perf unwinds them", async (t) => {
   await drop(page, "perf-variants/gcc-dwarf.perf.data", "program/bin/gcc", ...system);
   if ((await moduleStatus(page, "libc.so.6")) !== "matched") return t.skip("the recording was made with another libc");
   assert.equal(await total(page), "113 samples");
-  const unwound = (await download(page, /^Folded/)).bytes.toString();
+  // perf printed names for libc's local functions, which the stripped library lacks.
+  const inLibc = /libc\.so\.6\+\w+|__libc_\w+|__memset_\w+|clone3|start_thread/g;
+  const stacks = async () => (await download(page, /^Folded/)).bytes.toString().replace(inLibc, "libc").split("\n");
+  const unwound = await stacks();
 
   // The same files name the addresses that perf printed, so equal stacks give equal text.
   await drop(page, "perf-variants/gcc-dwarf.script-mmap.txt");
   assert.match(await page.title(), /script-mmap/);
-  assert.equal(unwound, (await download(page, /^Folded/)).bytes.toString());
+  assert.deepEqual(unwound.sort(), (await stacks()).sort());
 });
