@@ -17,7 +17,7 @@ test("the packed tarball gives a command, a module and its types", async (t) => 
   for (const folder of [project, bin]) mkdirSync(folder);
   for (const name of ["node", "npm", "npx", "sh"]) symlinkSync(findProgram(name), join(bin, name));
   const env = { PATH: bin, HOME: dir, npm_config_offline: "true", npm_config_update_notifier: "false" };
-  const run = (program, ...args) => execFileSync(program, args, { cwd: project, env, encoding: "utf8" });
+  const run = (program, ...args) => execFileSync(program, args, { cwd: project, env, encoding: "utf8", stdio: "pipe" });
 
   execFileSync("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", dir], { cwd: root });
   const { version } = JSON.parse(readFileSync(join(root, "package.json")));

@@ -69,7 +69,7 @@ export class Engine<Content> {
       return this.#send({ request: JSON.stringify(query) }, watch);
     });
     this.#queue = answer.catch(() => {});
-    return answer;
+    return watch.signal ? untilAborted(answer, watch.signal) : answer;
   }
 
   /** Frees the worker once the questions already asked are answered. */
@@ -143,6 +143,15 @@ export class Engine<Content> {
       port.setAwaited?.(false);
     }
   }
+}
+
+/** A question that still waits for its turn, or for the compiler, is given up at once too. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
 }
 
 /** A session takes more files and other values, but gives nothing back. */

@@ -66,8 +66,8 @@ function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
   for (const { name, status, files } of modules) {
     const use: Judgement =
       status === "guessed"
-        ? { label: "guessed", tone: "warn", detail: `names ${name}, but no id proves it` }
-        : { label: "matched", tone: "ok", detail: `names ${name}` };
+        ? { label: "guessed", tone: "warn", detail: `used for ${name}, but no id proves it` }
+        : { label: "matched", tone: "ok", detail: `used for ${name}` };
     for (const file of files) uses.set(file, use);
   }
   if (baseline) uses.set(baseline.name, { label: "baseline", tone: "ok", detail: "" });

@@ -1,3 +1,4 @@
+import { useEffect, useState } from "preact/hooks";
 import type { Progress } from "../../engine/protocol.ts";
 import { formatSize } from "../messages.ts";
 import type { PageProps } from "./props.ts";
@@ -10,6 +11,20 @@ function describe(progress: Progress | undefined): string {
   return `Resolving the addresses in ${name}`;
 }
 
+/** Shows that the page is alive while one large module keeps the bar still. */
+function Elapsed() {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setSeconds((seconds) => seconds + 1), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return (
+    <time class="muted" aria-live="off">
+      {seconds > 0 && `${seconds} s`}
+    </time>
+  );
+}
+
 export function Notices({ state: { pending, progress, messages }, workspace }: PageProps) {
   return (
     <div class="page-notices">
@@ -18,6 +33,7 @@ export function Notices({ state: { pending, progress, messages }, workspace }: P
           {/* A bar that is animated would take a good part of a core from the work. */}
           <progress aria-label="Progress" value={progress?.done ?? 0} max={progress?.total || 1} />
           <span>{describe(progress)}</span>
+          <Elapsed />
           <button type="button" class="button" onClick={() => workspace.cancel()}>
             Cancel
           </button>
