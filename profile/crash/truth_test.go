@@ -58,8 +58,7 @@ func checkTruth(t *testing.T, report input.File, truth []truthFrame, symbols ...
 		for depth, call := range want.Chain {
 			site := sites[depth]
 			name := result.FuncName(site.Func)
-			// The reference puts a space between closing angle brackets.
-			if strings.ReplaceAll(call.Function, " >", ">") != name || site.Line != call.Line ||
+			if call.Function != name || site.Line != call.Line ||
 				call.Line != 0 && path.Base(result.Strings[site.File]) != path.Base(call.File) {
 				t.Errorf("%s, frame %d: got %s on line %d, want %v", report.Name, i, name, site.Line, call)
 			}
