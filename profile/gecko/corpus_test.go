@@ -161,3 +161,16 @@ func TestOtherProjectsFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestSleepIsAMetricOfItsOwn(t *testing.T) {
+	result := drop.Resolve(t, nil, fixture.Foreign(t, "public/processed-ls-linux.json"))
+	again := drop.Resolve(t, nil, input.Bytes("again", drop.Export(t, result, "firefox")))
+	// The length of the file's table of samples, and the sum of its weights.
+	for metric, want := range map[string]int64{"": 5130, "wall-samples": 13083} {
+		for _, p := range []*symbolicate.Result{result, again} {
+			if ranking, err := symbolicate.Top(p.Profile, symbolicate.TopOptions{Metric: metric}); err != nil || ranking.Total != want {
+				t.Errorf("metric %q totals %d, want %d: %v", metric, ranking.Total, want, err)
+			}
+		}
+	}
+}

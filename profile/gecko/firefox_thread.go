@@ -91,6 +91,10 @@ func (t *threadExporter) writeSamples(samples []int32) {
 		}
 	})
 	weights, unit := all.Weights[t.p.DefaultMetric], t.p.Metrics[t.p.DefaultMetric].Unit
+	// The format keeps sleep in its weights, where a reader finds it again by the lack of CPU time.
+	if wall := slices.Index(t.p.Metrics, wallMetric); wall >= 0 && unit == wallMetric.Unit && slices.Contains(t.p.Metrics, cpuMetric) {
+		weights = all.Weights[wall]
+	}
 	weightType, weight := "samples", func(i int) { t.Int(weights[samples[i]]) }
 	if nanoseconds := tally.Nanoseconds(unit); nanoseconds > 0 {
 		weightType = "tracing-ms"

@@ -44,8 +44,6 @@ type importer struct {
 	categories map[[2]int]uint16
 	timed      bool
 	lost       salvage.Lost
-	// records counts the rows of samples, each of which may stand for several.
-	records int
 	// pidSpaces serve the addresses that a processed profile left outside its libraries.
 	pidSpaces map[string]profile.SpaceID
 }
@@ -105,9 +103,7 @@ func (im *importer) describe() {
 	if version > 0 {
 		im.Fact("version", fmt.Sprintf("%d (%s)", version, kind))
 	}
-	if p.Metrics[0] == build.Count && p.Total(0) != int64(im.records) {
-		im.Fact("sample records", im.records)
-	}
+	finishWallMetric(p)
 	if version > newest {
 		im.Warnf("%s version %d is newer than %d, the last that is known; it was read as that, so check the stacks", kind, version, newest)
 	}

@@ -16,6 +16,7 @@ var (
 	timeMetric   = profile.Metric{Name: "time", Unit: "nanoseconds"}
 	bytesMetric  = profile.Metric{Name: "bytes", Unit: "bytes"}
 	cpuMetric    = profile.Metric{Name: "thread-cpu", Unit: "nanoseconds"}
+	wallMetric   = profile.Metric{Name: "wall-samples", Unit: "count"}
 	cyclesMetric = profile.Metric{Name: "thread-cycles", Unit: "count"}
 )
 
@@ -38,8 +39,12 @@ func (im *importer) addSamples(t *thread, thread int32, stacks *stackImporter, s
 		first.metric, first.scale = timeMetric, nanosecondsPerMillisecond
 	case "bytes":
 		first.metric = bytesMetric
+	default:
+		if taken, slept := splitSleep(&t.samples); slept != nil {
+			first.values = taken
+			weighings = append(weighings, weighing{metric: wallMetric, values: slept, scale: 1})
+		}
 	}
-	im.records += t.samples.length
 	if cpu := t.samples.columns["threadCPUDelta"]; slices.ContainsFunc(cpu, func(delta float64) bool { return delta > 0 }) {
 		switch m.cpuUnit {
 		case "ns":
@@ -59,6 +64,32 @@ func (im *importer) addSamples(t *thread, thread int32, stacks *stackImporter, s
 	im.addRows(&t.nativeAllocations, thread, shift, stacks.captured,
 		allocations("allocated", &t.nativeAllocations, 1), allocations("freed", &t.nativeAllocations, -1))
 	return last
+}
+
+// splitSleep parts the weights of a table in which samply gave a thread that used no CPU one sample,
+// weighted by the number of intervals that it slept. Both columns are nil for any other table.
+func splitSleep(samples *table) (taken, slept column) {
+	weights, cpu := samples.columns["weight"], samples.columns["threadCPUDelta"]
+	for row, weight := range weights {
+		if weight > 1 && cpu.number(row) == 0 {
+			if slept == nil {
+				taken, slept = slices.Clone(weights), make(column, len(weights))
+			}
+			taken[row], slept[row] = 1, weight-1
+		}
+	}
+	return taken, slept
+}
+
+// finishWallMetric adds the samples that were taken to those that were slept through.
+func finishWallMetric(p *profile.Profile) {
+	wall, taken := slices.Index(p.Metrics, wallMetric), slices.Index(p.Metrics, build.Count)
+	if wall < 0 {
+		return
+	}
+	for sample, weight := range p.Samples.Weights[taken] {
+		p.Samples.Weights[wall][sample] += weight
+	}
 }
 
 // blockRows is how many rows one call takes. Browsers switch to optimised WebAssembly only between
