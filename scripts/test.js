@@ -6,7 +6,7 @@ import { installPackages } from "./lib/install.js";
 import { cacheDir, findProgram, root } from "./lib/paths.js";
 
 const asWasm = { GOOS: "js", GOARCH: "wasm" };
-const goPackages = ["./...", "./testdata/fixture"];
+const goPackages = ["./...", "./testdata/fixture/..."];
 
 /**
  * @param {string} command

@@ -56,15 +56,15 @@ func (c *rootCommand) run(cmd *cobra.Command, paths []string) error {
 			return usageErrorf("--format: %w", err)
 		}
 	}
-	if err := c.queries.check(); err != nil {
+	if err := c.check(); err != nil {
 		return err
 	}
-	wantsFile := !c.queries.asked() || c.output != "" || c.format != ""
+	wantsFile := !c.asked() || c.output != "" || c.format != ""
 	result, err := c.resolve(paths, !wantsFile)
 	if err != nil {
 		return err
 	}
-	if err := c.queries.answer(cmd.OutOrStdout(), result); err != nil {
+	if err := c.answer(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}
 	if wantsFile && !c.dumpSyms {

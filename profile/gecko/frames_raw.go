@@ -107,9 +107,10 @@ func cutLibrary(text string) (name, library string, ok bool) {
 	name, rest := text[:at], text[at+len(" (in "):]
 	// A path may hold brackets itself, as "Program Files (x86)" does.
 	for i, depth := 0, 1; i < len(rest); i++ {
-		if rest[i] == '(' {
+		switch rest[i] {
+		case '(':
 			depth++
-		} else if rest[i] == ')' {
+		case ')':
 			depth--
 		}
 		if after := rest[i+1:]; depth == 0 && (after == "" || strings.HasPrefix(after, " + ") || strings.HasPrefix(after, " (")) {

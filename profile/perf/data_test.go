@@ -46,7 +46,7 @@ func TestDataAgreesWithPerfScript(t *testing.T) {
 func TestBuildIDsAreThoseThatPerfLists(t *testing.T) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	writer.Write(fixture.Bytes(t, "perf-gcc/perf.data"))
+	_, _ = writer.Write(fixture.Bytes(t, "perf-gcc/perf.data"))
 	writer.Close()
 	for _, data := range [][]byte{fixture.Bytes(t, "perf-gcc/perf.data"), packed.Bytes()} {
 		ids := map[string]string{}
@@ -172,7 +172,7 @@ func TestAlignedCompressedRecords(t *testing.T) {
 	r := shell(binary.LittleEndian)
 	var packed bytes.Buffer
 	writer, _ := zstd.NewWriter(&packed)
-	writer.Write(r.records)
+	_, _ = writer.Write(r.records)
 	writer.Flush()
 	r.records = nil
 	for chunk := range slices.Chunk(packed.Bytes(), 13) {

@@ -72,10 +72,10 @@ func (a *addressSpace) add(m symtab.Mapping, id symtab.ID, kind profile.AddressK
 	mapping := profile.Mapping{Mapping: m, Kind: kind}
 	if (m.Path != "" || !id.IsZero()) && !strings.HasPrefix(m.Path, "//anon") {
 		module := profile.Module{Path: m.Path, ID: id, Start: m.Start, End: m.End, Offset: m.Offset}
-		switch {
-		case m.Path == "":
+		switch m.Path {
+		case "":
 			module.Name = id.String()
-		case m.Path == vectors.Name:
+		case vectors.Name:
 			vectors.Attach(&module)
 		}
 		mapping.Module = a.b.Module(module)
