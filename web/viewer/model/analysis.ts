@@ -4,7 +4,7 @@ import { lineKeys } from "./lines.ts";
 import type { Profile } from "./profile.ts";
 import { grandTotal } from "./timeline.ts";
 import type { Step } from "./view.ts";
-import { type Costs, ranked, type Slice, tally, type Weighed, weighCalls, weighStacks } from "./weigh.ts";
+import { type Costs, keyNodes, ranked, type Slice, tally, type Weighed, weighCalls, weighStacks } from "./weigh.ts";
 
 /** The narrowed stacks, in the forms that the views need. Each is built when first used. */
 export interface Shapes {
@@ -35,6 +35,10 @@ export const inlinedFuncs = perObject(({ funcs, sites }: Profile) => {
   for (let site = 1; site < sites.outer.length; site++) if (sites.outer[site] !== 0) inlined[sites.func[site]] = 1;
   return inlined;
 });
+
+const ownKeys = perObject(({ funcs }: Profile) => funcs.name.map((_, func) => func));
+const funcKeyings = perObject((calls: Calls) => perObject((keys: Int32Array) => keyNodes(calls, calls.func, keys)));
+const siteKeyings = perObject((calls: Calls) => perObject((keys: Int32Array) => keyNodes(calls, calls.site, keys)));
 
 /** Costs by key, and the keys from hottest to coldest. */
 export interface Ranking extends Costs {
@@ -70,7 +74,7 @@ export class Analysis {
     return this.weigh(this.shapes.byLine());
   }
 
-  readonly functions = lazy(() => this.rankFuncs(this.profile.funcs.name.map((_, func) => func)));
+  readonly functions = lazy(() => this.rankFuncs(ownKeys(this.profile)));
 
   /** A line's key is a site on it. Self goes to the innermost line, however inlined code counts. */
   readonly lines = lazy(() => this.rankSites(lineKeys(this.profile)));
@@ -80,12 +84,12 @@ export class Analysis {
 
   rankFuncs(keys: Int32Array): Ranking {
     const weighed = this.byFunction();
-    return withOrder(tally(weighed, weighed.calls.func, keys));
+    return withOrder(tally(weighed, funcKeyings(weighed.calls)(keys)));
   }
 
   rankSites(keys: Int32Array): Ranking {
     const weighed = this.byLine();
-    return withOrder(tally(weighed, weighed.calls.site, keys));
+    return withOrder(tally(weighed, siteKeyings(weighed.calls)(keys)));
   }
 
   /** The weight of the samples that pass through any of the marked functions. */

@@ -49,27 +49,46 @@ export function weighCalls(calls: Calls, stackWeights: Float64Array): Weighed {
   return { calls, self, total };
 }
 
-/**
- * Sums costs by key, counting a sample once however often its stack has the key.
- * A node's key is `keys[column[node]]`, where `column` is its function or its site.
- */
-export function tally(weighed: Weighed, column: Int32Array, keys: Int32Array): Costs {
-  const { parent, firstChild, nextSibling } = weighed.calls;
+/** How the nodes of some calls are told apart. It holds no weights, so it serves every slice. */
+export interface Keying {
+  size: number;
+  keyOfNode: Int32Array;
+  /** 1 for a node with no ancestor of the same key. Only these count towards a total. */
+  outermost: Uint8Array;
+}
+
+/** A node's key is `keys[column[node]]`, where `column` is its function or its site. */
+export function keyNodes(
+  { count, parent, firstChild, nextSibling }: Calls,
+  column: Int32Array,
+  keys: Int32Array,
+): Keying {
   const size = keys.reduce((most, key) => Math.max(most, key), 0) + 1;
-  const costs = { self: new Float64Array(size), total: new Float64Array(size) };
+  const keyOfNode = new Int32Array(count);
+  for (let node = 1; node < count; node++) keyOfNode[node] = keys[column[node]];
+  const outermost = new Uint8Array(count);
   const onStack = new Int32Array(size);
   for (let node = firstChild[ROOT]; node !== ROOT; ) {
-    const key = keys[column[node]];
-    costs.self[key] += weighed.self[node];
-    if (onStack[key]++ === 0) costs.total[key] += weighed.total[node];
+    outermost[node] = onStack[keyOfNode[node]]++ === 0 ? 1 : 0;
     let next = firstChild[node];
     for (; next === ROOT && node !== ROOT; node = parent[node]) {
-      onStack[keys[column[node]]]--;
+      onStack[keyOfNode[node]]--;
       next = nextSibling[node];
     }
     node = next;
   }
-  return costs;
+  return { size, keyOfNode, outermost };
+}
+
+/** Sums costs by key, counting a sample once however often its stack has the key. */
+export function tally(nodes: Costs, { size, keyOfNode, outermost }: Keying): Costs {
+  const self = new Float64Array(size);
+  const total = new Float64Array(size);
+  for (let node = 1; node < keyOfNode.length; node++) {
+    self[keyOfNode[node]] += nodes.self[node];
+    total[keyOfNode[node]] += outermost[node] * nodes.total[node];
+  }
+  return { self, total };
 }
 
 /** The keys that cost anything, by falling self and then falling total. */

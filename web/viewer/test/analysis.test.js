@@ -5,7 +5,7 @@ import { findFunc, funcName, lineLabel, refTo } from "../model/funcs.ts";
 import { byGroup, byModule } from "../model/groups.ts";
 import { matchFuncs, searchPattern } from "../model/search.ts";
 import { costsByLine } from "../model/source.ts";
-import { analyse, funcNamed, functionsOf, profileOf, spelled, step } from "./profile.js";
+import { analyse, funcNamed, functionsOf, profileOf, spelled, step } from "./profile.ts";
 
 const program = profileOf([
   { stack: "app!main@m.c:1;app!run@m.c:5>app!step@s.h:2", weight: 4 },

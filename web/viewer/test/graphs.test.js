@@ -6,7 +6,7 @@ import { layoutFlame, neighbourBox, pan, zoomAbout } from "../model/flame.ts";
 import { funcName } from "../model/funcs.ts";
 import { chooseThreads, groupTracks, histogram } from "../model/timeline.ts";
 import { callTree, findHeaviest, neighbours } from "../model/tree.ts";
-import { analyse, funcNamed, outline, profileOf } from "./profile.js";
+import { analyse, funcNamed, outline, profileOf } from "./profile.ts";
 
 const viewport = { zoom: [0, 1], width: 100, firstRow: 0, lastRow: 50 };
 const treeOf = (profile, { inverted = false, collapse = false, ...options } = {}) =>

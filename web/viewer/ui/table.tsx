@@ -42,7 +42,7 @@ export interface TableProps<Row> {
 /** As in the style sheet. */
 const ROW_HEIGHT = 24;
 /** Up to this many rows are all in the page, where the browser's own search finds them. */
-const SHORT = 150;
+const SHORT = 100;
 
 function rowAfterKey(key: string, current: number, count: number, page: number): number | undefined {
   const moves: Record<string, number> = {
