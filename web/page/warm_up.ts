@@ -12,12 +12,14 @@ export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: W
   await workspace.started;
   if (!workspace.state.ready || workspace.state.pending > 0) return;
   const spare = new Engine<File>(compiled, browserPort);
+  const dropped = new AbortController();
+  addEventListener("drop", () => dropped.abort(), { once: true });
   try {
     const inputs = inputsFor(await withFiles(noChoices, (await example()).files), "");
-    const [profile] = (await spare.ask<"files">(inputs, { op: "files" })).profiles;
-    await spare.read(inputs, { op: "view", profile });
+    const [profile] = (await spare.ask<"files">(inputs, { op: "files" }, dropped)).profiles;
+    await spare.read(inputs, { op: "view", profile }, dropped);
   } catch {
-    // The first drop is then a little slower.
+    // Real work has begun, or else it will be a little slower.
   }
   await spare.release();
 }
