@@ -43,7 +43,7 @@ const steps = {
     const unformatted = output("gofmt", "-l", "cmd", "profile", "symtab", "testdata", "wasm", "web");
     if (unformatted) throw new Error(`gofmt -w is needed for:\n${unformatted}`);
   },
-  biome: () => run("npx", ["biome", "ci", "--error-on-warnings"]),
+  biome: () => run("npx", ["biome", "ci", "--error-on-warnings", "--colors=off"]),
   tsc: () => run("npx", ["tsc", "-p", "web"]),
   go: () => run("go", ["test", ...goPackages]),
   wasm() {
