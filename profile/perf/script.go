@@ -22,6 +22,9 @@ type scriptReader struct {
 	frames []profile.FrameID
 	// inChain is set from a frame of a call chain to the next blank line.
 	inChain bool
+	// anyFrame and anyChain tell what the text has held so far, and unplaced that a frame
+	// had neither a name nor a module to look it up in.
+	anyFrame, anyChain, unplaced bool
 
 	lost                  uint64
 	skipped, firstSkipped int
@@ -174,7 +177,7 @@ func (r *scriptReader) chainFrame(line []byte) bool {
 		// What looked like the header's ip was a data address.
 		s.open, s.hasChain, s.entries = true, true, s.entries[:0]
 	}
-	s.certain, r.inChain = true, true
+	s.certain, r.inChain, r.anyChain = true, true, true
 	if frame.address < firstContext {
 		s.entries = append(s.entries, entry{knownFrame: frame, inlined: frame.inlined})
 	}
@@ -190,6 +193,7 @@ func (r *scriptReader) endSample() {
 		if s.thread == nil {
 			s.thread = r.threadOf(&header{pid: unknownPID})
 		}
+		r.anyFrame = r.anyFrame || len(s.entries) > 0
 		stack := r.stack()
 		if !r.timed {
 			r.Sample(stack, r.rowOf(s.thread), 1)
@@ -206,7 +210,13 @@ func (r *scriptReader) warnOfDoubts() {
 	if r.skipped > 0 {
 		r.Warnf("skipped lines that are not perf script output: %d, the first at line %d", r.skipped, r.firstSkipped)
 	}
-	if r.assumed {
+	if !r.anyFrame {
+		r.Warnf("no sample has an address; print them with perf script -F +ip,+sym,+dso")
+	}
+	if r.unplaced {
+		r.Warnf("frames without a module cannot be looked up; print them with perf script -F +dso")
+	}
+	if r.assumed && r.anyChain {
 		r.Warnf("nothing shows whether the call chains hold file offsets or process addresses, so they were taken as addresses; perf script --show-mmap-events settles it")
 	}
 }

@@ -127,6 +127,7 @@ func (r *scriptReader) printedFunc(module profile.ModuleID, symbol string) profi
 func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	path := filePath(f.path)
 	isOffset := r.offsets && r.sample.hasChain
+	r.unplaced = r.unplaced || !f.hasModule && f.symbol == "" && !f.kernel && (isOffset || len(r.code) == 0)
 	switch {
 	case f.kernel:
 		return r.frameIn(r.kernel, r.kernel.ranges.at(f.address), f.address, path)

@@ -89,6 +89,12 @@ func TestChainsHoldOffsetsOrAddresses(t *testing.T) {
 	expectWarning(t, readScript(t, header+chain("500000 f (/bin/a)")), "taken as addresses")
 }
 
+func TestMissingColumnsAreNamed(t *testing.T) {
+	expectWarning(t, readScript(t, "               a     1 2.000000: sched:sched_wakeup: comm=b pid=2\n"), "-F +ip")
+	expectWarning(t, readScript(t, mapsA+"a 1 2.000000: 1 cs: \n"+chain("3010")), "-F +dso")
+	expect(t, "no chains", readScript(t, "   2000000      550000001010 f+0x18 (/bin/a)\n").Warnings, "[]")
+}
+
 func TestPrintedNamesAreKept(t *testing.T) {
 	const header = "a 1 2.000000: 1 cs: \n"
 	for text, want := range map[string]string{
@@ -177,6 +183,8 @@ func TestOnlyPerfFilesAreTaken(t *testing.T) {
 		"     7f0000001000\n     7f0000002000\n",
 		"func f() {\n\tadd(1)\n\tface (x)\n}\n",
 		"                 U free\n0000000000001000 T main\n",
+		"0000000000001000 0000000000000020 T main\n0000000000001020 0000000000000008 t add\n",
+		"ffffffff81000000 0000000000000020 T start\n",
 	} {
 		files = append(files, input.Bytes(text, []byte(text)))
 	}
