@@ -12,6 +12,8 @@ type evidence struct {
 	sized, wide, arm, hasInit bool
 	// program is set by an entry point, and relocatable by the start-up code of a library or a PIE.
 	program, relocatable bool
+	// endsAtZero is set when a symbol that follows the code has the value 0.
+	endsAtZero bool
 
 	base    uint64
 	hasBase bool
@@ -47,6 +49,8 @@ func (e *evidence) observe(l *line) (marker bool) {
 		if !e.hasBase {
 			e.base, e.hasBase = l.address&^(pageSize-1), true
 		}
+	case "_fini", "_end", "_edata", "runtime.etext":
+		e.endsAtZero = e.endsAtZero || l.digits > 0 && l.address == 0 && l.letter != 'U'
 	case "_init":
 		e.hasInit = true
 	case "_start", "runtime.text":

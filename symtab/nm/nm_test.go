@@ -50,6 +50,18 @@ func TestEveryWayOfRunningNM(t *testing.T) {
 	}
 }
 
+func TestSizesAreNotTakenForAddresses(t *testing.T) {
+	for _, file := range []string{"program/debug/gcc/libgeom.so.debug", "program/debug/lld/demo.debug"} {
+		for _, call := range []string{"nm --size-sort", "nm --size-sort -r -C", "llvm-nm --size-sort"} {
+			words := append(strings.Fields(call), fixture.Path(t, file))
+			listing := input.Bytes("listing", tt.Run(t, "", words[0], words[1:]...))
+			tt.Mentions(t, tt.Use(t, nm.Format, listing).Err, "again with -S")
+		}
+	}
+	firmware := open(t, "00000000 T vectors", "00000020 t reset", "00000080 T main", "000000c0 T _etext")
+	tt.Equal(t, "code from address 0", tt.Chain(t, firmware, 0x24), "reset")
+}
+
 func TestSizesEndFunctions(t *testing.T) {
 	sized := tt.Open(t, nm.Format, fixture.File(t, "program/debug/lld/libgeom.so.nm-SC"))
 	tt.Equal(t, "last byte", tt.Chain(t, sized, 0x1924), "geom::checksum(unsigned char const*, unsigned long)")
@@ -167,7 +179,7 @@ func TestOrderOfLinesChangesNothing(t *testing.T) {
 func TestLookupEqualsTheWholeIndex(t *testing.T) {
 	fixture.Property(t, func(r *rapid.T) {
 		names, letters := []string{"f", "_g", "$d", ".L1", "etext", "_init"}, "TTttWr"
-		lines, address := []string{"0000000000000001 t _first"}, 0x10
+		lines, address := []string{"0000000000000101 t _first"}, 0x110
 		if rapid.Bool().Draw(r, "Mach-O") {
 			names, letters = []string{"_f", "_g", "Llabel"}, "Tt"
 		}
@@ -182,7 +194,7 @@ func TestLookupEqualsTheWholeIndex(t *testing.T) {
 		}
 		whole, _ := open(t, lines...).Symbols()
 		lazy := open(t, lines...)
-		for addr := uint64(0); addr < uint64(address)+50; addr += 3 {
+		for addr := uint64(0x100); addr < uint64(address)+50; addr += 3 {
 			if got, want := tt.Lookup(t, lazy, addr), tt.Lookup(t, whole, addr); !reflect.DeepEqual(got, want) {
 				r.Fatalf("%#x gives %v, want %v in\n%s", addr, got, want, strings.Join(lines, "\n"))
 			}

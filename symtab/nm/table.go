@@ -40,6 +40,9 @@ func (p *part) newTable(moduleNames []string) (*table, error) {
 	if p.looksDecimal() {
 		return nil, errors.New("its addresses seem to be decimal; run nm again without -t or --radix")
 	}
+	if p.looksSizeSorted() {
+		return nil, errors.New("it seems to hold sizes where addresses belong, as --size-sort prints them; run nm again with -S")
+	}
 	p.symbols = sortByAddress(p.symbols)
 	var t *table
 	if p.isMachO() {
@@ -110,19 +113,3 @@ func (t *table) Boundaries() ([]uint64, error) {
 }
 
 func (t *table) Layout() symtab.Layout { return t.layout }
-
-// looksDecimal reports whether there are too many different addresses for none to hold a hex letter.
-func (p *part) looksDecimal() bool {
-	const enough = 64
-	changes := 0
-	for i, s := range p.symbols {
-		// A digit above 9 has bit 3 set, and bit 2 or 1.
-		if s.address&(s.address<<1|s.address<<2)&0x8888888888888888 != 0 {
-			return false
-		}
-		if i > 0 && s.address != p.symbols[i-1].address {
-			changes++
-		}
-	}
-	return changes >= enough
-}
