@@ -11,6 +11,8 @@ import { syntheticStacks } from "./synthetic-stacks.js";
 
 const ROUNDS = 3;
 const FRAMES = 60;
+/** How many seconds speedscope is waited for. */
+const PATIENCE = 90;
 
 /**
  * Seconds from the drop to the first frame after speedscope has put the profile's name in its title.
@@ -33,9 +35,17 @@ async function speedscopeFirstPaint(path) {
       });
       observer.observe(document.head, { subtree: true, childList: true, characterData: true });
     });
+    let failure = "";
+    page.on("dialog", (dialog) => (failure = dialog.message()));
+    page.on("pageerror", (error) => (failure = error.message));
     await dropFiles(page, [path]);
-    return (
-      Number(await (await page.waitForFunction("window.firstPaint", null, { timeout: 600_000 })).jsonValue()) / 1000
+    const painted = page.waitForFunction("window.firstPaint", null, { timeout: 1000 * PATIENCE });
+    return await painted.then(
+      async (time) => Number(await time.jsonValue()) / 1000,
+      (error) => {
+        if (error.name === "TimeoutError" && !failure) return PATIENCE;
+        throw new Error(`speedscope failed: ${failure || error.message}`);
+      },
     );
   } finally {
     await browser.close();
@@ -135,7 +145,7 @@ export default async function viewer() {
     );
     if (!text.includes("1,000,000 samples")) throw new Error(`The page does not show a million samples:\n${text}`);
     ours.push(seconds);
-    theirs.push(await speedscopeFirstPaint(path));
+    theirs.push(theirs.includes(PATIENCE) ? PATIENCE : await speedscopeFirstPaint(path));
   }
   printTable([
     ["1,000,000 samples, 100,000 stacks", "symdrop", "speedscope", "ratio"],
@@ -144,6 +154,8 @@ export default async function viewer() {
       ...[median(ours), median(theirs), median(ours) / median(theirs)].map((n) => n.toFixed(2)),
     ],
   ]);
+  if (median(theirs) === PATIENCE)
+    console.log("speedscope had not painted by then, so its time is only a lower bound.");
   console.log();
   /** @param {number[]} times */
   const slow = (times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)];
