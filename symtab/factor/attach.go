@@ -41,6 +41,12 @@ func attachImage(run symtab.Run, h header, load func() *image) ([]symtab.Placeme
 	if !isSampled(run, region) {
 		return nil, nil
 	}
+	if rival := rivalOf(h, run, base.address); rival != "" && !base.certain {
+		if holdsSamples(h, run, base.address) {
+			run.Note(fmt.Sprintf("It is not used, since %s may as well be the image that ran. Give only the one that did, or add a word table.", rival))
+		}
+		return nil, nil
+	}
 	m := load()
 	m.noteDamage(run.Note)
 	run.Note(fmt.Sprintf("The code heap is taken to start at %#x, %s.", base.address, base.source))
@@ -52,6 +58,25 @@ func attachImage(run symtab.Run, h header, load func() *image) ([]symtab.Placeme
 		run.Note("Inline caches are freed and reused during a run, so the [PIC …] names are a best guess.")
 	}
 	return []symtab.Placement{{Mapping: region, Table: table, Rank: imageRank, Certain: base.certain}}, nil
+}
+
+// rivalOf names another image whose code heap would hold samples too. Factor's own folder often has several.
+func rivalOf(h header, run symtab.Run, base uint64) string {
+	for _, peer := range run.Peers {
+		if peer.Format != imageFormatName {
+			continue
+		}
+		other, err := findHeader(peer.File)
+		isCopy := other.data.size == h.data.size && other.code.size == h.code.size
+		if err == nil && !isCopy && holdsSamples(other, run, base) {
+			return peer.File.Name
+		}
+	}
+	return ""
+}
+
+func holdsSamples(h header, run symtab.Run, base uint64) bool {
+	return isSampled(run, symtab.Mapping{Start: base, End: base + h.code.size})
 }
 
 // A codeBase is where the code heap was loaded. It has no source when that is unknown.

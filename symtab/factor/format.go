@@ -12,7 +12,7 @@ import (
 // ImageFormat reads an image, on its own or at the end of an executable.
 // The Table that its Object opens takes offsets in the code heap.
 var ImageFormat = symtab.Format{
-	Name:  "Factor image",
+	Name:  imageFormatName,
 	Sniff: sniffImage,
 	Read:  readImage,
 	Settings: []input.Setting{{
@@ -26,14 +26,14 @@ var WordsFormat = symtab.Format{Name: wordsFormatName, Sniff: sniffWords, Read: 
 
 const (
 	baseSetting     = "code-base"
+	imageFormatName = "Factor image"
 	wordsFormatName = "Factor word table"
 	// moduleName is what the code heap is called among a profile's modules.
 	moduleName = "Factor code heap"
 )
 
 func readImage(f input.File) ([]*symtab.Object, error) {
-	head, _ := f.Head() // Damage shows again when the heaps are read.
-	h, err := findHeader(head)
+	h, err := findHeader(f)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,8 @@ func sniffImage(head input.Head) bool {
 	return embedded || bytes.HasPrefix(head.Bytes, []byte(magic))
 }
 
-func findHeader(head input.Head) (header, error) {
+func findHeader(f input.File) (header, error) {
+	head, _ := f.Head() // Damage shows again when the heaps are read.
 	if h, ok := embeddedHeader(head); ok {
 		return h, nil
 	}
@@ -92,7 +93,7 @@ func parseHeader(data []byte) (header, error) {
 		w = 8
 	}
 	if uint64(len(data)) < w.times(fixedCells) {
-		return header{}, fmt.Errorf("the header is cut short at offset %#x; copy the file again", len(data))
+		return header{}, fmt.Errorf("the header is cut short at offset %#x", len(data))
 	}
 	if found := w.cell(data, 1); found != version {
 		return header{}, fmt.Errorf("the version at offset %#x is %d, and only %d is known; bring a word table instead", uint64(w), found, version)

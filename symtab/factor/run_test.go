@@ -2,6 +2,7 @@ package factor_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"os"
@@ -168,4 +169,25 @@ func FuzzWords(f *testing.F) {
 		found, _ := names(map[*symtab.Format][]byte{&factor.ImageFormat: image, &factor.WordsFormat: data}, symtab.Run{Addresses: []uint64{0x7f0000001120}})
 		equal(t, "a name holds a line end", strings.Contains(found[0], "\n"), false)
 	})
+}
+
+func TestSeveralImages(t *testing.T) {
+	script, demo := fixture.File(t, "factor/demo.perf-script.txt"), fixture.File(t, "factor/demo.layout.image.gz")
+	image := unpack(t, "factor/demo.layout.image.gz")
+	shorter := slices.Clone(image[:len(image)-16])
+	binary.LittleEndian.PutUint64(shorter[40:], binary.LittleEndian.Uint64(shorter[40:])-16)
+	for _, c := range []struct {
+		other []byte
+		fib   int64
+	}{{fixture.Bytes(t, "factor/tiny-64.image"), 67}, {image, 67}, {shorter, 0}} {
+		result := drop.Resolve(t, nil, script, demo, input.Bytes("a.image", c.other))
+		self, _ := inCodeHeap(t, result)
+		equal(t, "demo:fib", self["demo:fib"], c.fib)
+		equal(t, "it says why", strings.Contains(fmt.Sprint(result.Warnings), "a.image may as well be"), c.fib == 0)
+	}
+}
+
+func TestLongWordIsFlagged(t *testing.T) {
+	_, notes := frozenNames([]byte(frozenWords(t) + "7f0000002000\t7f0000002010\tdemo\t" + strings.Repeat("x", symtab.MaxName) + "\n"))
+	equal(t, "it names the limit", strings.Contains(notes, "line 3: a name is over the limit of 1 MiB"), true)
 }

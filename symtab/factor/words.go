@@ -75,6 +75,9 @@ func loadWords(f input.File) *wordTable {
 			name = append(name, ':')
 		}
 		name = append(name, w.name...)
+		if len(name) > symtab.MaxName && t.damage == nil {
+			t.damage = lines.Errorf("a name is %w of 1 MiB", input.ErrLimit)
+		}
 		builder.Add(name, w.start, w.end-w.start, symtab.Public)
 		t.start, t.end = min(t.start, w.start), max(t.end, w.end)
 	}
