@@ -131,6 +131,9 @@ func (z *zone) table(note func(string)) symtab.Table {
 		if e.name == "" {
 			note("Some entries of the code zone are of an unknown kind or have no name.")
 		}
+		if len(e.name) > symtab.MaxName {
+			note("Some names in the code zone are over the limit of 1 MiB, and are left out.")
+		}
 		functions.Add([]byte(e.name), e.address, limit-e.address, e.kind)
 		e.addSpans(&spans, limit)
 	}

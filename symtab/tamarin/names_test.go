@@ -90,3 +90,10 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestLongNameIsFlagged(t *testing.T) {
+	names, damage := shown([]byte("method\t1000\t" + strings.Repeat("x", symtab.MaxName+1) + "\nmethod\t2000\tnext\n"))
+	if fmt.Sprint(names, damage) != "[next] line 1: a name is over the limit of 1 MiB" {
+		t.Errorf("%.80q, %v", names, damage)
+	}
+}

@@ -25,6 +25,9 @@ func readNames(f input.File) (tables [len(kinds)]table, damage error) {
 		case ok:
 			started = true
 			builders[kind].Add(display(kind, pointer, name), pointer, 1, symtab.Public)
+			if len(name) > symtab.MaxName {
+				damage = cmp.Or(damage, lines.Errorf("a name is %w of 1 MiB", input.ErrLimit))
+			}
 			if lines.Cut() {
 				damage = cmp.Or(damage, lines.Errorf("it has no line end; if the file is cut short, so is its last name"))
 			}
