@@ -53,7 +53,7 @@ func walkTar(w *Walker, f input.File, visit visitor) error {
 	}
 	const block = 512
 	var contentEnd int64
-	for entries := tar.NewReader(stream); ; {
+	for entries, number := tar.NewReader(stream), 1; ; number++ {
 		entry, err := entries.Next()
 		offset := position()
 		switch {
@@ -63,19 +63,17 @@ func walkTar(w *Walker, f input.File, visit visitor) error {
 			return nil
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return fmt.Errorf("at offset %d of the tar data: %w", offset, err)
-		case entry.Typeflag != tar.TypeReg || isSparse(entry):
+		case entry.Typeflag != tar.TypeReg && entry.Typeflag != tar.TypeGNUSparse:
 			contentEnd = offset
 			continue
 		}
-		contentEnd = offset + entry.Size
-		if !compressed {
+		if contentEnd = offset; !isSparse(entry) {
+			contentEnd += entry.Size
+		}
+		if !compressed && !isSparse(entry) {
 			err = visit(entry.Name, entry.Size, io.NewSectionReader(f, offset, entry.Size))
 		} else {
-			m := &member{size: entry.Size, stream: entries, open: func() (io.Reader, error) {
-				again := f.Stream()
-				_, err := io.CopyN(io.Discard, again, offset)
-				return io.LimitReader(again, entry.Size), noEOF(err)
-			}}
+			m := &member{size: entry.Size, stream: entries, open: func() (io.Reader, error) { return openEntry(f, number) }}
 			err = visit(entry.Name, entry.Size, m)
 			w.visited(m, true)
 		}
@@ -85,9 +83,20 @@ func walkTar(w *Walker, f input.File, visit visitor) error {
 	}
 }
 
+// openEntry reads a tar file again, up to the entry with this number.
+func openEntry(f input.File, number int) (io.Reader, error) {
+	entries := tar.NewReader(f.Stream())
+	for range number {
+		if _, err := entries.Next(); err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return nil, noEOF(err)
+		}
+	}
+	return entries, nil
+}
+
 // isSparse tells a member whose bytes do not lie in a row, and so cannot be read by offset.
 func isSparse(entry *tar.Header) bool {
-	return entry.PAXRecords["GNU.sparse.major"] != "" || entry.PAXRecords["GNU.sparse.size"] != ""
+	return entry.Typeflag == tar.TypeGNUSparse || entry.PAXRecords["GNU.sparse.major"] != "" || entry.PAXRecords["GNU.sparse.size"] != ""
 }
 
 type countingReader struct {

@@ -45,7 +45,12 @@ func visitZipEntry(w *Walker, f input.File, entry *zip.File, visit visitor) erro
 		}
 		return visit(entry.Name, size, io.NewSectionReader(f, offset, size))
 	}
-	m := &member{size: size, open: func() (io.Reader, error) { return entry.Open() }}
+	m := &member{size: size, open: func() (io.Reader, error) {
+		if entry.Method != zip.Deflate {
+			return nil, fmt.Errorf("it is packed by zip method %d, and only deflate is read, so unpack the archive first", entry.Method)
+		}
+		return entry.Open()
+	}}
 	defer w.visited(m, false)
 	return visit(entry.Name, size, m)
 }
