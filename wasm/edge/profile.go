@@ -1,6 +1,7 @@
 package edge
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -18,11 +19,8 @@ import (
 // serveProfile symbolicates the one profile among a request's files.
 func (h *handler) serveProfile(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	format := query.Get("format")
-	if format != "" {
-		if _, err := symbolicate.Export(nil, format); err != nil {
-			return err
-		}
+	if err := checkParameters(query); err != nil {
+		return err
 	}
 	files, err := h.readFiles(r, "profile")
 	if err != nil {
@@ -36,8 +34,11 @@ func (h *handler) serveProfile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	export, err := h.export(r.Context(), p, format)
+	export, err := h.export(r.Context(), p, query.Get("format"))
 	if err != nil {
+		return err
+	}
+	if p.DefaultMetric, err = symbolicate.MetricNamed(p, query.Get("metric")); err != nil {
 		return err
 	}
 	describeModules(w.Header(), p)
@@ -45,6 +46,30 @@ func (h *handler) serveProfile(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeProfile(w, p, export)
+}
+
+// checkParameters refuses a misspelt name, which would otherwise change the answer without a word.
+func checkParameters(query url.Values) error {
+	known := []string{"format", "metric", "symbols", "set", "strict", "name"}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no parameter %q: choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	var settings []string
+	for _, setting := range symbolicate.Settings() {
+		settings = append(settings, setting.Name)
+	}
+	for _, pair := range query["set"] {
+		if name, _, ok := strings.Cut(pair, "="); ok && !slices.Contains(settings, name) {
+			return fmt.Errorf("there is no setting %q: choose from %s", name, strings.Join(settings, ", "))
+		}
+	}
+	if format := query.Get("format"); format != "" {
+		_, err := symbolicate.Export(nil, format)
+		return err
+	}
+	return nil
 }
 
 // addSent adds the files of a request, and refuses it if any is of no use.
@@ -80,8 +105,11 @@ func (v *storeView) resolve(files []input.File, query url.Values) (*profile.Prof
 		return nil, err
 	}
 	profiles := session.Profiles()
-	if len(profiles) != 1 {
-		return nil, fmt.Errorf("the body must hold one profile or backtrace, and it holds %d %q", len(profiles), profiles)
+	if len(profiles) == 0 {
+		return nil, errors.New("the body holds no profile or backtrace: add one, or store symbol files with PUT /symbols")
+	}
+	if len(profiles) > 1 {
+		return nil, fmt.Errorf("the body holds %d profiles: send one of %s", len(profiles), strings.Join(profiles, ", "))
 	}
 	assigned, err := v.assigned(query)
 	if err != nil {

@@ -65,13 +65,21 @@ func TestBacktraceWithoutIDs(t *testing.T) {
 	s.post("", body, "Content-Type", contentType).want(200, "main.cpp:55")
 }
 
+func TestProfileTakesAMetric(t *testing.T) {
+	s := newServer(t, Config{Symbols: sources(t, "avm/synthetic-edge.names.tsv")})
+	s.post("?format=folded&metric=live", corpus(t, "avm/synthetic-edge.samples64.bin")).want(200, ";Point 1")
+}
+
 func TestProfileRefusals(t *testing.T) {
 	s := newServer(t, Config{})
 	s.post("?format=xml", backtrace).want(400, `no format "xml"`)
 	s.post("?format=html", backtrace).want(501, "no viewer")
 	s.post("?set=base", backtrace).want(400, "NAME=VALUE")
 	s.post("", "hello").want(400, "no profile")
-	s.post("", corpus(t, "program/debug/gcc/demo.nm")).want(400, "holds 0")
+	s.post("", corpus(t, "program/debug/gcc/demo.nm")).want(400, "holds no profile")
+	s.post("?fromat=folded", backtrace).want(400, `no parameter "fromat"`)
+	s.post("?set=base=1", backtrace).want(400, `no setting "base"`)
+	s.post("?metric=live", backtrace).want(400, `no metric "live"`)
 	trace := input.Bytes("trace.txt", []byte(backtrace))
 	for count, want := range map[int]string{2: "holds 2", maxParts + 1: "limit of 256 files"} {
 		body, contentType := form(t, slices.Repeat([]input.File{trace}, count)...)

@@ -77,9 +77,14 @@ func readJobs(body io.Reader, maxFrames int) ([]job, error) {
 }
 
 func (r *requestReader) failf(format string, args ...any) {
-	if r.err == nil {
-		r.err = fmt.Errorf("at %#q (byte %d): %w", r.decoder.StackPointer(), r.decoder.InputOffset(), fmt.Errorf(format, args...))
+	if r.err != nil {
+		return
 	}
+	place := fmt.Sprintf("byte %d", r.decoder.InputOffset())
+	if pointer := r.decoder.StackPointer(); pointer != "" {
+		place = fmt.Sprintf("%#q (%s)", pointer, place)
+	}
+	r.err = fmt.Errorf("at %s: %w", place, fmt.Errorf(format, args...))
 }
 
 func (r *requestReader) limit(count, limit int, what string) {
