@@ -101,7 +101,10 @@ func (c *indexCommand) write(index symbolicate.Index) error {
 		warnings, err := index.Write(w)
 		c.bar.clear()
 		for _, warning := range warnings {
-			sayf(c.cmd, "%s: %s", index.Files[0], warning)
+			if !slices.ContainsFunc(index.Files, func(name string) bool { return strings.HasPrefix(warning, name) }) {
+				warning = index.Files[0] + ": " + warning
+			}
+			sayf(c.cmd, "%s", warning)
 		}
 		return err
 	})

@@ -84,7 +84,7 @@ func (x Index) Write(w io.Writer) (warnings []string, err error) {
 			return nil, fmt.Errorf("%s gives no symbols: %s", x.Files[0], strings.Join(table.notes(), " "))
 		}
 	}
-	return symidx.Write(w, symidx.Source{Module: x.module(), Table: table, Notes: table.notes})
+	return symidx.Write(w, symidx.Source{Module: x.module(), Table: table, Notes: table.lacks})
 }
 
 // A sweptTable is asked about each of its boundaries once, so it keeps no answers and knows how far it is.
@@ -92,6 +92,13 @@ type sweptTable struct {
 	*combined
 	done, total int
 	progress    func(done, total int)
+}
+
+// lacks leaves out the doubts of a stripped file where a richer one answers in its place.
+func (t *sweptTable) lacks() []string {
+	least := min(t.parts[0].object.Detail, symtab.Functions)
+	answering := combined{parts: keep(t.parts, func(part *openTable) bool { return part.object.Detail >= least })}
+	return answering.notes()
 }
 
 func (t *sweptTable) Boundaries() ([]uint64, error) {

@@ -3,8 +3,10 @@ package symbolicate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -74,12 +76,14 @@ func (s *Session) describeObject(o *object) (d symtab.Description, warnings []st
 		index, _ := table.Symbols() // Damage is among the table's notes.
 		fact("symbols", index.Len())
 		fact("base", fmt.Sprintf("%#x", table.layout.Base))
-		warnings = slices.Clone(table.notes)
+		for _, note := range table.notes {
+			warnings = append(warnings, strings.TrimPrefix(note, o.File.Base()+": "))
+		}
 	}
 	if o.Describe != nil {
 		own, err := guard(o.Describe)
-		if err != nil {
-			warnings = append(warnings, err.Error())
+		if err != nil && len(warnings) == 0 { // The table's notes tell of the same damage.
+			warnings = strings.Split(err.Error(), "\n")
 		}
 		d.Facts, d.Listings = append(d.Facts, own.Facts...), own.Listings
 	}
@@ -87,10 +91,7 @@ func (s *Session) describeObject(o *object) (d symtab.Description, warnings []st
 }
 
 func describeProfile(p *profile.Profile) symtab.Description {
-	samples := make([]int, len(p.Threads))
-	for _, thread := range p.Samples.Thread {
-		samples[thread]++
-	}
+	samples, total := samplesByThread(p)
 	var metrics, threads, modules [][]any
 	for i, metric := range p.Metrics {
 		metrics = append(metrics, []any{metric.Name, metric.Unit, p.Total(i)})
@@ -103,7 +104,7 @@ func describeProfile(p *profile.Profile) symtab.Description {
 	}
 	return symtab.Description{
 		Facts: append(slices.Clip(p.Facts),
-			symtab.Fact{Name: "samples", Value: len(p.Samples.Stack)},
+			symtab.Fact{Name: "samples", Value: total},
 			symtab.Fact{Name: "markers", Value: len(p.Markers)}),
 		Listings: []symtab.Listing{
 			{Name: "metrics", Columns: []string{"name", "unit", "total"}, Rows: slices.Values(metrics)},
@@ -111,4 +112,19 @@ func describeProfile(p *profile.Profile) symtab.Description {
 			{Name: "modules", Columns: []string{"name", "id", "path"}, Rows: slices.Values(modules)},
 		},
 	}
+}
+
+// samplesByThread goes by the sample count where that is a metric, since one row may stand for many samples or none.
+func samplesByThread(p *profile.Profile) (samples []int64, total int64) {
+	metric := slices.Index(p.Metrics, build.Count)
+	samples = make([]int64, len(p.Threads))
+	for row, thread := range p.Samples.Thread {
+		count := int64(1)
+		if metric >= 0 {
+			count = p.Samples.Weights[metric][row]
+		}
+		samples[thread] += count
+		total += count
+	}
+	return samples, total
 }

@@ -77,7 +77,7 @@ func (r *Result) Places() []Place {
 	mappings := map[profile.ModuleID][]profile.Mapping{}
 	var all []recorded
 	for id, frame := range r.Frames {
-		if frame.Module == 0 || !frame.Resolved.HasAddress {
+		if frame.Module == 0 || !frame.Resolved.HasAddress && frame.Kind != profile.Key {
 			continue
 		}
 		if _, ok := mappings[frame.Module]; !ok {

@@ -27,6 +27,8 @@ type Query struct {
 	Text string
 	// From and To pick the symbols that overlap [From, To).
 	From, To uint64
+	// Note, if set, is told of damage and doubts that the listing meets and the module's report lacks.
+	Note func(message string)
 }
 
 // A Symbol is a module, function or label. Its addresses are the process's where the
@@ -88,26 +90,45 @@ func (r *Result) modulesByStart() []profile.ModuleID {
 func (r *resolver) symbolsOf(id profile.ModuleID, q Query) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
 		tables, slide := r.tablesOf(id)
-		for _, table := range tables {
-			index, _ := guard(table.Symbols) // Damage is reported where it costs a frame its name.
-			if index == nil {
-				continue
-			}
-			for entry := range index.All() {
-				symbol := Symbol{Module: r.P.Modules[id].Name, Kind: entry.Kind.String(), Linkage: entry.Name,
-					Start: Address(entry.Start + slide), End: Address(entry.Start + entry.Size + slide)}
-				if entry.Kind == symtab.Weak {
-					symbol.Kind = symtab.Public.String()
-				}
-				if entry.Name == "" || !q.picksRange(symbol) {
-					continue
-				}
-				if symbol.Name = symtab.Demangle(entry.Name); q.picks(symbol) && !yield(symbol) {
-					return
+		entries := entriesOf(tables)
+		if b := r.bindings[id]; b != nil && q.Note != nil {
+			for _, note := range append(b.files.notes(), b.notes...) {
+				if !slices.Contains(r.P.Modules[id].Report.Notes, note) {
+					q.Note(note)
 				}
 			}
 		}
+		for entry := range entries {
+			symbol := Symbol{Module: r.P.Modules[id].Name, Kind: entry.Kind.String(), Linkage: entry.Name,
+				Start: Address(entry.Start + slide), End: Address(entry.Start + entry.Size + slide)}
+			if entry.Kind == symtab.Weak {
+				symbol.Kind = symtab.Public.String()
+			}
+			if entry.Name == "" || !q.picksRange(symbol) {
+				continue
+			}
+			if symbol.Name = symtab.Demangle(entry.Name); q.picks(symbol) && !yield(symbol) {
+				return
+			}
+		}
 	}
+}
+
+// entriesOf reads the tables' symbols, and returns them by address.
+func entriesOf(tables []symtab.Table) iter.Seq[symtab.Symbol] {
+	var all []symtab.Symbol
+	for _, table := range tables {
+		index, _ := guard(table.Symbols) // Damage is among the table's notes.
+		if index == nil {
+			continue
+		}
+		if len(tables) == 1 {
+			return index.All()
+		}
+		all = slices.AppendSeq(all, index.All())
+	}
+	slices.SortStableFunc(all, func(a, b symtab.Symbol) int { return cmp.Compare(a.Start, b.Start) })
+	return slices.Values(all)
 }
 
 // tablesOf returns a module's tables, and what to add to their addresses to get the process's.

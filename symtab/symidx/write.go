@@ -48,8 +48,9 @@ func Write(w io.Writer, source Source) (warnings []string, err error) {
 	if source.Notes != nil {
 		c.notes = slices.Clone(source.Notes())
 	}
-	for _, damage := range p.damage {
-		if !slices.ContainsFunc(c.notes, func(note string) bool { return strings.Contains(note, damage) }) {
+	// Joined errors have a line each.
+	for damage := range strings.SplitSeq(strings.Join(p.damage, "\n"), "\n") {
+		if damage != "" && !slices.ContainsFunc(c.notes, func(note string) bool { return strings.Contains(note, damage) }) {
 			c.notes = append(c.notes, damage)
 		}
 	}

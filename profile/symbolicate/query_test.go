@@ -1,0 +1,65 @@
+package symbolicate
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
+)
+
+func TestListingTellsOfDamage(t *testing.T) {
+	const text = "MODULE Linux x86_64 1C27C25F957DD57476A3AC3ACF627EFE0 demo\nFUNC 1000 10 0 first\nFUNC 1010 zz 0 second\n"
+	result, err := addAll(t, NewSession(Options{}), Source{}, input.Bytes("demo.sym", []byte(text))).Resolve("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var notes string
+	symbols := slices.Collect(result.Symbols(Query{Note: func(note string) { notes += note }}))
+	if len(symbols) != 2 || !strings.Contains(notes, "line 3") {
+		t.Errorf("symbols %v, notes %q", symbols, notes)
+	}
+}
+
+func TestKeysAreListedInOrder(t *testing.T) {
+	result := resolveOnly(t, sessionOf(t, "avm/synthetic-edge.samples64.bin", "avm/synthetic-edge.names.tsv"))
+	symbols := slices.Collect(result.Symbols(Query{Kinds: []string{"public"}}))
+	if len(symbols) != 7 || !slices.IsSortedFunc(symbols, func(a, b Symbol) int { return cmp.Compare(a.Start, b.Start) }) {
+		t.Errorf("symbols = %v", symbols)
+	}
+	if places := result.Places(); len(places) != 8 || places[0].Address != 0x7f0000000100 || places[0].Frames[0].Function != "Main/run" {
+		t.Errorf("places = %v", places)
+	}
+}
+
+func TestInspectCountsSamplesAndNotRows(t *testing.T) {
+	for name, want := range map[string]int64{"cog/example/synthetic-64.cog.json": 209, "avm/controlflow-recursive.samples32.bin": 439} {
+		s := sessionOf(t, name)
+		inspection, err := s.Inspect(s.Profiles()[0])
+		if err != nil || !slices.Contains(inspection.Parts[0].Facts, symtab.Fact{Name: "samples", Value: want}) {
+			t.Errorf("%s: %v, %v", name, inspection.Parts, err)
+		}
+	}
+}
+
+func TestInspectTellsOfDamageOnce(t *testing.T) {
+	cut := input.Bytes("cut.image", fixture.Bytes(t, "factor/tiny-64.image")[:2000])
+	inspection, err := addAll(t, NewSession(Options{}), Source{}, cut).Inspect(cut.Name)
+	if err != nil || len(inspection.Warnings) != 1 || !strings.HasPrefix(inspection.Warnings[0], "the code heap") {
+		t.Errorf("%q, %v", inspection.Warnings, err)
+	}
+}
+
+func TestIndexKeepsOnlyDoubtsThatApply(t *testing.T) {
+	for want, files := range [][]string{{"pe/orbit.exe", "pe/orbit.pdb"}, {"pe/orbit.exe"}} {
+		indexes, _ := sessionOf(t, files...).Indexes()
+		warnings, err := indexes[0].Write(io.Discard)
+		if err != nil || strings.Count(strings.Join(warnings, " "), "estimated") != want {
+			t.Errorf("%v: %q, %v", files, warnings, err)
+		}
+	}
+}
