@@ -23,6 +23,18 @@ func TestReadAndWrite(t *testing.T) {
 	readtest.Refuses(t, folded.Format, strings.Repeat("a;", 65_537)+" 1\n", "65,536")
 }
 
+func TestLinkageNamesAreDemangled(t *testing.T) {
+	if got := string(drop.Export(t, readtest.Text(t, "main;_ZN1a1fEv 2\n"), "folded")); got != "main;a::f() 2\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestADifferentialFileIsPointedOut(t *testing.T) {
+	if said := drop.Said(readtest.Text(t, "a;b 1 2\na;c 3 4\n")); !strings.Contains(said, "two numbers") {
+		t.Errorf("it says %q", said)
+	}
+}
+
 func TestFractionsKeepTheirTotal(t *testing.T) {
 	if p := readtest.Text(t, strings.Repeat("a;b 0.25\n", 8)); p.Total(0) != 2 || !strings.Contains(drop.Said(p), "rounded") {
 		t.Errorf("total %d, warnings %q", p.Total(0), p.Warnings)

@@ -11,6 +11,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/profile/internal/tally"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -86,6 +87,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &reader{Builder: build.New(build.Count), frames: map[string]profile.FrameID{}}
 	thread := r.Thread(profile.Thread{Name: "all threads"})
 	var damage error
+	twoCounts := true
 	lines := file.Lines()
 	for r.Err == nil && lines.Next() {
 		line := bytes.TrimSpace(lines.Bytes())
@@ -100,6 +102,9 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 		switch {
 		case ok:
 			r.Sample(r.stack(stack), thread, weight)
+			if twoCounts {
+				_, _, twoCounts = cutCount(stack)
+			}
 			if lines.Cut() {
 				r.Warnf("line %d has no line end, so the file may be cut short", lines.Number())
 			}
@@ -110,6 +115,9 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	}
 	if damage = cmp.Or(lines.Err(), damage); damage == nil && len(r.P.Samples.Stack) == 0 {
 		damage = lines.Errorf("the file ends before any stack")
+	}
+	if twoCounts && len(r.P.Samples.Stack) > 1 {
+		r.Warnf("every line ends in two numbers, as in a differential file, and the first was taken as part of a name; to compare profiles, give both")
 	}
 	return salvage.Finish(r.Builder, damage)
 }
@@ -150,10 +158,18 @@ func (r *reader) stack(names []byte) (stack profile.StackID) {
 func (r *reader) frame(name string) profile.FrameID {
 	address, ok := input.Hex(name)
 	if !ok || len(name) < 3 || name[1]|0x20 != 'x' {
-		return r.NamedFrame(name, 0)
+		return r.namedFrame(name)
 	}
 	if r.space == 0 {
 		r.space = r.Space(profile.Space{})
 	}
 	return r.Frame(profile.Frame{Kind: profile.ProcessAddress, Address: address, Space: r.space})
+}
+
+func (r *reader) namedFrame(name string) profile.FrameID {
+	function := profile.Func{Name: r.String(symtab.Demangle(name))}
+	if printed := r.String(name); printed != function.Name {
+		function.Linkage = printed
+	}
+	return r.Frame(profile.Frame{Site: r.Site(profile.Site{Func: r.Func(function)})})
 }
