@@ -38,16 +38,20 @@ func splitAddresses(text string) (words []string, named string) {
 	return words, named
 }
 
-// sniffAddresses allows one line above the list, for a prompt or a title, and wants the numbers
-// to be hex beyond doubt.
+// sniffAddresses allows one line above the list and one below, for a prompt or a title, and wants the
+// numbers to be hex beyond doubt.
 func sniffAddresses(head input.Head) bool {
 	const shortestBare = 4
-	first, hex := true, false
+	first, ended, hex := true, false, false
 	for raw := range head.Lines() {
 		text := strings.TrimSpace(string(raw))
 		words, _ := splitAddresses(text)
+		if ended {
+			return false
+		}
 		if len(words) == 0 && !first && text[0] != '#' {
-			if _, ok := parseLoadAddress(text); !ok && !strings.EqualFold(text, "0x") {
+			_, isLoad := parseLoadAddress(text)
+			if ended = !isLoad; ended && !isPrompt(text) && !strings.EqualFold(text, "0x") {
 				return false
 			}
 		}
@@ -61,6 +65,8 @@ func sniffAddresses(head input.Head) bool {
 	}
 	return hex && mayBeLog(head)
 }
+
+func isPrompt(text string) bool { return strings.ContainsAny(text[len(text)-1:], "$%>#") }
 
 // isSurelyHex tells an address from a decimal number and from a word such as "face".
 func isSurelyHex(word string) bool {
@@ -102,11 +108,15 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 
 func (list *addressList) addLine(l line, words []string, named string) {
 	for _, word := range words {
-		f := frame{dialect: &bare, kind: profile.LinkAddress, module: profile.Module{Path: "addresses", Unnamed: true}}
+		f := frame{dialect: &bare, kind: profile.LinkAddress, module: anyModule}
 		f.pc, _ = input.Hex(word)
 		f.address = f.pc - list.load
 		if list.hasLoad {
 			f.kind = profile.RelativeAddress
+		}
+		// Linkers put code below 1 TiB, and only a kernel's in the upper half.
+		if !list.hasLoad && f.pc >= 1<<40 && f.pc < 1<<63 {
+			list.b.Warnf("some addresses seem to be those of a running process; add a line \"load address: 0x…\" that says where the module was loaded")
 		}
 		if f.pc < list.load {
 			f.module = profile.Module{}

@@ -16,8 +16,8 @@ import (
 // Format is any text that holds backtraces, whatever else is around them.
 var Format = profile.Format{Name: "crash text", Sniff: sniff, Read: read}
 
-// LogFormat is Format for a long log whose crash lies past its head. Its Sniff reads on through
-// the file, so it should be asked last.
+// LogFormat is Format for a long log whose crash lies past its head, or whose frames name no module.
+// Its Sniff reads on through the file, so it should be asked last.
 var LogFormat = profile.Format{Name: Format.Name, Sniff: sniffLog, Read: read}
 
 // AddressesFormat is a text that holds nothing but addresses in one module.

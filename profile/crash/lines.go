@@ -69,6 +69,9 @@ func (d *document) scanLines() {
 			s.other(l)
 		}
 	}
+	for _, found := range d.stacks {
+		found.adoptStatic()
+	}
 	d.stacks = slices.DeleteFunc(d.stacks, isBystander)
 }
 

@@ -25,7 +25,7 @@ func sniff(head input.Head) bool {
 }
 
 func sniffLog(head input.Head) bool {
-	return mayBeLog(head) && isLongLog(head) && holdsFrame(head.File)
+	return mayBeLog(head) && (holdsStatic(head.Lines()) || isLongLog(head) && holdsFrame(head.File))
 }
 
 // mayBeLog turns away binary files, and the manuals and sources that only quote a backtrace,

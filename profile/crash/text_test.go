@@ -2,6 +2,7 @@ package crash_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -102,6 +103,22 @@ func TestInterruptedFrameIsNotSteppedBack(t *testing.T) {
 	}
 }
 
+func TestStaticBacktraceInALog(t *testing.T) {
+	listing := input.Bytes("app.nm", []byte("00401000 00000020 t fail\n00401020 00000010 T run\n00401030 00000020 T main\n"))
+	const log = "app[7]: up\napp[7]: died\napp[7]: [0x401010]%s\napp[7]: [0x401030]%s\napp[7]: [0x401040]%s\napp[7]: down\n"
+	result := drop.Resolve(t, nil, input.Bytes("app.log", fmt.Appendf(nil, log, "", "", "")), listing)
+	want := fmt.Sprintf(log, " in fail [guessed]", " in run [guessed]", " in main [guessed]")
+	if got := string(drop.Export(t, result, "text")); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestProcessAddressesAskForTheLoadAddress(t *testing.T) {
+	if said := drop.Said(drop.Resolve(t, nil, input.Bytes("list", []byte("0x55b4e293fd5e\n")))); !strings.Contains(said, "load address") {
+		t.Errorf("it says %q", said)
+	}
+}
+
 func TestAListingDoesNotReplaceLines(t *testing.T) {
 	const text = "#0 0x1d5d in inner a.cpp:1 [inlined] (/a/demo+0x1d5d)\n#0 0x1d5d in outer a.cpp:2 (/a/demo+0x1d5d)\n"
 	result := drop.Resolve(t, nil, input.Bytes("-", []byte(text)), fixture.File(t, "program/debug/gcc/demo.nm"))
@@ -152,6 +169,9 @@ func TestSniff(t *testing.T) {
 		{"crash_test.go", frame, nil},
 		{"dump.txt", "buffer[0x10]\nvalue at [0x7ffd0000] is 3\n#0  0x0000555555555131 in main () at a.c:3\n", nil},
 		{"list", "$ cat list\n0x401000\n0x401020\n", &crash.AddressesFormat},
+		{"pasted", "$ cat list\n0x401000\n0x401020\nme@host:~$ ", &crash.AddressesFormat},
+		{"static.log", "crashed\nbacktrace:\n[0x401000]\n[0x401020]\n[0x401040]\nAborted\n", &crash.LogFormat},
+		{"heap.log", "started\nfreed [0x401000]\nfreed [0x401020]\nfreed [0x401040]\n", nil},
 		{"years", "1999\n2024\n", nil},
 		{"words", "face\ndecade\n", nil},
 		{"perf-1.map", "7f00 10 abc\n", nil},
