@@ -23,7 +23,7 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 	byName := map[string][]*Build{}
 	for _, b := range s.Builds() {
 		if len(b.Names) == 0 {
-			b.Names = []string{b.objects[0].File.Base()}
+			b.Names = []string{indexName(b.objects[0])}
 		}
 		name := symidx.FileName(b.module())
 		if byName[name] == nil {
@@ -46,6 +46,14 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 		}
 	}
 	return indexes, warnings
+}
+
+// indexName names what has no module name. An image inside an executable must not pass for the executable.
+func indexName(o *object) string {
+	if o.Attach != nil && len(o.file.objects) > 1 {
+		return o.File.Base() + ".embedded"
+	}
+	return o.File.Base()
 }
 
 // joinBuilds makes one of the builds that would be stored under one name, such as two listings of a file.

@@ -2,6 +2,7 @@ package symbolicate
 
 import (
 	"cmp"
+	"encoding/binary"
 	"io"
 	"slices"
 	"strings"
@@ -61,5 +62,15 @@ func TestIndexKeepsOnlyDoubtsThatApply(t *testing.T) {
 		if err != nil || strings.Count(strings.Join(warnings, " "), "estimated") != want {
 			t.Errorf("%v: %q, %v", files, warnings, err)
 		}
+	}
+}
+
+func TestIndexOfAnEmbeddedImageIsNotItsHost(t *testing.T) {
+	host := fixture.Bytes(t, "program/bin/gcc/demo")
+	data := append(slices.Concat(host, fixture.Bytes(t, "factor/tiny-64.image")), "\x0c\x0d\x0e\x0f\x00\x00\x00\x00"...)
+	data = binary.LittleEndian.AppendUint64(data, uint64(len(host)))
+	indexes, _ := addAll(t, NewSession(Options{}), Source{}, input.Bytes("demo", data)).Indexes()
+	if len(indexes) != 2 || indexes[0].Name != "name-demo.embedded.symidx" {
+		t.Errorf("indexes = %v", indexes)
 	}
 }
