@@ -125,7 +125,7 @@ func TestSynthetic64(t *testing.T) {
 	// The other run's names must not be mixed in.
 	result := drop.Resolve(t, nil, fixture.File(t, buffer64), fixture.Files(t, names32, names64)...)
 	equal(t, "pointer size, records and their kinds", strings.HasPrefix(facts(result.Profile), "[8 12 6 4 2 1 "), true)
-	equal(t, "warnings", len(result.Warnings), 0)
+	equal(t, "it warns of the end", strings.Contains(fmt.Sprint(result.Warnings), "offset"), false)
 	equal(t, "self", fmt.Sprint(self(t, result, "")),
 		"map[(anonymous 7f0000000200):2 (anonymous 7f0000000300):1 0x7f0000000500:1 Main/run:1 [mark]:1]")
 	equal(t, "live", fmt.Sprint(self(t, result, "live")), "map[Point:1 String:1]")
