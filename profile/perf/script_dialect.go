@@ -154,8 +154,8 @@ func sniffLine(line []byte, afterCode bool) (fits, hasCode bool) {
 	frame, hasFrame := parseFrame(h.frame)
 	// perf sets a thread's name flush right in its column. An address alone is another format.
 	inColumns := len(h.comm) == 0 || len(line) > maxComm && bytes.HasSuffix(line[:maxComm+1], h.comm)
-	// perf pads with blanks. Two columns of zero-padded hex are a listing's addresses and sizes.
-	padded := bytes.HasPrefix(h.frame, []byte("00"))
+	// perf pads with blanks and prints no 0x. Other wide columns of hex are a listing's or a JIT map's.
+	padded := len(h.frame) > 1 && h.frame[0] == '0' && h.frame[1] != ' '
 	hasCode = hasFrame && (h.hasTime || !padded && len(bytes.Fields(line)) > 1 && (inColumns || frame.hasModule && h.hasID))
 	// A sample printed with no ip is taken too, so that the reader can say what it lacks.
 	hasCode = hasCode || h.hasTime && h.hasID && h.event != nil && inColumns

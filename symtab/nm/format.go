@@ -24,6 +24,8 @@ var Format = symtab.Format{Name: "nm listing", Sniff: sniff, Read: read}
 // A survey is what the start of a file looks like, taken as a listing.
 type survey struct {
 	symbols, others int
+	// jitLike counts the symbols that could also be lines of a JIT map, whose size b or d looks like a type.
+	jitLike int
 	// parted is set when the listing names the files that it describes, and so may have several parts.
 	parted bool
 }
@@ -35,6 +37,9 @@ func takeSurvey(head input.Head) survey {
 	for text := range head.Lines() {
 		if l.parse(text) {
 			s.symbols++
+			if 'a' <= l.letter && l.letter <= 'f' && l.size == 0 && l.digits > narrowest && l.digits < widest {
+				s.jitLike++
+			}
 			s.parted = s.parted || l.origin != nil
 		} else if _, ok := heading(text); ok {
 			s.parted = true
@@ -50,8 +55,11 @@ func takeSurvey(head input.Head) survey {
 
 // sniff allows for a prompt and a few of nm's own warnings among the symbols.
 func sniff(head input.Head) bool {
+	if isJITMap, _ := path.Match("perf-[0-9]*.map", head.File.Base()); isJITMap {
+		return false
+	}
 	s := takeSurvey(head)
-	return s.symbols > 0 && s.others <= min(s.symbols, 3+s.symbols/10)
+	return s.symbols > s.jitLike && s.others <= min(s.symbols, 3+s.symbols/10)
 }
 
 func read(f input.File) ([]*symtab.Object, error) {
@@ -107,6 +115,9 @@ func identify(f input.File, from origin, alone bool) *symtab.Object {
 	if alone {
 		name := stem(f.Base())
 		object.Names = append(object.Names, name)
+		if plain := withoutMark(name); plain != name {
+			object.Names = append(object.Names, plain)
+		}
 		ext := path.Ext(name)
 		if arch := symtab.Arch(strings.TrimPrefix(ext, ".")); slices.Contains([]string{"x86", "x86_64", "arm", "arm64"}, arch) {
 			object.Names = append(object.Names, strings.TrimSuffix(name, ext))
@@ -135,4 +146,12 @@ func stem(name string) string {
 			return name
 		}
 	}
+}
+
+// withoutMark drops the nm from app_nm or nm-app. It may also be part of the module's own name.
+func withoutMark(name string) string {
+	for _, joint := range []string{"_", "-"} {
+		name = strings.TrimSuffix(strings.TrimPrefix(name, "nm"+joint), joint+"nm")
+	}
+	return name
 }

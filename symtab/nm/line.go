@@ -29,8 +29,8 @@ var isTypeLetter = [256]bool{
 
 const (
 	undefinedLetters = "UwvI"
-	// narrowest is the width of an address column on a 32-bit target.
-	narrowest = 8
+	// The width of an address column on a 32-bit and on a 64-bit target.
+	narrowest, widest = 8, 16
 )
 
 // parse reads a symbol, with or without the prefix of -A.

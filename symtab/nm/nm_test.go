@@ -143,6 +143,7 @@ func TestNames(t *testing.T) {
 	for file, want := range map[string]string{
 		"out/libfoo.so.nm": "libfoo.so", "libfoo.so.nm.txt": "libfoo.so", "demo.nm-SC": "demo", "libc.so.6.nm-S.gz": "libc.so.6",
 		"godemo.go-nm": "godemo", "libfoo.so.debug.NM": "libfoo.so", "Squeak.arm64.nm.txt": "Squeak", "python3.11.syms": "python3.11",
+		"app_nm.txt": "app", "nm-libfoo.so.txt": "libfoo.so", "nm-applet.nm": "nm-applet",
 	} {
 		if names := tt.Open(t, nm.Format, text(file, "00001000 t f")).Names; !slices.Contains(names, want) {
 			t.Errorf("%s stands for %q, want %s", file, names, want)

@@ -45,6 +45,19 @@ func TestAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+// Java pads its columns as perf script does, and Python's size, b, looks like a type in an nm listing.
+func TestRuntimesMapsPassForNoOtherFormat(t *testing.T) {
+	for _, format := range []string{"0x%016x 0x0000000000000100 void a.B.c(int)\n", "%016x 0000000000000100 stub\n", "%x b py::f:/a.py\n"} {
+		var text []byte
+		for i := range uint64(3) {
+			text = fmt.Appendf(text, format, 0x7f34c8c4e000+i*0x100)
+		}
+		for _, name := range []string{"perf-7.map", "jit.txt"} {
+			tabletest.Equal(t, name+": "+format, drop.Session(t, nil, input.Bytes(name, text)).Files()[0].Format, perfmap.Format.Name)
+		}
+	}
+}
+
 func TestLaterLineWins(t *testing.T) {
 	fixture.Property(t, func(rt *rapid.T) {
 		var text strings.Builder
