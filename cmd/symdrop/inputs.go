@@ -141,6 +141,7 @@ func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symb
 	}
 	in.bar.clear()
 	in.reportResult(result.Profile)
+	in.reportUnusedListings(session.Files(), result.Profile)
 	return result, nil
 }
 

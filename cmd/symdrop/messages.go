@@ -11,6 +11,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/nm"
 )
 
 // sayf tells the user something on stderr.
@@ -96,6 +97,27 @@ func (in *inputs) reportResult(p *profile.Profile) {
 	}
 	if missing > mostMissing {
 		sayf(in.cmd, "symbols are missing for %s; --dump-libs lists them", plural(missing-mostMissing, "more module"))
+	}
+}
+
+// reportUnusedListings tells how to assign a listing whose name fits no module, if a module lacks a file.
+func (in *inputs) reportUnusedListings(files []symbolicate.FileReport, p *profile.Profile) {
+	if !slices.ContainsFunc(sampledModules(p), func(m profile.Module) bool { return m.Report.Status == profile.Missing && m.NoFile == "" }) {
+		return
+	}
+	considered := map[string]bool{}
+	for _, module := range p.Modules {
+		for _, name := range module.Report.Files {
+			considered[name] = true
+		}
+		for _, rejected := range module.Report.Rejected {
+			considered[rejected.File] = true
+		}
+	}
+	for _, file := range files {
+		if file.Format == nm.Format.Name && !file.InFolder && !considered[file.Name] {
+			sayf(in.cmd, "%s: it was not used. A listing is matched by its name; to assign it, give --symbols MODULE=%[1]s", file.Name)
+		}
 	}
 }
 

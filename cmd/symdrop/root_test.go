@@ -149,3 +149,11 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 		t.Errorf("got %+v", out)
 	}
 }
+
+func TestAnUnusedListingIsPointedOut(t *testing.T) {
+	listing := place(t, "program/debug/gcc/demo.nm", t.TempDir(), "symbols.txt")
+	symdrop(t, "", "top", "--no-system", samply, listing).expect(t, 0, "--symbols MODULE="+listing)
+	if said := symdrop(t, "", "top", "--no-system", samply, "--symbols", "demo="+listing).expect(t, 0).stderr; strings.Contains(said, "MODULE=") {
+		t.Errorf("an assigned listing is called unused: %s", said)
+	}
+}
