@@ -116,6 +116,10 @@ func (c *lookupCommand) choose(builds []*symbolicate.Build) (*symbolicate.Build,
 			fitting = append(fitting, build)
 		}
 	}
+	// An image at the end of an executable has no architecture, and no link-time addresses.
+	if len(fitting) == 2 && fitting[0].Files[0] == fitting[1].Files[0] && (fitting[0].Arch == "") != (fitting[1].Arch == "") {
+		fitting = slices.DeleteFunc(fitting, func(build *symbolicate.Build) bool { return build.Arch == "" })
+	}
 	switch {
 	case len(fitting) == 1:
 		return fitting[0], nil

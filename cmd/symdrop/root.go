@@ -64,6 +64,7 @@ func (c *rootCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	c.filter.Note = func(note string) { sayf(cmd, "%s", note) }
 	if err := c.answer(cmd.OutOrStdout(), result); err != nil {
 		return err
 	}

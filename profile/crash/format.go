@@ -68,7 +68,7 @@ func read(f input.File, _ input.Settings) (*profile.Profile, error) {
 // load reads the whole text. Damage to a compressed file costs only what follows it.
 func load(f input.File) (*document, error) {
 	var text strings.Builder
-	text.Grow(int(min(f.Size, maxText)))
+	text.Grow(int(min(f.Size, maxText+1)))
 	size, err := io.Copy(&text, io.LimitReader(f.Text(), maxText+1))
 	if size > maxText {
 		return nil, fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)
