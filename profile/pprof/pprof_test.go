@@ -147,6 +147,14 @@ func TestOtherLayoutsAndSampledHeaps(t *testing.T) {
 	readtest.Saved(t, sampledHeap)
 }
 
+func TestBuildLineNamesTheProgram(t *testing.T) {
+	const heap = "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x401010\n\nMAPPED_LIBRARIES:\n" +
+		"build=/opt/server\n00401000-00402000 r-xp 00001000 08:01 1 $build\n"
+	if got := readtest.Text(t, heap).Modules[1].Path; got != "/opt/server" {
+		t.Errorf("the module is %q", got)
+	}
+}
+
 func TestCuts(t *testing.T) {
 	readtest.Cuts(t, pprof.GperftoolsFormat, cpu32(), nil)
 	readtest.Cuts(t, pprof.GperftoolsFormat, []byte(sampledHeap), nil)

@@ -27,6 +27,8 @@ type addressSpace struct {
 	id profile.SpaceID
 	// sorted holds the mappings that have a file, by their start.
 	sorted []profile.Mapping
+	// program is what the last "build=" line gave, for which a path may say $build.
+	program string
 }
 
 func newAddressSpace(b *build.Builder) *addressSpace {
@@ -88,6 +90,10 @@ func (a *addressSpace) add(m symtab.Mapping, id symtab.ID, kind profile.AddressK
 
 // addLine adds a line of /proc/PID/maps if it maps code.
 func (a *addressSpace) addLine(line []byte) {
+	if program, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("build=")); ok {
+		a.program = string(program)
+		return
+	}
 	var columns [5][]byte
 	for i := range columns {
 		columns[i], line, _ = bytes.Cut(bytes.TrimLeft(line, " \t"), []byte(" "))
@@ -98,6 +104,9 @@ func (a *addressSpace) addLine(line []byte) {
 	offset, hasOffset := input.Hex(columns[2])
 	if hasStart && hasEnd && hasOffset && bytes.IndexByte(columns[1], 'x') >= 0 {
 		m := symtab.Mapping{Start: start, End: end, Offset: offset, Perms: string(columns[1]), Path: string(bytes.TrimSpace(line))}
+		if rest, ok := strings.CutPrefix(m.Path, "$build"); ok && a.program != "" {
+			m.Path = a.program + rest
+		}
 		a.add(m, symtab.ID{}, kindOf(m))
 	}
 }
