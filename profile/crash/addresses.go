@@ -116,7 +116,8 @@ func (list *addressList) addLine(l line, words []string, named string) {
 		}
 		// Linkers put code below 1 TiB, and only a kernel's in the upper half.
 		if !list.hasLoad && f.pc >= 1<<40 && f.pc < 1<<63 {
-			list.b.Warnf("some addresses seem to be those of a running process; add a line \"load address: 0x…\" that says where the module was loaded")
+			f.module = profile.Module{}
+			list.b.Warnf("a running process's addresses are named only with a line \"load address: 0x…\", a copy of its /proc/PID/maps or its JIT map")
 		}
 		if f.pc < list.load {
 			f.module = profile.Module{}

@@ -119,6 +119,14 @@ func TestProcessAddressesAskForTheLoadAddress(t *testing.T) {
 	}
 }
 
+func TestAMemoryMapPlacesAListOfAddresses(t *testing.T) {
+	maps := input.Bytes("maps", []byte("55b4e293e000-55b4e293f000 r--p 00000000 08:01 1 /opt/demo\n55b4e293f000-55b4e2941000 r-xp 00001000 08:01 1 /opt/demo\n"))
+	result := drop.Resolve(t, nil, input.Bytes("list", []byte("0x55b4e293fd12\n")), maps, fixture.File(t, gccDebug))
+	if got := string(drop.Export(t, result, "text")); !strings.Contains(got, " in demo::dump_and_exit() at ") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAListingDoesNotReplaceLines(t *testing.T) {
 	const text = "#0 0x1d5d in inner a.cpp:1 [inlined] (/a/demo+0x1d5d)\n#0 0x1d5d in outer a.cpp:2 (/a/demo+0x1d5d)\n"
 	result := drop.Resolve(t, nil, input.Bytes("-", []byte(text)), fixture.File(t, "program/debug/gcc/demo.nm"))
