@@ -37,21 +37,31 @@ func (r *resolver) attach() {
 			frames[frame.Space] = append(frames[frame.Space], profile.FrameID(id))
 		}
 	}
+	heard := map[*object]bool{}
 	for id := 1; id < len(frames); id++ {
 		space := profile.SpaceID(id)
-		placements := r.offer(sources, space, frames[id])
+		placements, refusals := r.offer(sources, space, frames[id], heard)
 		// A memory map tells the other sources more than the recording did, so they are asked again.
 		if maps := keep(placements, func(p placement) bool { return p.Table == nil }); len(maps) > 0 {
 			r.applyMappings(maps)
 			unexplained := keep(frames[id], func(id profile.FrameID) bool { return r.P.Frames[id].Kind == profile.ProcessAddress })
-			placements = r.offer(sources, space, unexplained)
+			placements, refusals = r.offer(sources, space, unexplained, heard)
+		}
+		for _, refusal := range refusals {
+			r.Warnf("%s", refusal)
 		}
 		r.placements = append(r.placements, keep(placements, func(p placement) bool { return p.Table != nil })...)
+	}
+	for _, o := range sources {
+		if given := o.file.source; !heard[o] && !given.InFolder && given.Fallback == 0 && len(o.file.objects) == 1 && len(r.P.Samples.Stack) > 0 {
+			r.Warnf("%s is not used, since it explains none of the addresses. Check that it, and any setting for it, is of this run", o.file.Name)
+		}
 	}
 	slices.SortStableFunc(r.placements, func(a, b placement) int { return cmp.Compare(b.Rank, a.Rank) })
 }
 
-func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile.FrameID) []placement {
+// offer also returns why sources placed nothing, and marks as heard those that said anything.
+func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile.FrameID, heard map[*object]bool) (placements []placement, refusals []string) {
 	space := r.P.Spaces[id]
 	run := symtab.Run{Space: space.Name, PID: space.PID, Settings: r.session.options.Settings}
 	for _, mapping := range space.Mappings {
@@ -65,7 +75,6 @@ func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile
 	for _, source := range sources {
 		run.Peers = append(run.Peers, source.Object)
 	}
-	var placements []placement
 	for _, source := range sources {
 		notes := new([]string)
 		run.Note = func(message string) { *notes = addNote(*notes, message) }
@@ -76,13 +85,16 @@ func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile
 		for _, one := range placed {
 			placements = append(placements, placement{Placement: one, source: source, space: id, frames: frames, notes: notes})
 		}
-		if len(placed) == 0 || placed[0].Table == nil {
-			for _, note := range *notes {
+		heard[source] = heard[source] || len(placed)+len(*notes) > 0 || err != nil
+		for _, note := range *notes {
+			if len(placed) == 0 {
+				refusals = append(refusals, source.file.Name+": "+note)
+			} else if placed[0].Table == nil {
 				r.Warnf("%s: %s", source.file.Name, note)
 			}
 		}
 	}
-	return placements
+	return placements, refusals
 }
 
 // applyMappings adds a memory map's lines to their space, and gives frames to the files mapped.

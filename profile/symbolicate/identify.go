@@ -192,6 +192,8 @@ func describeUnknown(head input.Head) string {
 		return "it is empty. Check that the command which wrote it succeeded."
 	case bytes.HasPrefix(text, []byte("version https://git-lfs")):
 		return "it is a Git LFS pointer and not the file itself. Run `git lfs pull` and give the file again."
+	case unreadArchive(head.Bytes) != "":
+		return "it is " + unreadArchive(head.Bytes) + ", which symdrop does not open. Unpack it and give what it holds."
 	case bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text[:min(len(text), 16)]):
 		seems = fmt.Sprintf("binary data that starts with % x", head.Bytes[:min(len(head.Bytes), 8)])
 	case text[0] == '<':
@@ -204,4 +206,16 @@ func describeUnknown(head input.Head) string {
 	}
 	return fmt.Sprintf("it is %s, but no profile, crash report or symbol file that symdrop knows. "+
 		"Give the profiler's own output, or a binary, debug file or nm listing.", seems)
+}
+
+func unreadArchive(head []byte) string {
+	for _, kind := range [...][2]string{
+		{"BZh91AY&SY", "a bzip2 file"}, {"\xed\xab\xee\xdb", "an RPM package"}, {"7z\xbc\xaf\x27\x1c", "a 7z archive"},
+		{"Rar!\x1a\x07", "a RAR archive"}, {"MSCF\x00", "a cabinet file"},
+	} {
+		if bytes.HasPrefix(head, []byte(kind[0])) {
+			return kind[1]
+		}
+	}
+	return ""
 }
