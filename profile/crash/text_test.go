@@ -103,6 +103,16 @@ func TestInterruptedFrameIsNotSteppedBack(t *testing.T) {
 	}
 }
 
+func TestTrampolineOfAStaticProgramIsFoundByItsSymbol(t *testing.T) {
+	listing := input.Bytes("app.nm", []byte("00401000 00000020 t handler\n00401020 00000010 T before\n00401030 00000008 T crash\n"+
+		"00401038 00000018 T main\n00401050 00000008 T next\n00401060 t __restore_rt\n00401070 00000010 T last\n"))
+	result := drop.Resolve(t, nil, input.Bytes("bt.txt", []byte("[0x401010]\n[0x401060]\n[0x401030]\n[0x401050]\n")), listing)
+	const want = "main;crash;__restore_rt;handler 1\n"
+	if got := string(drop.Export(t, result, "folded")); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestStaticBacktraceInALog(t *testing.T) {
 	listing := input.Bytes("app.nm", []byte("00401000 00000020 t fail\n00401020 00000010 T run\n00401030 00000020 T main\n"))
 	const log = "app[7]: up\napp[7]: died\napp[7]: [0x401010]%s\napp[7]: [0x401030]%s\napp[7]: [0x401040]%s\napp[7]: down\n"

@@ -93,6 +93,7 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		r.resolveModule(profile.ModuleID(id), frames[id])
 	}
 	r.resolvePlaced()
+	r.resolveInterrupted()
 	r.warnOfStrayAssignments()
 	s.archives.Trim()
 	r.nameFrames()
