@@ -39,10 +39,10 @@ func (b *binding) layOut(offsets []uint64, mappings []profile.Mapping) {
 	case len(b.segments) == 0:
 		shift, sure := b.fitShift(offsets, mappings)
 		b.segments = shifted(b.base + shift)
-		if sure {
+		if sure && shift != 0 {
 			b.notef("The file does not say how the binary was laid out. Its code was taken to lie %#x above its "+
 				"file offset, the only layout that fits the recording; add the binary to be certain.", shift)
-		} else {
+		} else if !sure {
 			b.notef("The file does not say how the binary was laid out, and the recording does not decide. Its code was "+
 				"assumed to lie %#x above its file offset; if that is wrong, so are these names. Add the binary.", shift)
 		}

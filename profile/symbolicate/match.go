@@ -183,3 +183,20 @@ func (s *Session) find(module profile.Module, have symtab.Detail) {
 		}
 	}
 }
+
+// withoutUnreadable drops the chosen files whose headers were sound but whose content is of no use,
+// and says why.
+func (s *Session) withoutUnreadable(m match) (match, []string) {
+	var reasons []string
+	m.used = keep(m.used, func(o *object) bool {
+		table := s.open(o)
+		if table.unreadable {
+			reasons = append(reasons, table.notes...)
+		}
+		return !table.unreadable
+	})
+	if len(m.used) == 0 && len(reasons) > 0 {
+		m.status = profile.Missing
+	}
+	return m, reasons
+}

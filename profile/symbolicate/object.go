@@ -71,6 +71,8 @@ type openTable struct {
 	layout  symtab.Layout
 	answers map[uint64]symtab.Location
 	notes   []string
+	// unreadable is set when the file gave no table at all.
+	unreadable bool
 	// searchedAt is the session's generation when the table looked for a companion, or 0.
 	searchedAt int
 }
@@ -79,7 +81,8 @@ func (s *Session) open(o *object) *openTable {
 	if t := o.table; t != nil && (t.searchedAt == 0 || t.searchedAt == s.generation || len(t.notes) == 0) {
 		return t
 	}
-	t := &openTable{session: s, object: o, table: new(symtab.Index), answers: map[uint64]symtab.Location{}}
+	empty := new(symtab.Index)
+	t := &openTable{session: s, object: o, table: empty, answers: map[uint64]symtab.Location{}}
 	o.table = t
 	_, err := guard(func() (any, error) {
 		table, err := o.Open(t)
@@ -88,6 +91,7 @@ func (s *Session) open(o *object) *openTable {
 		}
 		return nil, err
 	})
+	t.unreadable = t.table == symtab.Table(empty)
 	t.noteDamage(err)
 	return t
 }
@@ -127,7 +131,9 @@ func addNote(notes []string, note string) []string {
 
 func (t *openTable) noteDamage(err error) {
 	t.session.damaged(t.object.file, err)
-	if err != nil {
+	if err != nil && t.unreadable {
+		t.Note(fmt.Sprintf("%s cannot be read: %v.", t.object.file.Name, err))
+	} else if err != nil {
 		t.Note(fmt.Sprintf("%s is damaged, so names may be lacking: %v. Copy or make it again.", t.object.file.Name, err))
 	}
 }

@@ -128,11 +128,15 @@ func stepBack(frame profile.Frame, addr uint64) uint64 {
 func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) {
 	module := &r.P.Modules[id]
 	m := r.session.match(*module, len(frames) > 0)
+	var unread []string
+	if len(frames) > 0 {
+		m, unread = r.session.withoutUnreadable(m)
+	}
 	// A saved report keeps what it said until a file says better.
 	if module.Report.Status == "" || len(m.used) > 0 {
 		module.Report = m.report(*module)
 	}
-	module.Report.Notes = slices.Clone(module.Report.Notes)
+	module.Report.Notes = slices.Concat(module.Report.Notes, unread)
 	if len(frames) == 0 {
 		return
 	}

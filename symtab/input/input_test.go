@@ -90,3 +90,10 @@ func FuzzHex(f *testing.F) {
 		}
 	})
 }
+
+func TestBareCarriageReturnsAreRefused(t *testing.T) {
+	lines := Bytes("x", []byte("10 T a\r20 T b\r")).Lines()
+	if lines.Next() || !strings.Contains(lines.Err().Error(), "carriage returns") {
+		t.Errorf("got %q, %v", lines.Bytes(), lines.Err())
+	}
+}

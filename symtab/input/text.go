@@ -44,6 +44,8 @@ func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err er
 	end := bytes.IndexByte(data[l.searched:], '\n')
 	if l.cut = end < 0; !l.cut {
 		advance, line = l.searched+end+1, data[:l.searched+end]
+	} else if atEOF && l.number == 1 && bytes.Count(data, []byte("\r")) > 1 {
+		return 0, nil, errors.New("the lines end in bare carriage returns; save the file with LF or CRLF")
 	} else if atEOF && len(data) > 0 {
 		advance, line = len(data), data
 	} else {
