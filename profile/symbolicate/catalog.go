@@ -14,11 +14,14 @@ import (
 type catalog struct {
 	objects, attachers   []*object
 	byID, byName, byFile map[string][]*object
+	// byLink has each library under the shorter names that links give it.
+	byLink map[string][]*object
 }
 
 func (c *catalog) add(objects []*object) {
 	if c.byID == nil {
 		c.byID, c.byName, c.byFile = map[string][]*object{}, map[string][]*object{}, map[string][]*object{}
+		c.byLink = map[string][]*object{}
 	}
 	for _, o := range objects {
 		if o.Attach != nil {
@@ -32,6 +35,9 @@ func (c *catalog) add(objects []*object) {
 		file(c.byFile, nameKey(o.File.Base()))
 		for _, name := range o.Names {
 			file(c.byName, nameKey(name))
+			for _, link := range linkNames(name) {
+				file(c.byLink, link)
+			}
 		}
 		for _, id := range o.IDs {
 			for _, key := range idKeys(id) {
@@ -39,6 +45,16 @@ func (c *catalog) add(objects []*object) {
 			}
 		}
 	}
+}
+
+// linkNames returns libfoo.so.1.2, libfoo.so.1 and libfoo.so for libfoo.so.1.2.3.
+func linkNames(name string) []string {
+	var links []string
+	for strings.Contains(name, ".so.") && strings.Trim(path.Ext(name), "0123456789") == "." {
+		name = strings.TrimSuffix(name, path.Ext(name))
+		links = append(links, name)
+	}
+	return links
 }
 
 // idKeys gives keys that any two ids of one build share, though others may share them too.

@@ -79,6 +79,10 @@ func (s *Session) candidates(module profile.Module) []*object {
 	if len(asked) == 0 || asked[0].Detail < symtab.Functions {
 		asked = append(asked, s.given.named(module.Name, module.DebugName)...)
 	}
+	// A backtrace names the link that was loaded, and a debug file or a listing does not state it.
+	if len(asked) == 0 {
+		asked = collect(s.given.byLink, []string{module.Name})
+	}
 	return richestFirst(servesModule(asked))
 }
 

@@ -154,6 +154,9 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 		if 2*len(unnamed) > len(frames) {
 			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", len(unnamed), len(frames))
 		}
+		if differing, compared := r.compareNames(frames); 2*differing > compared {
+			b.notef("The recording has other names for %d of %d addresses, so the file may be of another build; without it, those names are kept.", differing, compared)
+		}
 	}
 	for _, note := range append(b.files.notes(), b.notes...) {
 		module.Report.Notes = addNote(module.Report.Notes, note)

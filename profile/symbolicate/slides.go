@@ -87,22 +87,13 @@ func sightingsOf(p *profile.Profile, frames []profile.FrameID) []sighting {
 		if frame := p.Frames[id]; frame.Kind == profile.ProcessAddress {
 			seen := sighting{addr: stepBack(frame, frame.Address)}
 			for site := range p.Chain(id) {
-				seen.word = lastIdentifier(p.FuncName(site.Func))
+				seen.word = bareName(p.FuncName(site.Func))
 			}
 			sightings = append(sightings, seen)
 		}
 	}
 	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(a.addr, b.addr) })
 	return sightings
-}
-
-// lastIdentifier returns "fill" for demo::fill<int>(long): the part that any mangling keeps.
-func lastIdentifier(name string) string {
-	name = strings.ReplaceAll(name, "(anonymous namespace)", "")
-	if end := strings.IndexAny(name, "<(@"); end >= 0 {
-		name = name[:end]
-	}
-	return name[strings.LastIndexAny(name, ": ")+1:]
 }
 
 // onlySlide tries each slide that keeps the sightings within the code.

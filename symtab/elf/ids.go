@@ -2,6 +2,7 @@ package elf
 
 import (
 	"path"
+	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
@@ -38,8 +39,8 @@ func (f *file) ids() ([]symtab.ID, error) {
 	var ids []symtab.ID
 	if len(gnu) > 0 {
 		ids = append(ids, symtab.BuildID(gnu, f.order()))
-	} else if id := f.textHash(); !id.IsZero() {
-		ids = append(ids, id)
+	} else {
+		ids = f.textHashes()
 	}
 	if len(golang) > 0 {
 		ids = append(ids, symtab.ID{Code: string(golang)})
@@ -79,19 +80,25 @@ func skipPadding(b *decode.Buffer, align uint64) {
 	b.Bytes(min(-uint64(b.Pos)%align, uint64(b.Left())))
 }
 
-// textHash is the id that Breakpad and Firefox make up for a file with no build ID.
-func (f *file) textHash() symtab.ID {
+// textHashes are the ids that profilers make up for a file with no build ID. Breakpad reads whole
+// blocks of 16 bytes, even past the end of a short section; others stop at its end.
+func (f *file) textHashes() []symtab.ID {
 	text := f.named(".text")
 	if !text.hasContent() || f.kind == typeRelocatable {
-		return symtab.ID{}
+		return nil
 	}
-	var hash [16]byte
-	// Breakpad reads whole blocks of 16 bytes, even past the end of a short section.
-	size := min((min(text.size, 4096)+15)&^15, uint64(f.Size)-text.offset)
-	for i, octet := range f.buffer(text.offset, size, ".text").Data {
-		hash[i%16] ^= octet
+	var ids []symtab.ID
+	exact := min(text.size, 4096)
+	for _, size := range []uint64{min((exact+15)&^15, uint64(f.Size)-text.offset), exact} {
+		var hash [16]byte
+		for i, octet := range f.buffer(text.offset, size, ".text").Data {
+			hash[i%16] ^= octet
+		}
+		if id := (symtab.ID{Debug: symtab.BuildID(hash[:], f.order()).Debug}); !id.IsZero() {
+			ids = append(ids, id)
+		}
 	}
-	return symtab.ID{Debug: symtab.BuildID(hash[:], f.order()).Debug}
+	return slices.Compact(ids)
 }
 
 // small returns a decoder of the start of a section that should be short.

@@ -1,0 +1,41 @@
+package symbolicate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// compareNames counts the frames that both the recording and the files name, and those among them
+// for which the files know the recorded name neither as the function nor as a call inlined into it.
+func (r *resolver) compareNames(frames []profile.FrameID) (differing, compared int) {
+	for _, id := range frames {
+		recorded := r.P.Sites[r.P.Frames[id].Site].Func
+		if recorded == 0 || r.P.Funcs[recorded].Flags&profile.Unknown != 0 || outerName(r.answers[id]) == "" {
+			continue
+		}
+		word := bareName(r.P.FuncName(recorded))
+		mentions := func(f symtab.Frame) bool { return strings.Contains(f.Name, word) || strings.Contains(f.Display, word) }
+		if compared++; !slices.ContainsFunc(r.answers[id].Frames, mentions) {
+			differing++
+		}
+	}
+	return differing, compared
+}
+
+// bareName returns the part of a function's name that every spelling of it holds: "size" for
+// "int a::size<T>(b)". It is empty where that is in doubt, as for an operator.
+func bareName(name string) string {
+	name = strings.ReplaceAll(name, "(anonymous namespace)", "")
+	if end := strings.IndexAny(name, "(<[{@"); end >= 0 {
+		name = name[:end]
+	}
+	name = strings.Trim(name[strings.LastIndexAny(name, ": ")+1:], "_~")
+	name, _, _ = strings.Cut(name, ".")
+	if strings.HasPrefix(name, "operator") {
+		return ""
+	}
+	return name
+}
