@@ -47,9 +47,12 @@ func (p *Profile) checkSamples() error {
 	if !even {
 		return errors.New("the columns of samples differ in length")
 	}
-	return checkRows("sample", samples.Stack, func(row int, stack StackID) bool {
-		return below(stack, len(p.Stacks)) && below(samples.Thread[row], len(p.Threads))
-	})
+	for row, stack := range samples.Stack {
+		if !below(stack, len(p.Stacks)) || !below(samples.Thread[row], len(p.Threads)) {
+			return fmt.Errorf("sample %d refers to a row that does not exist", row)
+		}
+	}
+	return nil
 }
 
 func checkRows[T any](table string, rows []T, valid func(row int, value T) bool) error {

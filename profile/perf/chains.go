@@ -57,10 +57,16 @@ func (c *chains) root(pid int32) chainID { return c.add(link{address: uint64(pid
 
 // intern returns the chain in which caller calls links, which are innermost first.
 func (c *chains) intern(caller chainID, links []link) chainID {
+	if c.slots == nil {
+		c.grow()
+	}
 	for i := len(links) - 1; i >= 0; i-- {
 		l := links[i]
 		l.caller = caller
-		caller = c.add(l)
+		// Most links are known, and lie in the first slot tried.
+		if caller = c.slots[l.hash()>>c.shift]; caller == 0 || c.links[caller] != l {
+			caller = c.add(l)
+		}
 	}
 	return caller
 }

@@ -1,5 +1,11 @@
 package perf
 
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
 // A sample waits to be replayed.
 type sample struct {
 	time, period uint64
@@ -87,6 +93,9 @@ func readCounters(f *fields, format uint64) fields {
 // addSample adds s or, where one event samples for a group (-e '{a,b}:S'), a sample for each
 // counter that has moved, as perf does.
 func (r *dataReader) addSample(s sample, counters fields, format uint64) {
+	if len(r.samples) == cap(r.samples) {
+		r.samples = slices.Grow(r.samples, len(r.samples)+1) // append's own steps would copy five times as much.
+	}
 	if len(counters.data) == 0 || format&readID == 0 {
 		r.samples = append(r.samples, s)
 		return
@@ -115,12 +124,17 @@ const (
 // leaves it; cookie then names the record that has it.
 func (r *dataReader) readChain(chain fields, m mode) (cookie uint64, isDeferred bool) {
 	// The first address of each context is where that context stopped, and no return address.
-	for isReturn := false; len(chain.data) > 0; {
-		address := chain.u64()
+	for data, isReturn := chain.data, false; len(data) >= 8; data = data[8:] {
+		// This runs for every frame of every sample, where a call of u64 costs as much as the rest.
+		address := binary.LittleEndian.Uint64(data)
+		if chain.bigEndian {
+			address = bits.ReverseBytes64(address)
+		}
 		switch {
 		case address < firstContext:
 			r.links = append(r.links, link{address: address, mode: m, isReturn: isReturn})
 		case address == contextDeferred:
+			chain.data = data[8:]
 			return chain.u64(), true
 		case address == contextKernel:
 			m = kernelMode

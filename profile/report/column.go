@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"unsafe"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -88,6 +90,10 @@ func itself[T any](row *T) *T { return row }
 func (c column[Row]) write(e *encoder, name string, rows []Row) {
 	if c.getText == nil {
 		e.beginSection(name, len(rows), c.width*len(rows))
+		if raw := littleEndianBytes(rows); raw != nil {
+			e.bytes(raw)
+			return
+		}
 		for i := range rows {
 			e.number(c.get(&rows[i]), c.width)
 		}
@@ -133,6 +139,18 @@ func (c column[Row]) readTexts(data []byte, rows []Row) error {
 		}
 		c.setText(&rows[i], texts[start:end])
 		start = end
+	}
+	return nil
+}
+
+// littleEndianBytes returns the memory of a column of samples where it is already as the format
+// wants it, and otherwise nil. These columns are nearly all of a large profile.
+func littleEndianBytes[Row any](rows []Row) []byte {
+	switch any(rows).(type) {
+	case []profile.StackID, []int32, []int64, []float64:
+		if len(rows) > 0 && binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
+			return unsafe.Slice((*byte)(unsafe.Pointer(&rows[0])), uintptr(len(rows))*unsafe.Sizeof(rows[0]))
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -122,10 +123,21 @@ func (e *encoder) text(s string) {
 	}
 }
 
-func (e *encoder) flush() {
-	if e.err == nil {
-		_, e.err = e.w.Write(e.buffer)
+func (e *encoder) bytes(data []byte) {
+	e.flush()
+	for piece := range slices.Chunk(data, flushedSize) {
+		e.write(piece)
 	}
-	e.flushed += len(e.buffer)
+}
+
+func (e *encoder) flush() {
+	e.write(e.buffer)
 	e.buffer = e.buffer[:0]
+}
+
+func (e *encoder) write(data []byte) {
+	if e.err == nil {
+		_, e.err = e.w.Write(data)
+	}
+	e.flushed += len(data)
 }

@@ -1,5 +1,6 @@
 // Measures the page from a drop to its result, in a Chromium started for that one run.
 import { readFileSync } from "node:fs";
+import { setTimeout as setTimeoutPromise } from "node:timers/promises";
 import { dropFiles, launchChromium } from "../lib/chromium.js";
 import { pageURL, settled } from "../lib/page.js";
 
@@ -15,8 +16,24 @@ import { pageURL, settled } from "../lib/page.js";
  * @property {string} text the page's text, to check the result by
  */
 
-/** A browser is busy for some milliseconds after it starts, and the user's has long been running. */
-const browserSettling = 1000;
+/** @param {import("playwright-core").Browser} browser */
+async function processes(browser) {
+  return (await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo")).processInfo;
+}
+
+/**
+ * Waits until a browser has done the work of starting, since the user's has long been running.
+ * @param {import("playwright-core").Browser} browser
+ */
+export async function untilIdle(browser) {
+  const [stepSeconds, idleShare, mostSteps] = [0.4, 0.1, 25];
+  for (let step = 0, before = Number.NEGATIVE_INFINITY; step < mostSteps; step++) {
+    const used = (await processes(browser)).reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+    if (used - before < idleShare * stepSeconds) return;
+    before = used;
+    await setTimeoutPromise(1000 * stepSeconds);
+  }
+}
 
 /**
  * Runs in the page before its own script, and notes when things happen.
@@ -42,8 +59,7 @@ function watch(times) {
  */
 async function tabMegabytes(browser, field) {
   if (process.platform !== "linux") return Number.NaN;
-  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const kilobytes = processInfo
+  const kilobytes = (await processes(browser))
     .filter(({ type }) => type === "renderer")
     .map(({ id }) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]));
   return (Math.max(...kilobytes) * 1024) / 1e6;
@@ -61,10 +77,11 @@ export async function measurePage(paths, afterwards) {
   try {
     const page = await browser.newPage();
     await page.addInitScript(watch, {});
-    await page.waitForTimeout(browserSettling);
+    await untilIdle(browser);
     await page.goto(url);
     await page.locator(".page[data-ready=true]").waitFor();
     await page.waitForFunction("times.drawn");
+    await untilIdle(browser);
     const idleMegabytes = await tabMegabytes(browser, "VmRSS");
     await settled(page, () => dropFiles(page, paths), 900_000);
     const noted = await page.waitForFunction("times.result && times");

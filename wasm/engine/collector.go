@@ -23,3 +23,8 @@ func tuneCollector() {
 	// The collection that counts the ballast would otherwise drag on, and slow every write meanwhile.
 	runtime.GC()
 }
+
+// breathe stands in for the preemption that WebAssembly lacks. Without it a collection that has begun
+// never ends in a loop that allocates nothing, and slows each write. Yielding also leaves and enters
+// every function on the stack again, which is when a browser switches to optimised code.
+func breathe() { runtime.Gosched() }

@@ -73,6 +73,7 @@ func handle(size uint32) {
 type replyWriter struct{}
 
 func (replyWriter) Write(p []byte) (int, error) {
+	breathe()
 	reply(unsafe.SliceData(p), uint32(len(p)))
 	return len(p), nil
 }
@@ -81,6 +82,7 @@ func (replyWriter) Write(p []byte) (int, error) {
 type hostFile int32
 
 func (f hostFile) ReadAt(p []byte, offset int64) (int, error) {
+	breathe()
 	if size := read(int32(f), float64(offset), unsafe.SliceData(p), uint32(len(p))); size > 0 {
 		message := make([]byte, size)
 		takeReadError(&message[0])
