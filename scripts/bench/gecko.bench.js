@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { launchChromium } from "../lib/chromium.js";
 import { corpus } from "../lib/corpus.js";
 import { printTable, sideBySide } from "../lib/measure.js";
-import { measurePage } from "./measure-page.js";
+import { measurePage, untilIdle } from "./measure-page.js";
 
 const size = 50e6;
 const cache = fileURLToPath(new URL("../../.cache/", import.meta.url));
@@ -62,6 +62,7 @@ async function measureParse(path) {
     const page = await browser.newPage();
     await page.setContent("<input type=file>");
     await page.setInputFiles("input", path);
+    await untilIdle(browser);
     const seconds = await page.$eval("input", async (input) => {
       const text = (await input.files?.[0]?.text()) ?? "";
       const start = performance.now();

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { dropFiles, launchChromium } from "../lib/chromium.js";
 import { median, printTable } from "../lib/measure.js";
 import { root } from "../lib/paths.js";
-import { measurePage } from "./measure-page.js";
+import { measurePage, untilIdle } from "./measure-page.js";
 import { syntheticStacks } from "./synthetic-stacks.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -12,7 +12,7 @@ import { syntheticStacks } from "./synthetic-stacks.js";
 const ROUNDS = 3;
 const FRAMES = 60;
 /** How many seconds speedscope is waited for. */
-const PATIENCE = 90;
+const PATIENCE = 60;
 
 /**
  * Seconds from the drop to the first frame after speedscope has put the profile's name in its title.
@@ -38,6 +38,7 @@ async function speedscopeFirstPaint(path) {
     let failure = "";
     page.on("dialog", (dialog) => (failure = dialog.message()));
     page.on("pageerror", (error) => (failure = error.message));
+    await untilIdle(browser);
     await dropFiles(page, [path]);
     const painted = page.waitForFunction("window.firstPaint", null, { timeout: 1000 * PATIENCE });
     return await painted.then(

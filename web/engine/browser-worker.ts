@@ -1,5 +1,4 @@
 // The engine's worker in a browser. It is bundled as a classic script: module workers do not start from file://.
-import { free } from "./memory.ts";
 import { serve } from "./worker.ts";
 
 declare class FileReaderSync {
@@ -23,9 +22,8 @@ function readPiece(blob: Blob, start: number, size: number): Uint8Array<ArrayBuf
 
 function read(blob: Blob, offset: number, target: Uint8Array): void {
   for (let done = 0; done < target.length; done += maxPiece) {
-    const piece = readPiece(blob, offset + done, Math.min(maxPiece, target.length - done));
-    target.set(piece, done);
-    free(piece);
+    // Each piece is left as garbage. That is what makes the browser collect, and so free its own copy too.
+    target.set(readPiece(blob, offset + done, Math.min(maxPiece, target.length - done)), done);
   }
 }
 

@@ -12,14 +12,7 @@ export function reserve(memory: WebAssembly.Memory): void {
   }
 }
 
-let nowhere: MessagePort | undefined;
-
-/**
- * Gives bytes back at once, by sending them to a closed port. A busy worker's garbage would otherwise
- * pile up, and detaching is not enough: the browser holds a buffer that it made until it next collects.
- */
+/** Gives bytes back at once, where the host can. */
 export function free(bytes: Uint8Array<ArrayBuffer>): void {
-  nowhere ??= new MessageChannel().port1;
-  nowhere.close();
-  nowhere.postMessage(undefined, [bytes.buffer]);
+  bytes.buffer.transfer?.(0);
 }
