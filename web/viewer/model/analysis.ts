@@ -36,6 +36,8 @@ export const inlinedFuncs = perObject(({ funcs, sites }: Profile) => {
   return inlined;
 });
 
+/** Narrowing changes the shapes and not the slice, so the pass over all samples is not made again. */
+const stackWeightsOf = perObject((profile: Profile) => perObject((slice: Slice) => weighStacks(profile, slice)));
 const ownKeys = perObject(({ funcs }: Profile) => funcs.name.map((_, func) => func));
 const funcKeyings = perObject((calls: Calls) => perObject((keys: Int32Array) => keyNodes(calls, calls.func, keys)));
 const siteKeyings = perObject((calls: Calls) => perObject((keys: Int32Array) => keyNodes(calls, calls.site, keys)));
@@ -56,7 +58,7 @@ export class Analysis {
     readonly slice: Slice,
   ) {
     this.profile = shapes.profile;
-    this.stackWeights = weighStacks(this.profile, slice);
+    this.stackWeights = stackWeightsOf(this.profile)(slice);
   }
 
   get total(): number {

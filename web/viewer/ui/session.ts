@@ -42,7 +42,8 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
   const named = profile.metrics.findIndex(({ name }) => name === view.metric);
   const metric = named >= 0 ? named : profile.defaultMetric;
   const shapes = useMemo(() => shapeProfile(profile, steps, inlines), [profile, steps, inlines]);
-  const analysis = useMemo(() => new Analysis(shapes, { metric, threads, range }), [shapes, metric, threads, range]);
+  const slice = useMemo(() => ({ metric, threads, range }), [metric, threads, range]);
+  const analysis = useMemo(() => new Analysis(shapes, slice), [shapes, slice]);
   const pattern = useMemo(() => searchPattern(view.search), [view.search]);
   return {
     props,

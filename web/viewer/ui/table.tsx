@@ -43,6 +43,8 @@ export interface TableProps<Row> {
 const ROW_HEIGHT = 24;
 /** Up to this many rows are all in the page, where the browser's own search finds them. */
 const SHORT = 100;
+/** A tree's rows cost several times as much to lay out, and its closed rows cannot be found anyway. */
+const SHORT_TREE = 30;
 
 function rowAfterKey(key: string, current: number, count: number, page: number): number | undefined {
   const moves: Record<string, number> = {
@@ -61,7 +63,7 @@ export function Table<Row>(props: TableProps<Row>) {
   const { columns, rows, current, branch } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
-  const { first, last, onScroll } = useRowWindow(scroller, rows.length, ROW_HEIGHT, SHORT);
+  const { first, last, onScroll } = useRowWindow(scroller, rows.length, ROW_HEIGHT, branch ? SHORT_TREE : SHORT);
 
   useScrollToCurrent(scroller, props, onScroll);
 
