@@ -8,8 +8,8 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/dwarf"
-	"github.com/symdrop/symdrop/symtab/gopclntab"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
+	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 )
 
 // A table adds what call frame information knows to a file's names and lines.

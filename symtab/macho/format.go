@@ -14,9 +14,9 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/dwarf"
-	"github.com/symdrop/symdrop/symtab/gopclntab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 )
 
 // Format reads a Mach-O file: one Object for each architecture in it.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/dwarf"
-	"github.com/symdrop/symdrop/symtab/gopclntab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/coff"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 )
 
 // Format reads a PE file. Its addresses include the image base, as those of its DWARF do.

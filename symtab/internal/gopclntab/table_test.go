@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/gopclntab"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
