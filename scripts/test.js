@@ -1,5 +1,6 @@
 // `npm test [-- STEP...]` installs what the checks need and runs them all, or the named ones.
 import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
 import { installPackages } from "./lib/install.js";
@@ -54,7 +55,9 @@ const steps = {
   },
   node() {
     installChromium();
-    const tests = output("git", "ls-files", "--cached", "--others", "--exclude-standard", "*.test.js").split("\n");
+    const tests = ["docs", "scripts", "wasm", "web"]
+      .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, `${name}`)))
+      .filter((path) => path.endsWith(".test.js"));
     const options = ["--import", "./scripts/lib/typescript.js", "--test", "--test-concurrency=2"];
     run(process.execPath, [...options, ...tests]);
   },

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -88,10 +89,18 @@ func (c *topCommand) rankBase(metric string, others []string) (symbolicate.Ranki
 // compareRankings joins rows by name, since addresses differ between builds, and puts the largest change first.
 func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) comparison {
 	result := comparison{Metric: current.Metric, Unit: current.Unit, Total: current.Total, BaseTotal: base.Total, Normalized: normalize}
+	shared := sharedModules(base, current)
+	// One compiler makes a clone of a function where another does not.
+	cloneSuffix := regexp.MustCompile(`( \(\.\w[\w.]*\)|\.(constprop|isra|part|llvm|lto_priv)\.\d+)+$`)
 	positions := map[symbolicate.Row]int{}
 	changeFor := func(row symbolicate.Row) *change {
 		row.Self, row.Total = 0, 0
 		key := row
+		key.Function = cloneSuffix.ReplaceAllString(row.Function, "")
+		// Modules that only one side has count as one, since builds often differ by a version in the name.
+		if !shared[row.Module] && row.Function != "" {
+			key.Module = ""
+		}
 		if byLine && row.File != "" && row.Line != 0 {
 			key.Function, key.File = "", path.Base(row.File)
 		} else {
@@ -125,4 +134,15 @@ func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) 
 		return cmp.Or(cmp.Compare(math.Abs(b.SelfDelta), math.Abs(a.SelfDelta)), cmp.Compare(math.Abs(b.TotalDelta), math.Abs(a.TotalDelta)))
 	})
 	return result
+}
+
+func sharedModules(base, current symbolicate.Ranking) map[string]bool {
+	inBase, shared := map[string]bool{}, map[string]bool{}
+	for _, row := range base.Rows {
+		inBase[row.Module] = true
+	}
+	for _, row := range current.Rows {
+		shared[row.Module] = inBase[row.Module]
+	}
+	return shared
 }

@@ -52,6 +52,10 @@ func TestComparingTwoBuilds(t *testing.T) {
 			if strings.HasPrefix(row.Function, "geom::potential(") {
 				potential = row
 			}
+			// Only GCC made a clone of it.
+			if strings.Contains(row.Function, "crunch(") && (row.Self != 117 || row.BaseSelf != 126) {
+				t.Errorf("got %+v", row)
+			}
 		}
 		miss := potential.SelfDelta - wantDelta
 		if result.Total != 549 || result.BaseTotal != 574 || potential.Self != 194 || potential.BaseSelf != 195 || miss*miss > 1e-12 {
