@@ -1,11 +1,10 @@
 // Makes symdrop.html: the scripts, the styles, the engine and the example in one file.
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { corpusBytes } from "./lib/corpus.js";
-import { cacheDir } from "./lib/paths.js";
-import { bundle, update } from "./lib/wasm.js";
+import { bundle, cached } from "./lib/wasm.js";
 
 const example = [
   "samply-import/samply-gcc.json.gz",
@@ -18,21 +17,6 @@ const example = [
 
 /** @param {string | Uint8Array} content */
 const sha256 = (content) => createHash("sha256").update(content).digest("base64");
-
-/**
- * Compressing the engine is the slowest step after Go's, so the last result is kept.
- * @param {Buffer} engine
- */
-function compressed(engine) {
-  const [packed, stamp] = ["engine.wasm.gz", "engine.sha256"].map((name) => join(cacheDir("build"), name));
-  const hash = sha256(engine);
-  if (!existsSync(stamp) || !existsSync(packed) || readFileSync(stamp, "utf8") !== hash) {
-    rmSync(stamp, { force: true });
-    update(packed, gzipSync(engine, { level: 9 }));
-    update(stamp, hash);
-  }
-  return readFileSync(packed);
-}
 
 /**
  * A block of gzipped data that web/page/embedded.ts unpacks.
@@ -71,7 +55,10 @@ export async function pageHTML({ engine, workerScript, reportTemplate }) {
 <div id="page"></div>
 <noscript>symdrop runs in this page, so it needs JavaScript. It sends nothing anywhere.</noscript>
 <script>${script}</script>
-${dataBlock('id="engine"', compressed(engine))}
+${dataBlock(
+  'id="engine"',
+  cached("engine.wasm.gz", [engine], () => gzipSync(engine, { level: 9 })),
+)}
 ${dataBlock('id="report-template"', gzipSync(reportTemplate))}
 ${example.map((name) => dataBlock(`data-example="${basename(name)}"`, gzipSync(corpusBytes(name)))).join("\n")}
 </body>

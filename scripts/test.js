@@ -1,12 +1,20 @@
 // `npm test [-- STEP...]` installs what the checks need and runs them all, or the named ones.
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
 import { installPackages } from "./lib/install.js";
 import { cacheDir, findProgram, root } from "./lib/paths.js";
 
 const asWasm = { GOOS: "js", GOARCH: "wasm" };
+/** The resolver's tests go through most formats, so the formats' own are run as wasm only on request. */
+const corePackages = [
+  "./symtab",
+  "./symtab/input",
+  "./symtab/dwarf",
+  "./profile/internal/...",
+  "./profile/symbolicate",
+];
 const goPackages = ["./...", "./testdata/fixture/..."];
 
 /**
@@ -37,6 +45,23 @@ function installChromium() {
   if (!findChromium()) throw new Error(howToGetChromium);
 }
 
+/** @param {string[]} packages */
+function testAsWasm(packages) {
+  const runner = join(output("go", "env", "GOROOT"), "lib", "wasm", "wasm_exec_node.js");
+  // Go's wasm start-up has room for only 8 KB of arguments and environment.
+  const exec = `env -i "${process.execPath}" --stack-size=8192 --wasm-lazy-compilation "${runner}"`;
+  run("go", ["test", "-short", "-vet=off", "-exec", exec, ...packages], asWasm);
+}
+
+/** Returns an installed golangci-lint or else builds one, which takes some minutes the first time. */
+function findLinter() {
+  const installed = findProgram("golangci-lint");
+  if (installed && spawnSync(installed, ["linters"], { cwd: root }).status === 0) return installed;
+  const built = join(cacheDir("bin"), "golangci-lint");
+  run("go", ["build", "-C", "scripts/lint", "-o", built, "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"]);
+  return built;
+}
+
 /** @type {Record<string, () => void>} */
 const steps = {
   build: () => run(process.execPath, ["scripts/build.js"]),
@@ -46,13 +71,8 @@ const steps = {
   },
   biome: () => run("npx", ["biome", "ci", "--error-on-warnings", "--colors=off"]),
   tsc: () => run("npx", ["tsc", "-p", "web"]),
-  go: () => run("go", ["test", ...goPackages]),
-  wasm() {
-    const runner = join(output("go", "env", "GOROOT"), "lib", "wasm", "go_js_wasm_exec");
-    // Go's wasm start-up has room for only 8 KB of arguments and environment.
-    const exec = `env -i "PATH=${dirname(process.execPath)}:/usr/bin:/bin" "${runner}"`;
-    run("go", ["test", "-short", "-vet=off", "-exec", exec, "./symtab/...", "./profile/..."], asWasm);
-  },
+  go: () => run("go", ["test", "-vet=off", ...goPackages]), // The linter runs vet.
+  wasm: () => testAsWasm(corePackages),
   node() {
     installChromium();
     const tests = ["docs", "scripts", "wasm", "web"]
@@ -62,12 +82,14 @@ const steps = {
     run(process.execPath, [...options, ...tests]);
   },
   lint() {
-    const linter = join(cacheDir("bin"), "golangci-lint");
-    run("go", ["build", "-C", "scripts/lint", "-o", linter, "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"]);
+    const linter = findLinter();
     run(linter, ["run", ...goPackages]);
     run(linter, ["run", ...goPackages], asWasm);
   },
 };
+
+/** @type {typeof steps} */
+const known = { ...steps, "wasm-all": () => testAsWasm(["./symtab/...", "./profile/..."]) };
 
 installPackages();
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
@@ -76,8 +98,8 @@ for (const name of chosen) {
   const start = performance.now();
   console.log(`\n== ${name} ==`);
   try {
-    const step = steps[name];
-    if (!step) throw new Error(`There is no such step. Choose from ${Object.keys(steps).join(", ")}.`);
+    const step = known[name];
+    if (!step) throw new Error(`There is no such step. Choose from ${Object.keys(known).join(", ")}.`);
     step();
   } catch (error) {
     console.error(error instanceof Error ? error.message : error);

@@ -1,5 +1,6 @@
 // Building Go to WebAssembly, and bundling the JavaScript that runs it.
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -30,8 +31,26 @@ export async function buildWasm(command, output, { tags = "", maxMemoryBytes } =
   const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", `-tags=${tags}`];
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
-  const wasm = shrink(readFileSync(linked));
-  update(output, maxMemoryBytes ? limitMemory(wasm, maxMemoryBytes) : wasm);
+  const wasm = readFileSync(linked);
+  const shrinker = readFileSync(new URL("shrink-wasm.js", import.meta.url));
+  const shrunk = cached(`${basename(output)}.shrunk`, [wasm, shrinker], () => shrink(wasm));
+  update(output, maxMemoryBytes ? limitMemory(shrunk, maxMemoryBytes) : shrunk);
+}
+
+/**
+ * Returns the result of a slow step, which runs again only when one of its inputs has changed.
+ * @param {string} name
+ * @param {Uint8Array[]} inputs
+ * @param {() => Uint8Array} make
+ */
+export function cached(name, inputs, make) {
+  const [result, stamp] = [name, `${name}.sha256`].map((file) => join(cacheDir("build"), file));
+  const hash = inputs.reduce((sum, input) => sum.update(input), createHash("sha256")).digest("hex");
+  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== hash) {
+    update(result, make());
+    update(stamp, hash);
+  }
+  return readFileSync(result);
 }
 
 /** @type {Promise<string> | undefined} */

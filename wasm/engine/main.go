@@ -70,6 +70,9 @@ func handle(size uint32) {
 	}
 }
 
+// Only the host calls handle, which the linter cannot see.
+var _ = handle
+
 type replyWriter struct{}
 
 func (replyWriter) Write(p []byte) (int, error) {
