@@ -6,13 +6,14 @@ import { groupTracks, sampleInterval, samplesByThread, timeSpan } from "./timeli
 import type { Span } from "./view.ts";
 import type { Slice } from "./weigh.ts";
 
-/** One thread's samples in order, over the whole recording. */
+/** One thread's samples in order, over the whole recording. They are read in place, since a frame shows few. */
 interface Run {
   thread: number;
   depth: number;
-  nodes: Int32Array;
-  starts: Float64Array;
-  ends: Float64Array;
+  length: number;
+  node(at: number): number;
+  start(at: number): number;
+  end(at: number): number;
 }
 
 /** A run under a heading at `row`. */
@@ -49,64 +50,74 @@ export function buildChart(profile: Profile, calls: Calls, { metric, threads, ra
     const run = keptRuns(calls).get(`${metric} ${thread}`) ?? buildRun(profile, calls, metric, thread);
     keptRuns(calls).set(`${metric} ${thread}`, run);
     const [from, to] = range ?? [0, Infinity];
-    if (!(run.starts[firstAbove(run.ends, from, 0)] < to)) continue;
+    const first = firstEndingAfter(run, from, 0);
+    if (first === run.length || run.start(first) >= to) continue;
     lanes.push({ ...run, row: rows });
     rows += run.depth + 2;
   }
-  const axis = range ?? [0, lanes.reduce((most, { ends }) => Math.max(most, ends[ends.length - 1]), 0)];
+  const axis = range ?? [0, lanes.reduce((most, { end, length }) => Math.max(most, end(length - 1)), 0)];
   return { calls, lanes, axis, timed: range !== null, rows };
 }
 
 function buildRun(profile: Profile, calls: Calls, metric: number, thread: number): Run {
   const { stack, time } = profile.samples;
-  const { nodeOfStack, depth: depths } = calls;
   const weights = profile.weights(metric);
   const samples = samplesByThread(profile)[thread];
-  const interval = timeSpan(profile) ? sampleInterval(profile) : 0;
-  const nodes = new Int32Array(samples.length);
-  const starts = new Float64Array(samples.length);
-  const ends = new Float64Array(samples.length);
+  const { shown, depth } = shownAmong(samples, stack, weights, calls);
+  const position = (at: number) => (shown ? shown[at] : at);
+  const length = (shown ?? samples).length;
+  const run = { thread, depth, length, node: (at: number) => calls.nodeOfStack[stack[samples[position(at)]]] };
+  if (!timeSpan(profile)) {
+    const sums = new Float64Array(length + 1);
+    for (let at = 0; at < length; at++) sums[at + 1] = sums[at] + weights[samples[position(at)]];
+    return { ...run, start: (at) => sums[at], end: (at) => sums[at + 1] };
+  }
+  const interval = sampleInterval(profile);
+  const start = (at: number) => time[samples[position(at)]];
+  const end = (at: number) => {
+    // A sample lasts until the next, unless the thread stopped running in between.
+    const next = position(at) + 1 < samples.length ? time[samples[position(at) + 1]] : Infinity;
+    return next - start(at) <= 2 * interval ? next : start(at) + interval;
+  };
+  return { ...run, start, end };
+}
+
+/** The positions of the samples that are drawn, or undefined when all are, and their greatest depth. */
+function shownAmong(
+  samples: Int32Array,
+  stack: Int32Array,
+  weights: Float64Array,
+  { nodeOfStack, depth: depths }: Calls,
+) {
+  let shown: Int32Array | undefined;
   let count = 0;
   let depth = 0;
   for (let at = 0; at < samples.length; at++) {
-    const sample = samples[at];
-    const node = nodeOfStack[stack[sample]];
-    const next = samples[Math.min(at + 1, samples.length - 1)];
-    if (node === DROPPED || weights[sample] <= 0) continue;
-    if (interval > 0) {
-      // A sample lasts until the next, unless the thread stopped running in between.
-      const runsOn = next !== sample && time[next] - time[sample] <= 2 * interval;
-      starts[count] = time[sample];
-      ends[count] = runsOn ? time[next] : time[sample] + interval;
-    } else {
-      starts[count] = count > 0 ? ends[count - 1] : 0;
-      ends[count] = starts[count] + weights[sample];
+    const node = nodeOfStack[stack[samples[at]]];
+    if (node === DROPPED || weights[samples[at]] <= 0) {
+      shown ??= samples.map((_, position) => position);
+      continue;
     }
-    nodes[count++] = node;
+    if (shown) shown[count] = at;
+    count++;
     depth = Math.max(depth, depths[node]);
   }
-  return {
-    thread,
-    depth,
-    nodes: nodes.subarray(0, count),
-    starts: starts.subarray(0, count),
-    ends: ends.subarray(0, count),
-  };
+  return { shown: shown?.subarray(0, count), depth };
 }
 
-/** The first position, from `start` on, whose value is above `bound`. */
-function firstAbove(values: Float64Array, bound: number, start: number): number {
-  let [low, high] = [start, values.length];
+/** The first position, from `from` on, whose sample ends after `bound`. */
+function firstEndingAfter({ end, length }: Run, bound: number, from: number): number {
+  let [low, high] = [from, length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (values[middle] > bound) high = middle;
+    if (end(middle) > bound) high = middle;
     else low = middle + 1;
   }
   return low;
 }
 
 /** In pixels. Where samples are closer than this, one stands for its neighbours. */
-const GRAIN = 3;
+const GRAIN = 4;
 
 /** Lays out the visible part of a chart, at a cost that depends on its pixels and not its samples. */
 export function layoutChart(chart: Chart, viewport: Viewport): Box<ChartItem>[] {
@@ -120,7 +131,7 @@ function layoutLane(
   lane: Lane,
   { zoom, width, firstRow, lastRow }: Viewport,
 ): Box<ChartItem>[] {
-  const { thread, nodes, starts, ends } = lane;
+  const { thread, start, end } = lane;
   const length = axis[1] - axis[0];
   const [left, right] = zoom.map((part) => axis[0] + part * length);
   const grain = (GRAIN * (right - left)) / width;
@@ -130,18 +141,18 @@ function layoutLane(
   const open: (Box<ChartItem> & { item: ChartItem })[] = [];
   const path: number[] = [];
   let reached = -Infinity;
-  for (let at = firstAbove(ends, left, 0); at < nodes.length && starts[at] < right; ) {
-    const next = firstAbove(ends, starts[at] + grain, at + 1);
-    const from = Math.max(0, (starts[at] - axis[0]) / length);
-    const to = Math.min(1, (ends[next - 1] - axis[0]) / length);
+  for (let at = firstEndingAfter(lane, left, 0); at < lane.length && start(at) < right; ) {
+    const next = firstEndingAfter(lane, start(at) + grain, at + 1);
+    const from = Math.max(0, (start(at) - axis[0]) / length);
+    const to = Math.min(1, (end(next - 1) - axis[0]) / length);
     let visible = 0;
-    for (let node = nodes[at]; calls.depth[node] >= top; node = calls.parent[node]) {
+    for (let node = lane.node(at); calls.depth[node] >= top; node = calls.parent[node]) {
       if (lane.row + calls.depth[node] > lastRow) continue;
       path[calls.depth[node] - top] = node;
       visible++;
     }
     let shared = 0;
-    const joins = starts[at] - reached < grain / 4 && visible > 0;
+    const joins = start(at) - reached < grain / 4 && visible > 0;
     while (
       joins &&
       shared < Math.min(visible, open.length) &&
@@ -154,7 +165,7 @@ function layoutLane(
       open.push({ row: lane.row + top + level, from, to, item: { thread, node: path[level] } });
       boxes.push(open[level]);
     }
-    reached = ends[next - 1];
+    reached = end(next - 1);
     at = next;
   }
   return boxes;
