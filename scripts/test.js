@@ -83,8 +83,10 @@ const steps = {
   },
   lint() {
     const linter = findLinter();
-    run(linter, ["run", ...goPackages]);
-    run(linter, ["run", ...goPackages], asWasm);
+    // The shared cache keeps findings under another checkout's paths, where their //nolint lines cannot be read.
+    const ownCache = { GOLANGCI_LINT_CACHE: cacheDir("lint") };
+    run(linter, ["run", ...goPackages], ownCache);
+    run(linter, ["run", ...goPackages], { ...ownCache, ...asWasm });
   },
 };
 
