@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
 import { download, drop, messages, openPage, paste, scratch, settled, showTab } from "./helpers.js";
-import { copy, demoSymbols, moduleStatus, press, samply, selfCount, total, verdicts } from "./page_helpers.js";
+import { copy, demoSymbols, moduleStatus, press, samply, selfCount, total, verdicts } from "./page-helpers.js";
 
 async function assertHotFunctions(page) {
   assert.equal(await total(page), "574 samples");

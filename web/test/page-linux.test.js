@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
 import { cacheDir } from "../../scripts/lib/paths.js";
 import { download, drop, openPage } from "./helpers.js";
-import { demoSymbols, moduleStatus, selfCount, total } from "./page_helpers.js";
+import { demoSymbols, moduleStatus, selfCount, total } from "./page-helpers.js";
 
 /** The package that goes with the libc of the corpus's recordings, or nothing where apt cannot get it. */
 function libcDebugPackage() {

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import axe from "axe-core";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
 import { drop, openPage, settled, showTab } from "./helpers.js";
-import { demoSymbols, press, samply } from "./page_helpers.js";
+import { demoSymbols, press, samply } from "./page-helpers.js";
 
 const rowsOf = (page, name) =>
   page

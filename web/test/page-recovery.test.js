@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { dropFiles, launchChromium } from "../../scripts/lib/chromium.js";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
 import { download, drop, messages, openPage, scratch, showTab } from "./helpers.js";
-import { copy, press, samply, selfCount, total, verdicts } from "./page_helpers.js";
+import { copy, press, samply, selfCount, total, verdicts } from "./page-helpers.js";
 
 const libgeom = "program/debug/gcc/libgeom.so.debug";
 const fiveGB = 5e9;
