@@ -96,6 +96,21 @@ func TestMachOFileInPlaceOfListings(t *testing.T) {
 	}
 }
 
+func TestAListingIsParsedOnlyWhenNeeded(t *testing.T) {
+	listing, reads := fixture.Counted(fixture.File(t, "cog/cuis-7.2-Squeak.x86_64.nm.txt"))
+	sizes := input.Bytes("orbit.size.txt", []byte("__TEXT\t__DATA\t__OBJC\tothers\tdec\thex\n4096\t0\t0\t0\t4096\t1000\n"))
+	run := oneModule("x86_64", listing.Base(), 0, 0x1000077c0, 0x100000, 0x10)
+	session := drop.Session(t, nil, run, listing, sizes)
+	reads.Store(0)
+	result, err := session.Resolve(run.Name)
+	if err != nil || len(result.Modules[1].Report.Files) != 2 || reads.Load() > 0 {
+		t.Fatalf("with no sample in the module, the listing was read %d times: %v, %+v", reads.Load(), err, result.Modules[1].Report)
+	}
+	if places, _ := result.At(0x10000788e); len(places) != 1 || places[0].Frames[0].Function != "interpret" {
+		t.Errorf("a query gives %+v", places)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(fixture.Bytes(f, example64))
 	f.Add(fixture.Bytes(f, "cog/example/synthetic-32.cog.json"))

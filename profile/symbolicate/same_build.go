@@ -51,6 +51,14 @@ func (s *Session) compareBuilds(a, b *object) verdict {
 	if a.Link.Name == b.File.Base() && a.Link.Name != a.File.Base() || b.Link.Name == a.File.Base() && b.Link.Name != b.File.Base() {
 		return different
 	}
+	// The poorer file is read first: if it lists no function, as a size listing, the other need not be.
+	poorer := a
+	if b.Detail < a.Detail {
+		poorer = b
+	}
+	if index, _ := s.open(poorer).Symbols(); index.Len() == 0 { // Damage is among the table's notes.
+		return undecided
+	}
 	pair := s.combine([]*object{a, b})
 	return compareStarts(pair.functionStarts(pair.parts[0]), pair.functionStarts(pair.parts[1]))
 }
