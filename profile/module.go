@@ -32,6 +32,12 @@ type Module struct {
 	Report Report
 }
 
+// LacksSymbols reports whether a resolved module has samples, could have a symbol file, and has none
+// that may be used.
+func (m Module) LacksSymbols() bool {
+	return m.Report.Samples != 0 && m.NoFile == "" && m.Report.Status != Matched && m.Report.Status != Guessed
+}
+
 // A Status says how a module's symbol files were chosen.
 type Status string
 
@@ -55,7 +61,7 @@ type Report struct {
 	// Files are the files used, richest first.
 	Files []string `json:"files"`
 	// Rejected are the files of that name that were not used.
-	Rejected []Rejected `json:"rejected,omitempty"`
+	Rejected []Rejected `json:"rejected"`
 	// Samples is the weight, in the default metric, of the samples with a frame in the module.
 	Samples int64 `json:"samples"`
 	// Unnamed is the part of Samples with an unknown frame in the module.
@@ -63,9 +69,9 @@ type Report struct {
 	// Hint says why, and what to do next. It is empty when nothing is to be done.
 	Hint string `json:"hint"`
 	// Notes are inferences, damage and absent companion files.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string `json:"notes"`
 	// Fetch is a shell command that fetches the missing file, where one is known.
-	Fetch string `json:"fetch,omitempty"`
+	Fetch string `json:"fetch"`
 }
 
 // Rejected is a file that was not used, and its id.

@@ -44,12 +44,12 @@ func (c *indexCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	sources, err := c.symbolSources(paths)
+	sources, err := c.allSources(symbolicate.Source{SymbolsOnly: true}, paths...)
 	if err != nil {
 		return err
 	}
 	// An earlier index must not stand in for the files that it is to be made of again.
-	if err := c.addSymbols(session, slices.DeleteFunc(sources, c.isEarlierOutput)); err != nil {
+	if err := c.add(session, slices.DeleteFunc(sources, c.isEarlierOutput)); err != nil {
 		return err
 	}
 	indexes, warnings := session.Indexes()
@@ -115,30 +115,5 @@ func (c *indexCommand) write(index symbolicate.Index) error {
 		sayf(c.cmd, "%s is from %s", path, strings.Join(index.Files, ", "))
 	}
 	_, err = fmt.Fprintln(c.cmd.OutOrStdout(), path)
-	return err
-}
-
-// symbolSources returns the files at these paths and at those of --symbols, as symbols only.
-func (in *inputs) symbolSources(paths []string) ([]symbolicate.Source, error) {
-	var sources []symbolicate.Source
-	for i, path := range slices.Concat(paths, in.symbols) {
-		like := symbolicate.Source{SymbolsOnly: true}
-		if _, err := os.Stat(path); err != nil && i >= len(paths) && strings.Contains(path, "=") {
-			like.Module, path, _ = strings.Cut(path, "=")
-		}
-		files, isFolder, err := openPath(path, in.cmd.InOrStdin())
-		if err != nil {
-			return nil, err
-		}
-		in.named, like.InFolder = append(in.named, path), isFolder
-		sources = append(sources, sourcesLike(like, files)...)
-	}
-	return sources, nil
-}
-
-func (in *inputs) addSymbols(session *symbolicate.Session, sources []symbolicate.Source) error {
-	err := session.Add(sources...)
-	in.bar.clear()
-	in.reportFiles(session.Files())
 	return err
 }

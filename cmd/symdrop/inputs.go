@@ -1,14 +1,12 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -18,11 +16,15 @@ type inputs struct {
 	symbols, settings    []string
 	noSystem, debuginfod bool
 	verbose, noProgress  bool
+	// metric is a flag of the commands that resolve a profile.
+	metric string
 
 	cmd *cobra.Command
 	bar progressBar
 	// named are the paths that the user gave.
 	named []string
+	// messagePrefix tells the modules of a second profile from those of the first.
+	messagePrefix string
 }
 
 func (in *inputs) register(cmd *cobra.Command) {
@@ -44,29 +46,25 @@ func settingNames() []string {
 	return names
 }
 
-// load returns a session with these paths and those of --symbols, and tells of files that it cannot use.
+// load returns a session with these paths and those of --symbols.
 func (in *inputs) load(paths []string) (*symbolicate.Session, error) {
 	session, err := in.newSession()
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
-		if err := in.add(session, path, symbolicate.Source{}); err != nil {
-			return nil, err
-		}
+	sources, err := in.allSources(symbolicate.Source{}, paths...)
+	if err != nil {
+		return nil, err
 	}
-	for _, path := range in.symbols {
-		like := symbolicate.Source{SymbolsOnly: true}
-		if _, err := os.Stat(path); err != nil && strings.Contains(path, "=") {
-			like.Module, path, _ = strings.Cut(path, "=")
-		}
-		if err := in.add(session, path, like); err != nil {
-			return nil, err
-		}
-	}
+	return session, in.add(session, sources)
+}
+
+// add adds files to a session, and tells of those that it cannot use.
+func (in *inputs) add(session *symbolicate.Session, sources []symbolicate.Source) error {
+	err := session.Add(sources...)
 	in.bar.clear()
 	in.reportFiles(session.Files())
-	return session, nil
+	return err
 }
 
 func (in *inputs) newSession() (*symbolicate.Session, error) {
@@ -86,14 +84,38 @@ func (in *inputs) newSession() (*symbolicate.Session, error) {
 	return symbolicate.NewSession(options), err
 }
 
-func (in *inputs) add(session *symbolicate.Session, path string, like symbolicate.Source) error {
-	files, isFolder, err := openPath(path, in.cmd.InOrStdin())
-	if err != nil {
-		return err
+// sources returns the files at these paths, each marked as like is.
+func (in *inputs) sources(like symbolicate.Source, paths ...string) ([]symbolicate.Source, error) {
+	var sources []symbolicate.Source
+	for _, path := range paths {
+		files, isFolder, err := openPath(path, in.cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		in.named, like.InFolder = append(in.named, path), isFolder
+		sources = append(sources, sourcesLike(like, files)...)
 	}
-	in.named = append(in.named, path)
-	like.InFolder = isFolder
-	return session.Add(sourcesLike(like, files)...)
+	return sources, nil
+}
+
+// allSources is sources with those of --symbols added.
+func (in *inputs) allSources(like symbolicate.Source, paths ...string) ([]symbolicate.Source, error) {
+	sources, err := in.sources(like, paths...)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range in.symbols {
+		like := symbolicate.Source{SymbolsOnly: true}
+		if _, err := os.Stat(path); err != nil && strings.Contains(path, "=") {
+			like.Module, path, _ = strings.Cut(path, "=")
+		}
+		more, err := in.sources(like, path)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, more...)
+	}
+	return sources, nil
 }
 
 func sourcesLike(like symbolicate.Source, files []input.File) []symbolicate.Source {
@@ -102,63 +124,4 @@ func sourcesLike(like symbolicate.Source, files []input.File) []symbolicate.Sour
 		sources[i], sources[i].File = like, file
 	}
 	return sources
-}
-
-// resolve resolves the one profile among paths and reports on its modules. With symbolsAlone,
-// symbol files with no profile are no error.
-func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Result, error) {
-	session, err := in.load(paths)
-	if err != nil {
-		return nil, err
-	}
-	var name string
-	switch profiles := session.Profiles(); {
-	case len(profiles) > 1:
-		return nil, usageErrorf("there are %d profiles; name just one, and give folders with --symbols:\n  %s",
-			len(profiles), strings.Join(profiles, "\n  "))
-	case len(profiles) == 1:
-		name = profiles[0]
-	case !symbolsAlone || len(session.Builds()) == 0:
-		return nil, errors.New("none of the files is a profile or crash report that can be read. " +
-			"Add one, or see what a file is with `symdrop inspect FILE`")
-	}
-	return in.resolveNamed(session, name)
-}
-
-func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symbolicate.Result, error) {
-	defer in.bar.clear()
-	result, err := session.Resolve(name)
-	if err != nil {
-		return nil, err
-	}
-	if more := buildTreeSources(result.Modules); len(more) > 0 {
-		if err := session.Add(more...); err != nil {
-			return nil, err
-		}
-		if result, err = session.Resolve(name); err != nil {
-			return nil, err
-		}
-	}
-	in.bar.clear()
-	in.reportResult(result.Profile)
-	in.reportUnusedListings(session.Files(), result.Profile)
-	return result, nil
-}
-
-// refuseOverwrite keeps an output from replacing a file that the user named or that was used.
-func (in *inputs) refuseOverwrite(output string, p *profile.Profile) error {
-	target, err := os.Stat(output)
-	if err != nil || !target.Mode().IsRegular() {
-		return nil
-	}
-	paths := append([]string{p.Source.Name}, in.named...)
-	for _, module := range p.Modules {
-		paths = append(paths, module.Report.Files...)
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, target) {
-			return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
-		}
-	}
-	return nil
 }

@@ -38,7 +38,11 @@ func (c *inspectCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.add(session, paths[0], symbolicate.Source{}); err != nil {
+	sources, err := c.sources(symbolicate.Source{}, paths...)
+	if err != nil {
+		return err
+	}
+	if err := session.Add(sources...); err != nil {
 		return err
 	}
 	c.bar.clear()

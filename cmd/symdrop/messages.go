@@ -93,10 +93,20 @@ func (in *inputs) reportResult(p *profile.Profile) {
 				continue
 			}
 		}
-		sayf(in.cmd, "%s: %s (%s). %s", module.Name, report.Status, atStake(p, report), strings.TrimSpace(strings.Join(details, " ")))
+		sayf(in.cmd, "%s%s: %s (%s). %s", in.messagePrefix, module.Name, report.Status, atStake(p, report), strings.TrimSpace(strings.Join(details, " ")))
 	}
 	if missing > mostMissing {
-		sayf(in.cmd, "symbols are missing for %s; --dump-libs lists them", plural(missing-mostMissing, "more module"))
+		sayf(in.cmd, "%ssymbols are missing for %s; --dump-libs lists them", in.messagePrefix, plural(missing-mostMissing, "more module"))
+	}
+}
+
+// reportGuessesAt tells of the guesses behind these places that reportResult leaves out, since they cost no samples.
+func reportGuessesAt(cmd *cobra.Command, result *symbolicate.Result, places []symbolicate.Place) {
+	for _, m := range result.ModuleReports() {
+		asked := slices.ContainsFunc(places, func(place symbolicate.Place) bool { return place.Path == cmp.Or(m.Path, m.Name) })
+		if asked && m.Status == profile.Guessed && m.Samples == 0 && result.Source.ReaderAt != nil {
+			sayf(cmd, "%s: %s. %s", m.Name, m.Status, m.Hint)
+		}
 	}
 }
 
@@ -128,18 +138,4 @@ func atStake(p *profile.Profile, report profile.Report) string {
 		unit = metric.Name
 	}
 	return fmt.Sprintf("%d of %d %s", report.Samples, p.Total(p.DefaultMetric), unit)
-}
-
-// checkStrict fails when a module with samples has no symbols that may be used.
-func checkStrict(p *profile.Profile) error {
-	var wanting []string
-	for _, module := range sampledModules(p) {
-		if status := module.Report.Status; status != profile.Matched && status != profile.Guessed && module.NoFile == "" {
-			wanting = append(wanting, fmt.Sprintf("%s (%s)", module.Name, status))
-		}
-	}
-	if len(wanting) > 0 {
-		return exitError{exitCheck, fmt.Errorf("--strict: no usable symbols for %s", strings.Join(wanting, ", "))}
-	}
-	return nil
 }

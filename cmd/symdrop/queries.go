@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -82,10 +81,11 @@ func parseAddress(text string) (uint64, error) {
 	return addr, nil
 }
 
-func (q *queries) answer(stdout io.Writer, result *symbolicate.Result) error {
-	w := bufio.NewWriter(stdout)
+func (q *queries) answer(cmd *cobra.Command, result *symbolicate.Result) error {
+	w := bufio.NewWriter(cmd.OutOrStdout())
+	q.filter.Note = func(note string) { sayf(cmd, "%s", note) }
 	if q.dumpLibs {
-		printEach(w, q.json, librariesOf(result.Profile), library.String)
+		printEach(w, q.json, result.ModuleReports(), describeModule)
 	}
 	// Symbol files alone have no sampled addresses, so all their symbols are meant.
 	if q.dumpSyms && (q.all || result.Source.ReaderAt == nil) {
@@ -102,6 +102,7 @@ func (q *queries) answer(stdout io.Writer, result *symbolicate.Result) error {
 		if err != nil {
 			return err
 		}
+		reportGuessesAt(cmd, result, places)
 		printEach(w, q.json, places, describePlace)
 		if len(places) == 0 && !q.json {
 			fmt.Fprintf(w, "Address 0x%08x not found in a library\n", addr)
@@ -137,32 +138,12 @@ func describePlace(place symbolicate.Place) string {
 	return line
 }
 
-type library struct {
-	Name   string              `json:"name"`
-	Path   string              `json:"path"`
-	ID     string              `json:"id"`
-	Start  symbolicate.Address `json:"start"`
-	End    symbolicate.Address `json:"end"`
-	Offset symbolicate.Address `json:"offset"`
-	profile.Report
-}
-
-func librariesOf(p *profile.Profile) []library {
-	var libraries []library
-	for _, m := range p.Modules[1:] {
-		libraries = append(libraries, library{Name: m.Name, Path: m.Path, ID: m.ID.String(), Report: m.Report,
-			Start: symbolicate.Address(m.Start), End: symbolicate.Address(m.End), Offset: symbolicate.Address(m.Offset)})
-	}
-	slices.SortStableFunc(libraries, func(a, b library) int { return cmp.Compare(a.Start, b.Start) })
-	return libraries
-}
-
-func (l library) String() string {
-	local := fmt.Sprintf("(%s)", l.Status)
-	if len(l.Files) > 0 {
-		local = l.Files[0]
-	} else if l.Status == profile.Matched {
+func describeModule(m symbolicate.ModuleReport) string {
+	local := fmt.Sprintf("(%s)", m.Status)
+	if len(m.Files) > 0 {
+		local = m.Files[0]
+	} else if m.Status == profile.Matched {
 		local = "(built-in)"
 	}
-	return fmt.Sprintf("0x%08x-0x%08x 0x%08x %s %s", uint64(l.Start), uint64(l.End), uint64(l.Offset), cmp.Or(l.Path, l.Name), local)
+	return fmt.Sprintf("0x%08x-0x%08x 0x%08x %s %s", uint64(m.Start), uint64(m.End), uint64(m.Offset), cmp.Or(m.Path, m.Name), local)
 }

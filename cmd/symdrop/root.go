@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -16,8 +17,8 @@ import (
 type rootCommand struct {
 	inputs
 	queries
-	output, format, metric string
-	strict                 bool
+	output, format string
+	strict         bool
 }
 
 func newRootCommand() *cobra.Command {
@@ -29,6 +30,7 @@ func newRootCommand() *cobra.Command {
   symdrop perf.data debug/ -o out.html   write a report that opens in any browser
   symdrop top --by line perf.data debug/
   ./app 2>&1 | symdrop - app.debug       print a backtrace with names and lines`,
+		Version:           version,
 		Args:              needFiles,
 		RunE:              c.run,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
@@ -41,13 +43,9 @@ func newRootCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE` (\"-\" is stdout); a known extension picks the format")
 	cmd.Flags().StringVar(&c.format, "format", "", "write as `FORMAT`: "+strings.Join(formats, ", "))
-	cmd.Flags().StringVar(&c.metric, "metric", "", "the metric `NAME` for formats that hold only one")
+	cmd.Flags().StringVar(&c.metric, "metric", "", "weigh samples by the metric `NAME`, in messages and in formats that hold only one")
 	registerStrict(cmd, &c.strict)
 	return cmd
-}
-
-func registerStrict(cmd *cobra.Command, strict *bool) {
-	cmd.Flags().BoolVar(strict, "strict", false, "exit 3 if a module with samples is missing or mismatched")
 }
 
 func (c *rootCommand) run(cmd *cobra.Command, paths []string) error {
@@ -64,8 +62,7 @@ func (c *rootCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	c.filter.Note = func(note string) { sayf(cmd, "%s", note) }
-	if err := c.answer(cmd.OutOrStdout(), result); err != nil {
+	if err := c.answer(cmd, result); err != nil {
 		return err
 	}
 	if wantsFile && !c.dumpSyms {
@@ -83,9 +80,6 @@ func (c *rootCommand) write(p *profile.Profile) error {
 	export, err := c.export(p)
 	if err != nil {
 		return err
-	}
-	if p.DefaultMetric, err = symbolicate.MetricNamed(p, c.metric); err != nil {
-		return usageErrorf("--metric: %w", err)
 	}
 	output := c.output
 	if output == "-" || output == "" && (export.Name == "text" || export.Name == "folded") {
@@ -135,4 +129,22 @@ func formatOfFile(name string) string {
 		}
 	}
 	return format
+}
+
+// refuseOverwrite keeps an output from replacing a file that the user named or that was used.
+func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
+	target, err := os.Stat(output)
+	if err != nil || !target.Mode().IsRegular() {
+		return nil
+	}
+	paths := append([]string{p.Source.Name}, c.named...)
+	for _, module := range p.Modules {
+		paths = append(paths, module.Report.Files...)
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, target) {
+			return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
+		}
+	}
+	return nil
 }

@@ -86,12 +86,12 @@ func (c *serveCommand) config(paths []string) (config edge.Config, err error) {
 
 // symbolFiles tells the files apart once, so that no request looks at those of no use.
 func (c *serveCommand) symbolFiles(paths []string) ([]symbolicate.Source, error) {
-	sources, err := c.symbolSources(paths)
+	sources, err := c.allSources(symbolicate.Source{SymbolsOnly: true}, paths...)
 	if err != nil {
 		return nil, err
 	}
 	session := symbolicate.NewSession(symbolicate.Options{})
-	if err := c.addSymbols(session, sources); err != nil {
+	if err := c.add(session, sources); err != nil {
 		return nil, err
 	}
 	useful := map[string]bool{}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
 
@@ -32,7 +33,7 @@ func newTopCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.By, "by", "function", "rank by `WHAT`: function, line, module, group or label")
 	flags.BoolVar(&c.options.NoInline, "no-inline", false, "give inlined code to the function that holds it")
-	flags.StringVar(&c.options.Metric, "metric", "", "weigh samples by the metric `NAME`")
+	flags.StringVar(&c.metric, "metric", "", "weigh samples by the metric `NAME`")
 	flags.IntVarP(&c.rows, "rows", "n", 20, "print at most `ROWS` rows; 0 is all")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	flags.StringArrayVar(&c.base, "base", nil, "rank the changes since the profile in `FILE`; repeat it for that build's symbols")
@@ -62,17 +63,22 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		return usageErrorf("%w", err)
 	}
 	w := bufio.NewWriter(cmd.OutOrStdout())
-	if len(c.base) > 0 {
-		err = c.compare(w, ranking, paths)
-	} else {
+	profiles := []*profile.Profile{result.Profile}
+	if len(c.base) == 0 {
 		err = c.print(w, ranking)
+	} else {
+		var base *profile.Profile
+		if base, err = c.resolveBase(ranking.Metric, paths); err != nil {
+			return err
+		}
+		profiles, err = append(profiles, base), c.compare(w, base, ranking)
 	}
 	if err := errors.Join(err, w.Flush()); err != nil {
 		return err
 	}
 	failures := []error{c.checkBudgets(result.Profile, ranking, budgets)}
 	if c.strict {
-		failures = append(failures, checkStrict(result.Profile))
+		failures = append(failures, checkStrict(profiles...))
 	}
 	return errors.Join(failures...)
 }

@@ -35,11 +35,10 @@ func parseBudgets(flags []string) ([]budget, error) {
 	return budgets, nil
 }
 
-func (c *topCommand) checkBudgets(p *profile.Profile, ranking symbolicate.Ranking, budgets []budget) error {
-	metric, err := symbolicate.MetricNamed(p, ranking.Metric)
+func (c *topCommand) checkBudgets(p *profile.Profile, ranking symbolicate.Ranking, budgets []budget) (err error) {
 	for _, b := range budgets {
 		// A name pasted from the table matches too, though its brackets mean something else in a pattern.
-		weight := symbolicate.Through(p, metric, func(name string) bool { return b.pattern.MatchString(name) || name == b.pattern.String() })
+		weight := symbolicate.Through(p, func(name string) bool { return b.pattern.MatchString(name) || name == b.pattern.String() })
 		if used := share(weight, ranking.Total); used > b.percent {
 			err = errors.Join(err, exitError{exitCheck, fmt.Errorf("--fail-above: %s takes %.1f%% (%d of %s), which is above %g%%",
 				b.pattern, used, weight, quantity(ranking.Total, ranking), b.percent)})

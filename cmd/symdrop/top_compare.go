@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
 
@@ -30,8 +31,8 @@ type change struct {
 	TotalDelta float64 `json:"totalDelta"`
 }
 
-func (c *topCommand) compare(w io.Writer, current symbolicate.Ranking, paths []string) error {
-	base, err := c.rankBase(current.Metric, paths)
+func (c *topCommand) compare(w io.Writer, baseProfile *profile.Profile, current symbolicate.Ranking) error {
+	base, err := symbolicate.Top(baseProfile, c.options)
 	if err != nil {
 		return err
 	}
@@ -57,41 +58,39 @@ func signed(delta float64) string {
 	return fmt.Sprintf("%+.1f", delta)
 }
 
-// rankBase resolves the base with the symbols given with it. The other profile's files come
+// resolveBase resolves the base with the symbols given with it. The other profile's files come
 // second, since a guess by name among them may be of the wrong build.
-func (c *topCommand) rankBase(metric string, others []string) (symbolicate.Ranking, error) {
+func (c *topCommand) resolveBase(metric string, others []string) (*profile.Profile, error) {
 	session, err := c.load(c.base)
 	if err != nil {
-		return symbolicate.Ranking{}, err
+		return nil, err
 	}
 	profiles := session.Profiles()
 	if len(profiles) != 1 {
-		return symbolicate.Ranking{}, usageErrorf("--base must give one profile, and gives %d", len(profiles))
+		return nil, usageErrorf("--base must give one profile, and gives %d", len(profiles))
 	}
-	for _, path := range slices.DeleteFunc(slices.Clone(others), func(path string) bool { return path == "-" }) {
-		if err := c.add(session, path, symbolicate.Source{SymbolsOnly: true, Fallback: 1}); err != nil {
-			return symbolicate.Ranking{}, err
-		}
+	others = slices.DeleteFunc(slices.Clone(others), func(path string) bool { return path == "-" })
+	sources, err := c.sources(symbolicate.Source{SymbolsOnly: true, Fallback: 1}, others...)
+	if err != nil {
+		return nil, err
 	}
+	if err := session.Add(sources...); err != nil {
+		return nil, err
+	}
+	c.metric, c.messagePrefix = metric, "in the base, "
 	result, err := c.resolveNamed(session, profiles[0])
 	if err != nil {
-		return symbolicate.Ranking{}, err
+		return nil, err
 	}
-	options := c.options
-	options.Metric = metric
-	ranking, err := symbolicate.Top(result.Profile, options)
-	if err != nil {
-		return ranking, fmt.Errorf("%s: %w", profiles[0], err)
-	}
-	return ranking, nil
+	return result.Profile, nil
 }
 
 // compareRankings joins rows by name, since addresses differ between builds, and puts the largest change first.
 func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) comparison {
 	result := comparison{Metric: current.Metric, Unit: current.Unit, Total: current.Total, BaseTotal: base.Total, Normalized: normalize}
 	shared := sharedModules(base, current)
-	// One compiler makes a clone of a function where another does not.
-	cloneSuffix := regexp.MustCompile(`( \(\.\w[\w.]*\)|\.(constprop|isra|part|llvm|lto_priv)\.\d+)+$`)
+	// One compiler makes a clone of a function where another does not. The viewer's withoutCloneSuffix has the same pattern.
+	cloneSuffix := regexp.MustCompile(`( \(\.[\w.]+\)| \[clone [\w.]+\]|\.(constprop|isra|part|llvm|lto_priv)\.\d+)+$`)
 	positions := map[symbolicate.Row]int{}
 	changeFor := func(row symbolicate.Row) *change {
 		row.Self, row.Total = 0, 0

@@ -63,3 +63,26 @@ func TestComparingTwoBuilds(t *testing.T) {
 		}
 	}
 }
+
+func TestModulesAreJudgedInTheChosenMetric(t *testing.T) {
+	// All that this synthetic heap allocated is freed, so it weighs nothing in the default metric.
+	const heap = "heap profile: 0: 0 [1: 8] @ heapprofile\n0: 0 [1: 8] @ 0x1d5e\n" +
+		"MAPPED_LIBRARIES:\n1000-3000 r-xp 00001000 00:00 0 /opt/demo\n"
+	symdrop(t, heap, "top", "--metric", "alloc_space", "-", demoDebug).expect(t, 0, "demo: guessed (8 of 8 bytes)")
+	symdrop(t, heap, "top", "--metric", "alloc_space", "--strict", "-").expect(t, exitCheck, "demo (missing)")
+	symdrop(t, heap, "--metric", "alloc_space", "--strict", "--format", "folded", "-").expect(t, exitCheck, "demo (missing)")
+}
+
+func TestStrictHoldsForTheBaseToo(t *testing.T) {
+	symdrop(t, "main;work 2\n", "top", "--strict", "-", "--base", samply).expect(t, exitCheck, "in the base, demo: missing", "samply-gcc.json.gz has no usable symbols")
+}
+
+func TestClonesAreComparedWithTheirOriginals(t *testing.T) {
+	for _, clone := range []string{"f(int) [clone .constprop.0] [clone .cold]", "f(int) (.isra.0)", "f(int).part.1"} {
+		base := symbolicate.Ranking{Rows: []symbolicate.Row{{Function: "f(int)", Self: 2}}}
+		current := symbolicate.Ranking{Rows: []symbolicate.Row{{Function: clone, Self: 5}}}
+		if rows := compareRankings(base, current, false, false).Rows; len(rows) != 1 || rows[0].SelfDelta != 3 {
+			t.Errorf("%s: %+v", clone, rows)
+		}
+	}
+}

@@ -33,7 +33,7 @@ func (r *resolver) attach() {
 	}
 	frames := make([][]profile.FrameID, len(r.P.Spaces))
 	for id, frame := range r.P.Frames {
-		if (frame.Kind == profile.ProcessAddress || frame.Kind == profile.Key) && r.P.Modules[frame.Module].Place == nil {
+		if r.mayAttach(frame) {
 			frames[frame.Space] = append(frames[frame.Space], profile.FrameID(id))
 		}
 	}
@@ -58,6 +58,11 @@ func (r *resolver) attach() {
 		}
 	}
 	slices.SortStableFunc(r.placements, func(a, b placement) int { return cmp.Compare(b.Rank, a.Rank) })
+}
+
+// mayAttach reports whether a source that is tied to a run could explain a frame.
+func (r *resolver) mayAttach(frame profile.Frame) bool {
+	return (frame.Kind == profile.ProcessAddress || frame.Kind == profile.Key) && r.P.Modules[frame.Module].Place == nil
 }
 
 // offer also returns why sources placed nothing, and marks as heard those that said anything.

@@ -27,29 +27,36 @@ type binding struct {
 	// loadings serve in its place where the slide had to be inferred.
 	loadings loadings
 	symbols  map[profile.StringID]uint64
-	notes    []string
+	// learned has the kinds of address that the above were worked out for.
+	learned [profile.Key + 1]bool
+	notes   []string
 }
 
-// bind returns nil for a module that has no table.
+// bind gives a binding with no table to a module that has none.
 func (r *resolver) bind(id profile.ModuleID, m match, frames []profile.FrameID) *binding {
 	module, files := r.P.Modules[id], r.session.combine(m.used)
-	b := &binding{files: files, table: files, base: files.layout.Base, thumb: cmp.Or(files.arch(), module.Arch) == "arm"}
-	switch {
-	case module.Place != nil:
-		if b.place(module); b.table == nil {
-			for _, note := range append(files.notes(), b.notes...) {
-				r.P.Modules[id].Report.Notes = addNote(r.P.Modules[id].Report.Notes, note)
-			}
-			return nil
-		}
-	case len(m.used) == 0:
-		return nil
-	default:
+	b := &binding{files: files, base: files.layout.Base, thumb: cmp.Or(files.arch(), module.Arch) == "arm"}
+	if module.Place != nil {
+		b.place(module)
+	} else if len(m.used) > 0 {
+		b.table = files
 		b.learn(r.P, id, frames)
 	}
-	r.bindings[id] = b
+	if b.table != nil {
+		r.bindings[id] = b
+	}
 	return b
 }
+
+// bindingOf serves queries, which may reach a module that had no frames. It returns nil for one with no table.
+func (r *resolver) bindingOf(id profile.ModuleID) *binding {
+	if r.bindings[id] == nil {
+		r.bind(id, r.session.match(r.P.Modules[id], true), nil)
+	}
+	return r.bindings[id]
+}
+
+func (b *binding) allNotes() []string { return append(b.files.notes(), b.notes...) }
 
 func (b *binding) notef(format string, args ...any) {
 	b.notes = addNote(b.notes, fmt.Sprintf(format, args...))
@@ -76,6 +83,7 @@ func (b *binding) learn(p *profile.Profile, id profile.ModuleID, frames []profil
 	wanted := map[string]profile.StringID{}
 	for _, frameID := range frames {
 		frame := p.Frames[frameID]
+		b.learned[frame.Kind] = true
 		addresses[frame.Kind] = append(addresses[frame.Kind], stepBack(frame, frame.Address))
 		if frame.Kind == profile.SymbolOffset {
 			wanted[p.Strings[frame.Symbol]] = frame.Symbol

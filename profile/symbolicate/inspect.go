@@ -30,7 +30,7 @@ func (s *Session) Inspect(name string) (Inspection, error) {
 	case KindUnknown, KindFailed, KindSkipped:
 		return inspection, fmt.Errorf("%s: %s", f.Name, f.Message)
 	case KindProfile:
-		p, err := s.read(f)
+		p, err := s.Read(name)
 		if err != nil {
 			return inspection, err
 		}

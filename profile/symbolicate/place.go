@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // A Place is what lies at one address.
@@ -31,21 +32,49 @@ type Frame struct {
 // several answers; there is none for an address in no module. Where the profile tells no process
 // addresses, addr is taken as a link-time address in each module.
 func (r *Result) At(addr uint64) ([]Place, error) {
-	probe := *r.resolver.recorded
-	probe.Frames = append(slices.Clip(probe.Frames), framesAt(&probe, addr)...)
-	resolved, err := r.resolver.session.resolve(&probe)
+	probed, err := r.resolver.probe(framesAt(r.Profile, addr))
 	if err != nil {
 		return nil, err
 	}
 	var places []Place
-	for id := len(r.Frames); id < len(resolved.Frames); id++ {
-		frame, place := resolved.Frames[id], placeOf(resolved.Profile, profile.FrameID(id), addr)
+	for id := 1; id < len(probed.Frames); id++ {
+		frame, place := probed.Frames[id], placeOf(probed, profile.FrameID(id), addr)
 		inModule := frame.Module != 0 && (frame.Kind != profile.LinkAddress || len(place.Frames) > 0)
 		if inModule && !slices.ContainsFunc(places, func(p Place) bool { return p.Path == place.Path && p.Offset == place.Offset }) {
 			places = append(places, place)
 		}
 	}
 	return places, nil
+}
+
+// probe returns a profile of just these frames. They are resolved with what the recorded ones showed of
+// each module and address space, so that a question costs little and cannot sway an inference.
+func (r *resolver) probe(frames []profile.Frame) (*profile.Profile, error) {
+	p := build.New(build.Count).P
+	p.Modules, p.Spaces, p.Frames = r.P.Modules, r.P.Spaces, append(p.Frames, frames...)
+	probe := r.session.newResolver(p)
+	bySpace := map[profile.SpaceID][]profile.FrameID{}
+	for i, frame := range frames {
+		own := []profile.FrameID{profile.FrameID(i + 1)}
+		if r.mayAttach(frame) {
+			bySpace[frame.Space] = own
+		}
+		if frame.Module == 0 || r.bindingOf(frame.Module) == nil {
+			continue
+		}
+		b := *r.bindings[frame.Module]
+		if !b.placed && !b.learned[frame.Kind] {
+			b.learn(p, frame.Module, own)
+		}
+		probe.lookUp(own, b.table, b.address, b.base)
+	}
+	for _, placed := range r.placements {
+		placed.frames = bySpace[placed.space]
+		probe.placements = append(probe.placements, placed)
+	}
+	probe.resolvePlaced()
+	probe.nameFrames()
+	return probe.Finish()
 }
 
 // framesAt returns the frame that each address space would have recorded for addr.
@@ -55,7 +84,8 @@ func framesAt(p *profile.Profile, addr uint64) []profile.Frame {
 	for id, space := range p.Spaces[1:] {
 		frame := profile.Frame{Kind: profile.ProcessAddress, Address: addr, Space: profile.SpaceID(id + 1)}
 		for _, mapping := range space.Mappings {
-			if mapped = true; mapping.Start <= addr && addr < mapping.End {
+			// A memory map explains only what the recording does not.
+			if mapped = true; mapping.Start <= addr && addr < mapping.End && (frame.Module == 0 || !mapping.Listed) {
 				frame = mapping.Frame(profile.SpaceID(id+1), addr)
 			}
 		}

@@ -78,21 +78,12 @@ func (r *Result) Symbols(q Query) iter.Seq[Symbol] {
 	}
 }
 
-func (r *Result) modulesByStart() []profile.ModuleID {
-	var ids []profile.ModuleID
-	for id := 1; id < len(r.Modules); id++ {
-		ids = append(ids, profile.ModuleID(id))
-	}
-	slices.SortStableFunc(ids, func(a, b profile.ModuleID) int { return cmp.Compare(r.Modules[a].Start, r.Modules[b].Start) })
-	return ids
-}
-
 func (r *resolver) symbolsOf(id profile.ModuleID, q Query) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
 		tables, slide := r.tablesOf(id)
 		entries := entriesOf(tables)
 		if b := r.bindings[id]; b != nil && q.Note != nil {
-			for _, note := range append(b.files.notes(), b.notes...) {
+			for _, note := range b.allNotes() {
 				if !slices.Contains(r.P.Modules[id].Report.Notes, note) {
 					q.Note(note)
 				}
@@ -141,11 +132,9 @@ func (r *resolver) tablesOf(id profile.ModuleID) (tables []symtab.Table, slide u
 	if len(tables) > 0 {
 		return tables, 0
 	}
-	b := r.bindings[id]
+	b := r.bindingOf(id)
 	if b == nil {
-		if b = r.bind(id, r.session.match(r.P.Modules[id], true), nil); b == nil {
-			return nil, 0
-		}
+		return nil, 0
 	}
 	return []symtab.Table{b.table}, b.slideIn(mappingsOf(r.P, id))
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
@@ -72,5 +74,31 @@ func TestIndexOfAnEmbeddedImageIsNotItsHost(t *testing.T) {
 	indexes, _ := addAll(t, NewSession(Options{}), Source{}, input.Bytes("demo", data)).Indexes()
 	if len(indexes) != 2 || indexes[0].Name != "name-demo.embedded.symidx" {
 		t.Errorf("indexes = %v", indexes)
+	}
+}
+
+// Whatever kind of source named an address, asking about it gives the same answer.
+func TestAtAgreesWithTheProfile(t *testing.T) {
+	for _, files := range [][]string{
+		{"perf-lld/perf.data", lldNM},
+		{"node-jit/perf.data", "node-jit/perf-13308.map"},
+		{"factor/demo.perf-script.txt", "factor/demo.layout.image.gz"},
+		{"b2g/synthetic.json", "b2g/symbols"},
+	} {
+		result, compared := resolveOnly(t, sessionOf(t, files...)), 0
+		for id, frame := range result.Frames {
+			if frame.Return || len(result.Modules[frame.Module].Report.Files) == 0 || isUnknown(result.Profile, profile.FrameID(id)) {
+				continue
+			}
+			addr := processAddress(frame, mappingsOf(result.Profile, frame.Module))
+			want := []Place{placeOf(result.Profile, profile.FrameID(id), addr)}
+			if got, err := result.At(addr); err != nil || !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s: got %+v, %v; want %+v", files[0], got, err, want)
+			}
+			compared++
+		}
+		if compared == 0 {
+			t.Errorf("%s has no named address", files[0])
+		}
 	}
 }

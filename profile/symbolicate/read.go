@@ -6,18 +6,28 @@ import (
 	"sync/atomic"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-// read returns a file's profile, reading it the first time.
-func (s *Session) read(f *file) (*profile.Profile, error) {
-	if f.profile != nil {
+// Read returns the profile that Resolve starts from, for a host that looks for files by its modules.
+// The session keeps it, so it must not be changed.
+func (s *Session) Read(name string) (*profile.Profile, error) {
+	f := s.byName[name]
+	switch {
+	case name == "":
+		return s.profileOfBuilds(), nil
+	case f != nil && f.Kind == KindFailed:
+		return nil, f.unreadable(f.fault)
+	case f == nil || f.reader == nil:
+		return nil, fmt.Errorf("%s is not one of the profiles", name)
+	case f.profile != nil:
 		return f.profile, nil
 	}
 	p, err := guard(func() (*profile.Profile, error) { return f.reader.Read(s.watch(f), s.options.Settings) })
 	if err != nil {
 		f.Message = f.explain(err)
-		return nil, &readError{message: fmt.Sprintf("%s: %s", f.Name, f.Message), cause: err}
+		return nil, f.unreadable(err)
 	}
 	p.Source = f.source.File
 	if p.Format == "" {
@@ -25,6 +35,26 @@ func (s *Session) read(f *file) (*profile.Profile, error) {
 	}
 	f.profile, f.Message = p, ""
 	return p, nil
+}
+
+func (s *Session) profileOfBuilds() *profile.Profile {
+	b := build.New(build.Count)
+	for _, one := range s.Builds() {
+		module := profile.Module{Name: one.objects[0].File.Base(), Path: one.Files[0], Arch: one.Arch}
+		if len(one.Names) > 0 {
+			module.Name = one.Names[0]
+		}
+		if len(one.IDs) > 0 {
+			module.ID = one.IDs[0]
+		}
+		module.Files = []string{one.objects[0].File.Base()}
+		b.Module(module)
+	}
+	return b.P
+}
+
+func (f *file) unreadable(cause error) error {
+	return &readError{message: f.Name + ": " + f.explain(cause), cause: cause}
 }
 
 // A readError has the words for the user, and keeps its cause for errors.Is.

@@ -20,39 +20,16 @@ type Result struct {
 // Resolve names the frames of the profile in the file called name, with the files added so far.
 // The empty name gives a profile with no samples whose modules are the symbol files' builds.
 func (s *Session) Resolve(name string) (*Result, error) {
-	if name == "" {
-		return s.resolve(s.profileOfBuilds())
-	}
-	f := s.byName[name]
-	if f == nil || f.reader == nil {
-		return nil, fmt.Errorf("%s is not one of the profiles", name)
-	}
-	p, err := s.read(f)
+	p, err := s.Read(name)
 	if err != nil {
 		return nil, err
 	}
 	if p.Unwind != nil {
 		if p, err = s.unwind(p); err != nil {
-			return nil, fmt.Errorf("%s: %s", f.Name, f.explain(err))
+			return nil, s.byName[name].unreadable(err)
 		}
 	}
 	return s.resolve(p)
-}
-
-func (s *Session) profileOfBuilds() *profile.Profile {
-	b := build.New(build.Count)
-	for _, one := range s.Builds() {
-		module := profile.Module{Name: one.objects[0].File.Base(), Path: one.Files[0], Arch: one.Arch}
-		if len(one.Names) > 0 {
-			module.Name = one.Names[0]
-		}
-		if len(one.IDs) > 0 {
-			module.ID = one.IDs[0]
-		}
-		module.Files = []string{one.objects[0].File.Base()}
-		b.Module(module)
-	}
-	return b.P
 }
 
 // A resolver does one pass over one profile.
@@ -69,8 +46,8 @@ type resolver struct {
 	placements []placement
 }
 
-func (s *Session) resolve(p *profile.Profile) (*Result, error) {
-	r := &resolver{
+func (s *Session) newResolver(p *profile.Profile) *resolver {
+	return &resolver{
 		Builder:  build.Resume(p),
 		session:  s,
 		recorded: p,
@@ -78,6 +55,10 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		hasLines: map[profile.ModuleID]bool{},
 		bindings: map[profile.ModuleID]*binding{},
 	}
+}
+
+func (s *Session) resolve(p *profile.Profile) (*Result, error) {
+	r := s.newResolver(p)
 	r.attach()
 	frames := make([][]profile.FrameID, len(r.P.Modules))
 	for id := range r.P.Frames {
@@ -97,7 +78,7 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 	r.warnOfStrayAssignments()
 	s.archives.Trim()
 	r.nameFrames()
-	r.countSamples()
+	r.weighModules(r.P)
 	r.answers = nil
 	resolved, err := r.Finish()
 	if err != nil {
@@ -141,24 +122,17 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 		return
 	}
 	b := r.bind(id, m, frames)
-	if b == nil {
-		return
-	}
-	if len(m.used) == 0 {
-		module.Report.Status, module.Report.Hint, module.Report.Fetch = profile.Matched, "", ""
-	}
-	r.hasLines[id] = m.detail() == symtab.Lines
-	r.lookUp(frames, b.table, b.address, b.base)
-	if m.status == profile.Guessed && m.detail() >= symtab.Functions {
-		unnamed := keep(frames, func(id profile.FrameID) bool { return outerName(r.answers[id]) == "" })
-		if 2*len(unnamed) > len(frames) {
-			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", len(unnamed), len(frames))
+	if b.table != nil {
+		if len(m.used) == 0 {
+			module.Report.Status, module.Report.Hint, module.Report.Fetch = profile.Matched, "", ""
 		}
-		if differing, compared := r.compareNames(frames); 2*differing > compared {
-			b.notef("The recording has other names for %d of %d addresses, so the file may be of another build; without it, those names are kept.", differing, compared)
+		r.hasLines[id] = m.detail() == symtab.Lines
+		r.lookUp(frames, b.table, b.address, b.base)
+		if m.status == profile.Guessed && m.detail() >= symtab.Functions {
+			r.checkGuess(b, frames)
 		}
 	}
-	for _, note := range append(b.files.notes(), b.notes...) {
+	for _, note := range b.allNotes() {
 		module.Report.Notes = addNote(module.Report.Notes, note)
 	}
 }

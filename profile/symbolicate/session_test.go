@@ -43,26 +43,16 @@ func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
 	})
 }
 
-type countedReader struct {
-	io.ReaderAt
-	reads int
-}
-
-func (c *countedReader) ReadAt(p []byte, offset int64) (int, error) {
-	c.reads++
-	return c.ReaderAt.ReadAt(p, offset)
-}
-
 func TestALaterFileCostsOnlyItsOwnModule(t *testing.T) {
-	early := fixture.Files(t, withIDs, gccDebug)
-	counters := []*countedReader{{ReaderAt: early[0].ReaderAt}, {ReaderAt: early[1].ReaderAt}}
-	early[0].ReaderAt, early[1].ReaderAt = counters[0], counters[1]
-	s := addAll(t, NewSession(Options{}), Source{}, early...)
+	recording, recordingReads := fixture.Counted(fixture.File(t, withIDs))
+	library, libraryReads := fixture.Counted(fixture.File(t, gccDebug))
+	s := addAll(t, NewSession(Options{}), Source{}, recording, library)
 	before := resolveOnly(t, s)
-	counters[0].reads, counters[1].reads = 0, 0
+	recordingReads.Store(0)
+	libraryReads.Store(0)
 	after := resolveOnly(t, addAll(t, s, Source{}, fixture.File(t, "program/debug/gcc/demo.debug")))
-	if counters[0].reads+counters[1].reads > 0 {
-		t.Errorf("the profile was read %d times more, and the library's file %d", counters[0].reads, counters[1].reads)
+	if recordingReads.Load()+libraryReads.Load() > 0 {
+		t.Errorf("the profile was read %d times more, and the library's file %d", recordingReads.Load(), libraryReads.Load())
 	}
 	if selfOf(t, before, "demo::fib") != 0 || selfOf(t, after, "demo::fib") != 39 {
 		t.Error("the earlier result changed, or the later one did not")

@@ -83,33 +83,3 @@ func moduleOf(p *profile.Profile, id profile.FrameID) profile.ModuleID {
 func isUnknown(p *profile.Profile, id profile.FrameID) bool {
 	return p.Funcs[p.Sites[p.Frames[id].Site].Func].Flags&profile.Unknown != 0
 }
-
-// countSamples puts the samples at stake into each module's report.
-func (r *resolver) countSamples() {
-	p := r.P
-	addressed := make([]bool, len(p.Modules))
-	t := tallyRows(p, p.DefaultMetric, func(rows []int32, frame profile.FrameID) []int32 {
-		module := moduleOf(p, frame)
-		addressed[module] = addressed[module] || p.Frames[frame].Kind != profile.NoAddress
-		if rows = append(rows, 2*int32(module)); isUnknown(p, frame) {
-			rows = append(rows, 2*int32(module)+1)
-		}
-		return rows
-	})
-	for id := 1; id < len(p.Modules); id++ {
-		report := &p.Modules[id].Report
-		report.Samples, report.Unnamed = t.totalOf(2*id), t.totalOf(2*id+1)
-		if report.Files == nil {
-			report.Files = []string{}
-		}
-		if report.Status != profile.Missing || report.Samples == 0 || report.Unnamed != 0 ||
-			id < len(r.recorded.Modules) && r.recorded.Modules[id].Report.Status != "" {
-			continue
-		}
-		if addressed[id] {
-			report.Hint = "The names are those in the profile itself, unchecked. " + report.Hint
-		} else {
-			report.Status, report.Hint, report.Fetch = profile.Matched, "", ""
-		}
-	}
-}

@@ -114,7 +114,7 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 	if err != nil {
 		return Ranking{}, err
 	}
-	metric, err := MetricNamed(p, options.Metric)
+	metric, err := metricNamed(p, options.Metric)
 	if err != nil {
 		return Ranking{}, err
 	}
@@ -147,13 +147,13 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Rows: rows}, nil
 }
 
-// Through returns the weight of the samples whose stacks hold a function that matches.
-func Through(p *profile.Profile, metric int, matches func(function string) bool) int64 {
+// Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches.
+func Through(p *profile.Profile, matches func(function string) bool) int64 {
 	matching := make([]bool, len(p.Funcs))
 	for id := range matching {
 		matching[id] = matches(p.FuncName(profile.FuncID(id)))
 	}
-	return tallyRows(p, metric, func(rows []int32, frame profile.FrameID) []int32 {
+	return tallyRows(p, p.DefaultMetric, func(rows []int32, frame profile.FrameID) []int32 {
 		for site := range p.Chain(frame) {
 			if matching[site.Func] {
 				return append(rows, 0)
@@ -163,8 +163,8 @@ func Through(p *profile.Profile, metric int, matches func(function string) bool)
 	}).totalOf(0)
 }
 
-// MetricNamed returns the position of a metric. The empty name is the profile's default.
-func MetricNamed(p *profile.Profile, name string) (int, error) {
+// metricNamed returns the position of a metric. The empty name is the profile's default.
+func metricNamed(p *profile.Profile, name string) (int, error) {
 	if name == "" {
 		return p.DefaultMetric, nil
 	}

@@ -38,9 +38,6 @@ func (h *handler) serveProfile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if p.DefaultMetric, err = symbolicate.MetricNamed(p, query.Get("metric")); err != nil {
-		return err
-	}
 	describeModules(w.Header(), p)
 	if err := checkStrict(query, p); err != nil {
 		return err
@@ -119,13 +116,21 @@ func (v *storeView) resolve(files []input.File, query url.Values) (*profile.Prof
 		return nil, err
 	}
 	resolving = true
-	result, err := session.Resolve(profiles[0])
+	resolve := func() (*symbolicate.Result, error) {
+		result, err := session.Resolve(profiles[0])
+		if err != nil {
+			return nil, err
+		}
+		return result.WithMetric(query.Get("metric"))
+	}
+	result, err := resolve()
 	if err != nil {
 		return nil, err
 	}
+	// Only resolving tells which modules are still missing, and so worth a request to the store.
 	if named := v.findByName(result.Modules); len(named) > 0 {
 		if err = session.Add(named...); err == nil {
-			result, err = session.Resolve(profiles[0])
+			result, err = resolve()
 		}
 	}
 	if err != nil {

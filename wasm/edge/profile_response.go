@@ -36,7 +36,7 @@ func describeModules(header http.Header, p *profile.Profile) {
 	warnings := slices.Clone(p.Warnings)
 	counts := map[profile.Status]int{}
 	for _, module := range p.Modules[1:] {
-		if r := module.Report; r.Samples > 0 {
+		if r := module.Report; r.Samples != 0 {
 			counts[r.Status]++
 			if r.Status != profile.Matched || len(r.Notes) > 0 {
 				warnings = append(warnings, fmt.Sprintf("%s: %s. %s", module.Name, r.Status, strings.TrimSpace(r.Hint+" "+strings.Join(r.Notes, " "))))
@@ -58,7 +58,7 @@ func checkStrict(query url.Values, p *profile.Profile) error {
 		return nil
 	}
 	for _, module := range p.Modules[1:] {
-		if r := module.Report; r.Samples > 0 && module.NoFile == "" && r.Status != profile.Matched && r.Status != profile.Guessed {
+		if r := module.Report; module.LacksSymbols() {
 			return refuse(http.StatusUnprocessableEntity, "%s: %s. %s", module.Name, r.Status, r.Hint)
 		}
 	}

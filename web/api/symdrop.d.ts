@@ -97,6 +97,7 @@ export interface Row {
   total: number;
 }
 
+/** As `symdrop --dump-libs --json` gives it. */
 export interface ModuleReport {
   name: string;
   path: string;
@@ -104,15 +105,22 @@ export interface ModuleReport {
   /** Hex, since a number would round an address. */
   start: string;
   end: string;
+  offset: string;
   status: "matched" | "guessed" | "mismatch" | "ambiguous" | "missing";
   /** The files used, richest first. */
   files: string[];
+  /** The files of that name that were not used. */
+  rejected: { file: string; id: string }[];
   /** The weight of the samples with a frame in the module. */
   samples: number;
+  /** The part of `samples` with an unknown frame in the module. */
+  unnamed: number;
   /** Why, and what to do next. Empty when nothing is to be done. */
   hint: string;
   /** Inferences, damage and absent companion files. */
   notes: string[];
+  /** A shell command that fetches the missing file, or empty. */
+  fetch: string;
 }
 
 export interface FileReport {

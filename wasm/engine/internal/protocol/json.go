@@ -1,7 +1,7 @@
 package protocol
 
 // The general JSON packages would add 200 KB to the gzipped engine. These few kinds are all that
-// the protocol has, and every field of its structs has a json tag.
+// the protocol has, and every field of its structs has a json tag or is embedded.
 
 import (
 	"bytes"
@@ -60,22 +60,24 @@ func (e *encoder) value(v reflect.Value) {
 		}
 		e.token(jsontext.EndArray)
 	case kind == reflect.Struct:
-		e.object(v)
+		e.token(jsontext.BeginObject)
+		e.members(v)
+		e.token(jsontext.EndObject)
 	default:
 		e.token(jsontext.String(fmt.Sprint(v)))
 	}
 }
 
-func (e *encoder) object(v reflect.Value) {
-	e.token(jsontext.BeginObject)
+func (e *encoder) members(v reflect.Value) {
 	for field, value := range v.Fields() {
 		name, omitEmpty := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-		if !omitEmpty || !value.IsZero() {
+		if field.Anonymous {
+			e.members(value)
+		} else if !omitEmpty || !value.IsZero() {
 			e.token(jsontext.String(name))
 			e.value(value)
 		}
 	}
-	e.token(jsontext.EndObject)
 }
 
 func decode(data []byte, r *request) error {

@@ -8,6 +8,17 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
+// checkGuess notes the signs that files which were chosen by name are of another build.
+func (r *resolver) checkGuess(b *binding, frames []profile.FrameID) {
+	unnamed := keep(frames, func(id profile.FrameID) bool { return outerName(r.answers[id]) == "" })
+	if 2*len(unnamed) > len(frames) {
+		b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", len(unnamed), len(frames))
+	}
+	if differing, compared := r.compareNames(frames); 2*differing > compared {
+		b.notef("The recording has other names for %d of %d addresses, so the file may be of another build; without it, those names are kept.", differing, compared)
+	}
+}
+
 // compareNames counts the frames that both the recording and the files name, and those among them
 // for which the files know the recorded name neither as the function nor as a call inlined into it.
 func (r *resolver) compareNames(frames []profile.FrameID) (differing, compared int) {
