@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -115,7 +116,25 @@ func (in *inputs) allSources(like symbolicate.Source, paths ...string) ([]symbol
 		}
 		sources = append(sources, more...)
 	}
-	return sources, nil
+	return withoutRepeats(sources), nil
+}
+
+// withoutRepeats keeps a file that is given twice, as by itself and in its folder, from being taken
+// for two profiles or two rival VM images.
+func withoutRepeats(sources []symbolicate.Source) []symbolicate.Source {
+	type use struct{ path, module string }
+	seen, named := map[use]bool{}, map[string]bool{}
+	for _, source := range sources {
+		if !source.InFolder {
+			named[path.Clean(source.Name)] = true
+		}
+	}
+	return slices.DeleteFunc(sources, func(source symbolicate.Source) bool {
+		key := use{path.Clean(source.Name), source.Module}
+		repeated := seen[key] || source.InFolder && source.Module == "" && named[key.path]
+		seen[key] = seen[key] || !repeated
+		return repeated
+	})
 }
 
 func sourcesLike(like symbolicate.Source, files []input.File) []symbolicate.Source {

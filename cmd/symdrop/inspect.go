@@ -24,7 +24,6 @@ func newInspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [flags] FILE",
 		Short: "Tell what a file is, its ids and what it holds",
-		Args:  cobra.ExactArgs(1),
 		RunE:  c.run,
 	}
 	c.register(cmd)
@@ -34,6 +33,9 @@ func newInspectCommand() *cobra.Command {
 }
 
 func (c *inspectCommand) run(cmd *cobra.Command, paths []string) error {
+	if len(paths) != 1 {
+		return usageErrorf("give one file or folder to inspect")
+	}
 	session, err := c.newSession()
 	if err != nil {
 		return err
@@ -52,6 +54,13 @@ func (c *inspectCommand) run(cmd *cobra.Command, paths []string) error {
 	})
 	if len(files) == 0 {
 		return fmt.Errorf("%s holds no profile or symbol file", paths[0])
+	}
+	// These are not described, but may hold what a file refers to, such as its dwz file.
+	if sources, err = c.allSources(symbolicate.Source{}); err != nil {
+		return err
+	}
+	if err := session.Add(sources...); err != nil {
+		return err
 	}
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	var failures error

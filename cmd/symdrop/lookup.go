@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -54,6 +52,10 @@ func (c *lookupCommand) run(cmd *cobra.Command, args []string) error {
 	build, err := c.open()
 	if err != nil {
 		return err
+	}
+	if build.Detail == symtab.Exports {
+		sayf(cmd, "%s is stripped, so only exported functions have names. Put %s beside it, or give that with --symbols.",
+			c.file, cmp.Or(build.Link.Name, "its debug file"))
 	}
 	table, w := build.Table(), bufio.NewWriterSize(cmd.OutOrStdout(), 256<<10)
 	answer := func(addresses []uint64) error {
@@ -131,72 +133,4 @@ func (c *lookupCommand) choose(builds []*symbolicate.Build) (*symbolicate.Build,
 		return nil, usageErrorf("%s holds several architectures: choose one of %s with --arch", c.file, strings.Join(present, ", "))
 	}
 	return nil, usageErrorf("%s holds %d builds: give the file of one", c.file, len(fitting))
-}
-
-// print answers one batch in its own order. w keeps any error until it is flushed.
-func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []uint64) {
-	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
-	locations, _ := table.Lookup(sorted) // Damage is among the build's notes.
-	names, quoted := c.displayNames(locations), plainStrings{}
-	var line []byte
-	for _, addr := range addresses {
-		position, _ := slices.BinarySearch(sorted, addr)
-		if c.json {
-			line = appendJSONLine(line[:0], addr, locations[position].Frames, names, quoted)
-		} else {
-			line = appendTextLines(line[:0], addr, locations[position].Frames, names)
-		}
-		_, _ = w.Write(line)
-	}
-}
-
-// displayNames demangles each distinct name once.
-func (c *lookupCommand) displayNames(locations []symtab.Location) func(symtab.Frame) string {
-	if c.noDemangle {
-		return func(frame symtab.Frame) string { return frame.Name }
-	}
-	return symbolicate.DisplayNames(locations)
-}
-
-// plainStrings remembers the strings that need no escapes. Long C++ names recur often, and hashing
-// one is much faster than checking it again.
-type plainStrings map[string]bool
-
-func (plain plainStrings) append(line []byte, text string) []byte {
-	if plain[text] {
-		return append(append(append(line, '"'), text...), '"')
-	}
-	// AppendQuote's only error is for bytes that are not UTF-8, which it has replaced.
-	longer, _ := jsontext.AppendQuote(line, text)
-	plain[text] = len(longer) == len(line)+len(text)+2
-	return longer
-}
-
-func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string, quoted plainStrings) []byte {
-	line = strconv.AppendUint(append(line, `{"address":"0x`...), addr, 16)
-	line = append(line, `","frames":[`...)
-	for i, frame := range frames {
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = quoted.append(append(line, `{"function":`...), name(frame))
-		line = quoted.append(append(line, `,"file":`...), frame.File)
-		line = append(strconv.AppendUint(append(line, `,"line":`...), uint64(frame.Line), 10), '}')
-	}
-	return append(line, "]}\n"...)
-}
-
-func appendTextLines(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string) []byte {
-	if len(frames) == 0 {
-		return fmt.Appendf(line, "%#x: ??\n", addr)
-	}
-	lead := fmt.Sprintf("%#x:", addr)
-	for _, frame := range frames {
-		line = fmt.Appendf(line, "%s %s", lead, printable(cmp.Or(name(frame), "??")))
-		if frame.File != "" {
-			line = fmt.Appendf(line, " at %s", printable(fileAndLine(frame.File, frame.Line)))
-		}
-		line, lead = append(line, '\n'), "  inlined in"
-	}
-	return line
 }

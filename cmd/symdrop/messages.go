@@ -51,6 +51,14 @@ func (in *inputs) reportFiles(files []symbolicate.FileReport) {
 	}
 }
 
+// reportStandIn names a profile from a folder when the user may have meant a file that could not be used.
+func (in *inputs) reportStandIn(files []symbolicate.FileReport, profileName string) {
+	inFolder := slices.ContainsFunc(files, func(f symbolicate.FileReport) bool { return f.Name == profileName && f.InFolder })
+	if inFolder && slices.ContainsFunc(files, func(f symbolicate.FileReport) bool { return !f.InFolder && f.Message != "" }) {
+		sayf(in.cmd, "the profile that is used is %s", profileName)
+	}
+}
+
 func plural(count int, noun string) string {
 	if count != 1 {
 		noun += "s"
@@ -77,6 +85,9 @@ func (in *inputs) reportResult(p *profile.Profile) {
 	for _, module := range sampledModules(p) {
 		report := module.Report
 		details := slices.Concat([]string{report.Hint}, report.Notes)
+		if report.Status == profile.Ambiguous {
+			details = append(details, howToChoose(module))
+		}
 		if in.verbose && len(report.Files) > 0 {
 			details = append(details, "From "+strings.Join(report.Files, ", ")+".")
 		}
@@ -98,6 +109,18 @@ func (in *inputs) reportResult(p *profile.Profile) {
 	if missing > mostMissing {
 		sayf(in.cmd, "%ssymbols are missing for %s; --dump-libs lists them", in.messagePrefix, plural(missing-mostMissing, "more module"))
 	}
+}
+
+func howToChoose(module profile.Module) string {
+	const mostListed = 6
+	var files []string
+	for _, rejected := range firstRows(module.Report.Rejected, mostListed) {
+		files = append(files, rejected.File)
+	}
+	if len(module.Report.Rejected) > mostListed {
+		files = append(files, "…")
+	}
+	return fmt.Sprintf("Give --symbols %s=FILE with one of %s.", module.Name, strings.Join(files, ", "))
 }
 
 // reportGuessesAt tells of the guesses behind these places that reportResult leaves out, since they cost no samples.

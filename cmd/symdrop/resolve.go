@@ -22,6 +22,7 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 			len(profiles), strings.Join(profiles, "\n  "))
 	case len(profiles) == 1:
 		name = profiles[0]
+		in.reportStandIn(session.Files(), name)
 	case !symbolsAlone || len(session.Builds()) == 0:
 		return nil, errors.New("none of the files is a profile or crash report that can be read. " +
 			"Add one, or see what a file is with `symdrop inspect FILE`")

@@ -95,8 +95,9 @@ func (c *rootCommand) write(p *profile.Profile) error {
 		return err
 	}
 	err = writeWhole(output, func(w io.Writer) error { return symbolicate.Write(w, p, export, strings.HasSuffix(output, ".gz")) })
-	if err == nil && (c.output == "" || c.verbose) {
-		sayf(c.cmd, "wrote %s", output)
+	// Whatever the user did not choose is told.
+	if err == nil && (c.output == "" || c.verbose || c.format == "" && formatOfFile(output) == "") {
+		sayf(c.cmd, "wrote %s in the format %s", output, export.Name)
 	}
 	return err
 }
@@ -134,6 +135,9 @@ func formatOfFile(name string) string {
 // refuseOverwrite keeps an output from replacing a file that the user named or that was used.
 func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 	target, err := os.Stat(output)
+	if err == nil && target.IsDir() {
+		return usageErrorf("%s is a folder: give -o the name of a file", output)
+	}
 	if err != nil || !target.Mode().IsRegular() {
 		return nil
 	}

@@ -133,6 +133,9 @@ func TestExitCodes(t *testing.T) {
 		{exitUsage, "not an address", []string{"-l", "main", b2g}},
 		{exitUsage, "NAME=VALUE", []string{"--set", "colour=red", b2g}},
 		{exitUsage, "no metric", []string{"top", "--metric", "cycles", samply}},
+		{exitUsage, "--by file: choose from", []string{"top", "--by", "file", samply}},
+		{exitUsage, "one file or folder", []string{"inspect"}},
+		{exitUsage, "is a folder", []string{samply, "-o", "."}},
 		{exitFailed, "no such file", []string{"absent.json"}},
 		{exitFailed, "none of the files is a profile", []string{demoDebug}},
 		{0, "geom.h: it is text", []string{"top", samply, "@program/src/geom.h"}},
@@ -167,4 +170,20 @@ func TestAGuessIsToldForAnAddressWithNoSamples(t *testing.T) {
 	const run = `{"format":"cog-profile","version":1,"arch":"x64","wordSize":8,"samples":[["0x10",1]],
 		"modules":[{"name":"/opt/demo","address":"0x1000","size":"0x2000"}]}`
 	symdrop(t, run, "-", "@program/debug/gcc/demo.nm", "-l", "0x1d5d").expect(t, 0, "demo::on_leaf_bt", "demo: guessed")
+}
+
+func TestAFileThatIsGivenTwiceCountsOnce(t *testing.T) {
+	dir := t.TempDir()
+	script := place(t, "factor/demo.perf-script.txt", dir, "profile.txt")
+	image := place(t, "factor/demo.layout.image.gz", dir, "demo.image.gz")
+	symdrop(t, "", "top", dir, script, script, image).expect(t, 0, "Total: 769 ", "demo:fib")
+}
+
+func TestWhatTheUserDidNotChooseIsTold(t *testing.T) {
+	dir := t.TempDir()
+	other := place(t, "b2g/synthetic.json", dir, "other.json")
+	symdrop(t, "", "top", "@program/src/geom.h", dir).expect(t, 0, "the profile that is used is "+other)
+	symdrop(t, "", samply, "-o", filepath.Join(dir, "out.svg")).expect(t, 0, "out.svg in the format firefox")
+	symdrop(t, "", "@glibc-backtrace/gcc.txt", demoDebug, "@program/debug/lld/demo.debug").expect(t, 0, "--symbols demo=FILE", "lld/demo.debug")
+	symdrop(t, "", "lookup", "-e", "@program/bin/gcc/demo", "1d5d").expect(t, 0, "is stripped", "demo.debug")
 }

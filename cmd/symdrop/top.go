@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,8 @@ type topCommand struct {
 	base, failAbove         []string
 }
 
+var groupings = []string{"function", "line", "module", "group", "label"}
+
 func newTopCommand() *cobra.Command {
 	var c topCommand
 	cmd := &cobra.Command{
@@ -31,7 +35,7 @@ func newTopCommand() *cobra.Command {
 	}
 	c.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&c.options.By, "by", "function", "rank by `WHAT`: function, line, module, group or label")
+	flags.StringVar(&c.options.By, "by", "function", "rank by `WHAT`: "+strings.Join(groupings, ", "))
 	flags.BoolVar(&c.options.NoInline, "no-inline", false, "give inlined code to the function that holds it")
 	flags.StringVar(&c.metric, "metric", "", "weigh samples by the metric `NAME`")
 	flags.IntVarP(&c.rows, "rows", "n", 20, "print at most `ROWS` rows; 0 is all")
@@ -49,6 +53,8 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	switch {
 	case err != nil:
 		return err
+	case !slices.Contains(groupings, c.options.By):
+		return usageErrorf("--by %s: choose from %s", c.options.By, strings.Join(groupings, ", "))
 	case c.rows < 0:
 		return usageErrorf("-n %d: give a number of rows, or 0 for all", c.rows)
 	case c.normalize && len(c.base) == 0:
@@ -60,7 +66,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	ranking, err := symbolicate.Top(result.Profile, c.options)
 	if err != nil {
-		return usageErrorf("%w", err)
+		return err
 	}
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	profiles := []*profile.Profile{result.Profile}
