@@ -36,7 +36,7 @@ func wantSelf(t *testing.T, result *symbolicate.Result, by string, want map[stri
 func TestEveryPC(t *testing.T) {
 	for _, name := range []string{"cog/example/synthetic-64", "cog/example/synthetic-32"} {
 		result := resolveExample(t, fixture.File(t, name+".cog.json"), nil)
-		expected := drop.Rows(fixture.Bytes(t, name+".expected.tsv"))[1:]
+		expected := fixture.Rows(fixture.Bytes(t, name+".expected.tsv"))[1:]
 		if len(expected) != len(result.Samples.Stack) {
 			t.Fatalf("%s has %d samples, want %d", name, len(result.Samples.Stack), len(expected))
 		}
@@ -145,7 +145,7 @@ func TestFilter(t *testing.T) {
 func TestSavedForms(t *testing.T) {
 	text := string(fixture.Bytes(t, example64))
 	want := drop.Self(t, resolveExample(t, fixture.File(t, example64), nil), symbolicate.TopOptions{})
-	forms := drop.Saved(text)
+	forms := fixture.Saved(text)
 	forms["upper case"] = []byte(strings.NewReplacer("0x104a4388e", "0X104A4388E", "0xfa070", "0xFA070").Replace(text))
 	for form, data := range forms {
 		if got := drop.Self(t, resolveExample(t, input.Bytes("run.json", data), nil), symbolicate.TopOptions{}); !maps.Equal(got, want) {

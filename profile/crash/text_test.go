@@ -166,7 +166,7 @@ func TestSavedForms(t *testing.T) {
 			return strings.Join(stacks, ";")
 		}
 		want := folded([]byte(c[0]))
-		forms := drop.Saved(c[0])
+		forms := fixture.Saved(c[0])
 		forms["CR"] = []byte(strings.ReplaceAll(c[0], "\n", "\r"))
 		for form, data := range forms {
 			if got := folded(data); got != want {

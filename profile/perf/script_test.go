@@ -128,7 +128,7 @@ func TestTaskRecords(t *testing.T) {
 func TestTextAsPeopleSaveIt(t *testing.T) {
 	for _, name := range []string{"perf-variants/gcc-dwarf.script-mmap.txt", "perf-lld/perf-script-flat-mmap.txt"} {
 		text := string(fixture.Bytes(t, name))
-		want, saved := readScript(t, text), drop.Saved(text)
+		want, saved := readScript(t, text), fixture.Saved(text)
 		saved["spaces"] = []byte(strings.ReplaceAll(text, "\t", "        "))
 		saved["no last line end"] = []byte(strings.TrimSpace(text))
 		saved["upper-case hex"] = []byte(regexp.MustCompile(`0x[0-9a-f]+| [0-9a-f]{3,} `).ReplaceAllStringFunc(text, strings.ToUpper))

@@ -129,7 +129,7 @@ func TestRustFramesAreTheTruths(t *testing.T) {
 		var want truth
 		fixture.JSON(t, dir+"truth.json", &want)
 		for _, files := range [][]string{{dir + "books.debug"}, {dir + "books.debug", dir + "books"}} {
-			result := tabletest.Resolve(t, dir+"perf-script-mmap.txt", files...)
+			result := drop.Corpus(t, dir+"perf-script-mmap.txt", files...)
 			want.check(t, result, false, "books")
 			want.checkLines(t, result)
 		}
@@ -182,7 +182,7 @@ func TestJITFramesAgreeWithPerf(t *testing.T) {
 	const report = "node-jit/truth-perf-report-sym.txt"
 	want := readScript(t, string(fixture.Bytes(t, "node-jit/truth-perf-script.txt")))
 	for _, form := range []string{"perf.data", "perf-script-mmap.txt", "truth-perf-script.txt"} {
-		result := tabletest.Resolve(t, "node-jit/"+form, "node-jit/perf-13308.map")
+		result := drop.Corpus(t, "node-jit/"+form, "node-jit/perf-13308.map")
 		checkReport(t, result, report, `\[JIT\] tid 13308`)
 		if form != "perf.data" {
 			checkReport(t, result, report, "node")
@@ -199,12 +199,12 @@ func TestJITFramesAgreeWithPerf(t *testing.T) {
 }
 
 func TestKernelFramesKeepTheirPrintedNames(t *testing.T) {
-	checkReport(t, tabletest.Resolve(t, "perf-gcc/perf-script.txt"), "perf-gcc/truth-perf-report-sym.txt", `\[kernel.kallsyms\]`)
+	checkReport(t, drop.Corpus(t, "perf-gcc/perf-script.txt"), "perf-gcc/truth-perf-report-sym.txt", `\[kernel.kallsyms\]`)
 }
 
 func TestLocalFunctionStaysUnknownInStrippedBinary(t *testing.T) {
 	for recording, want := range map[string][2]int64{"gcc/perf.data": {195, 126}, "lld/perf.data": {194, 117}, "lld/perf-script.txt": {194, 117}} {
-		ranking, _ := symbolicate.Top(tabletest.Resolve(t, "perf-"+recording, "program/bin/"+path.Dir(recording)).Profile, symbolicate.TopOptions{})
+		ranking, _ := symbolicate.Top(drop.Corpus(t, "perf-"+recording, "program/bin/"+path.Dir(recording)).Profile, symbolicate.TopOptions{})
 		var got [2]int64
 		for _, row := range ranking.Rows {
 			if strings.HasPrefix(row.Function, "geom::potential") {

@@ -35,10 +35,6 @@ var (
 	noInline = symbolicate.TopOptions{NoInline: true}
 )
 
-func resolve(t testing.TB, name string, symbols ...string) *symbolicate.Result {
-	return drop.Resolve(t, nil, fixture.File(t, name), fixture.Files(t, symbols...)...)
-}
-
 func save(t testing.TB, p *profile.Profile) []byte {
 	var page bytes.Buffer
 	if err := report.ExportWith([]byte(template)).Write(&page, p); err != nil {
@@ -49,15 +45,6 @@ func save(t testing.TB, p *profile.Profile) []byte {
 
 func reopen(t testing.TB, page []byte, symbols ...string) *symbolicate.Result {
 	return drop.Resolve(t, nil, input.Bytes("saved.html", page), fixture.Files(t, symbols...)...)
-}
-
-func selfOf(t testing.TB, result *symbolicate.Result, prefix string) (self int64) {
-	for name, weight := range drop.Self(t, result, noInline) {
-		if strings.HasPrefix(name, prefix) {
-			self += weight
-		}
-	}
-	return self
 }
 
 func TestReportKeepsNamesAndTheAccountOfModules(t *testing.T) {
@@ -74,7 +61,7 @@ func TestReportKeepsNamesAndTheAccountOfModules(t *testing.T) {
 		"perf-gcc/perf-script-flat-mmap.txt": {demo},
 	} {
 		t.Run(name, func(t *testing.T) {
-			before := resolve(t, name, symbols...)
+			before := drop.Corpus(t, name, symbols...)
 			after := reopen(t, save(t, before.Profile))
 			for _, by := range []string{"function", "line", "module", "group", "label"} {
 				want, _ := symbolicate.Top(before.Profile, symbolicate.TopOptions{By: by})
@@ -98,8 +85,8 @@ func TestReportKeepsNamesAndTheAccountOfModules(t *testing.T) {
 
 func TestSymbolsAddedToAReportNameWhatWasMissing(t *testing.T) {
 	for _, name := range []string{samply, "perf-gcc/perf.data"} {
-		after := reopen(t, save(t, resolve(t, name, demo).Profile), geom)
-		got := []int64{selfOf(t, after, "geom::potential"), selfOf(t, after, "unsigned int demo::fill<unsigned long>")}
+		after := reopen(t, save(t, drop.Corpus(t, name, demo).Profile), geom)
+		got := []int64{drop.SelfOf(t, after, "geom::potential"), drop.SelfOf(t, after, "unsigned int demo::fill<unsigned long>")}
 		if !slices.Equal(got, []int64{195, 106}) {
 			t.Errorf("%s: potential and fill have %v samples, want 195 and 106", name, got)
 		}
@@ -107,7 +94,7 @@ func TestSymbolsAddedToAReportNameWhatWasMissing(t *testing.T) {
 }
 
 func TestReportKeepsCrashText(t *testing.T) {
-	before := resolve(t, "glibc-backtrace/gcc.txt", demo, geom)
+	before := drop.Corpus(t, "glibc-backtrace/gcc.txt", demo, geom)
 	got := drop.Export(t, reopen(t, save(t, before.Profile)), "text")
 	if !bytes.Equal(got, drop.Export(t, before, "text")) || !bytes.Contains(got, []byte("main.cpp:55")) {
 		t.Errorf("the text is now:\n%s", got)
@@ -116,14 +103,14 @@ func TestReportKeepsCrashText(t *testing.T) {
 
 func TestFrozenReportStillOpens(t *testing.T) {
 	result := drop.Resolve(t, nil, fixture.Disk(t, filepath.Join(fixture.Root(t), "testdata/frozen/v1.report.html")))
-	if total, potential := result.Total(result.DefaultMetric), selfOf(t, result, "geom::potential"); total != 574 || potential != 195 {
+	if total, potential := result.Total(result.DefaultMetric), drop.SelfOf(t, result, "geom::potential"); total != 574 || potential != 195 {
 		t.Errorf("%d samples with %d in potential, want 574 and 195", total, potential)
 	}
 }
 
 func TestReportOpensAsPeopleSaveIt(t *testing.T) {
-	before := resolve(t, samply, demo, geom)
-	for change, page := range drop.Saved(string(save(t, before.Profile))) {
+	before := drop.Corpus(t, samply, demo, geom)
+	for change, page := range fixture.Saved(string(save(t, before.Profile))) {
 		if !maps.Equal(drop.Self(t, reopen(t, page), noInline), drop.Self(t, before, noInline)) {
 			t.Errorf("%s changes the result", change)
 		}
@@ -131,7 +118,7 @@ func TestReportOpensAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestCutReportIsRefused(t *testing.T) {
-	page := save(t, resolve(t, "glibc-backtrace/gcc.txt").Profile)
+	page := save(t, drop.Corpus(t, "glibc-backtrace/gcc.txt").Profile)
 	for size := range bytes.LastIndex(page, []byte("</script>")) {
 		if _, err := report.Format.Read(input.Bytes("cut.html", page[:size]), nil); err == nil {
 			t.Fatalf("a report cut at %d of %d bytes was read", size, len(page))
@@ -143,7 +130,7 @@ func TestSavedViewReachesTheViewer(t *testing.T) {
 	const view = `{"tab":"flame"}`
 	block := "\n" + `<script type="text/plain" id="symdrop-view">` + base64.StdEncoding.EncodeToString([]byte(view)) + "</script>"
 	var columns bytes.Buffer
-	err := report.Encode(&columns, reopen(t, append(save(t, resolve(t, samply).Profile), block...)).Profile)
+	err := report.Encode(&columns, reopen(t, append(save(t, drop.Corpus(t, samply).Profile), block...)).Profile)
 	if err != nil || !bytes.Contains(columns.Bytes(), []byte(view)) {
 		t.Errorf("the view is lost: %v", err)
 	}
@@ -151,7 +138,7 @@ func TestSavedViewReachesTheViewer(t *testing.T) {
 
 func TestExportWithoutTheViewerSaysWhatToRun(t *testing.T) {
 	var page bytes.Buffer
-	err := report.Export.Write(&page, resolve(t, samply).Profile)
+	err := report.Export.Write(&page, drop.Corpus(t, samply).Profile)
 	if err == nil || !strings.Contains(err.Error(), "npm run build") || page.Len() > 0 {
 		t.Errorf("wrote %d bytes, with the error %v", page.Len(), err)
 	}

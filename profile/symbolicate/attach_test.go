@@ -1,4 +1,4 @@
-package symbolicate
+package symbolicate_test
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
@@ -19,15 +20,8 @@ func TestFileOfAnotherRunIsReported(t *testing.T) {
 
 func TestMemoryMapWithdrawsAnEarlierRefusal(t *testing.T) {
 	script := regexp.MustCompile(`.*MMAP.*\n`).ReplaceAll(fixture.Bytes(t, "factor/demo.perf-script.txt"), nil)
-	s := addAll(t, sessionOf(t, "factor/tiny-64.image", "factor/demo.maps.txt"), Source{}, input.Bytes("script", script))
+	s := addAll(t, sessionOf(t, "factor/tiny-64.image", "factor/demo.maps.txt"), symbolicate.Source{}, input.Bytes("script", script))
 	if warnings := fmt.Sprint(resolveOnly(t, s).Warnings); strings.Contains(warnings, "Nothing tells") || !strings.Contains(warnings, "from this run") {
 		t.Errorf("warnings = %s", warnings)
-	}
-}
-
-func TestUnreadArchiveIsNamed(t *testing.T) {
-	s := addAll(t, NewSession(Options{}), Source{}, input.Bytes("x", []byte("\xed\xab\xee\xdb\x03\x00")))
-	if message := s.Files()[0].Message; !strings.Contains(message, "RPM package") {
-		t.Errorf("message = %q", message)
 	}
 }

@@ -1,25 +1,27 @@
-package symbolicate
+package symbolicate_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 func TestAGuessIsCheckedAgainstRecordedNames(t *testing.T) {
 	const backtrace = "#0 0x7f0000001010 in a::parse(int) (/lib/libfoo.so.1+0x1010)\n"
 	for function, doubted := range map[string]bool{"_ZN1a5parseEi": false, "print": true} {
 		listing := input.Bytes("libfoo.so.1.2.3.nm", []byte("00001000 00000020 t "+function+"\n"))
-		s := addAll(t, NewSession(Options{}), Source{}, input.Bytes("log", []byte(backtrace)), listing)
-		report := reportOf(t, resolveOnly(t, s), "libfoo.so.1")
+		s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, input.Bytes("log", []byte(backtrace)), listing)
+		report := drop.Report(t, resolveOnly(t, s), "libfoo.so.1")
 		if report.Status != profile.Guessed || strings.Contains(strings.Join(report.Notes, ""), "other names") != doubted {
 			t.Errorf("%s: %+v", function, report)
 		}
 	}
 	for _, file := range []string{gccDebug, gccNM, gccNM + "-SC"} {
-		if notes := reportOf(t, resolveOnly(t, sessionOf(t, withoutIDs, file)), "libgeom.so").Notes; strings.Contains(strings.Join(notes, ""), "other names") {
+		if notes := drop.Report(t, resolveOnly(t, sessionOf(t, withoutIDs, file)), "libgeom.so").Notes; strings.Contains(strings.Join(notes, ""), "other names") {
 			t.Errorf("%s is doubted: %q", file, notes)
 		}
 	}

@@ -1,15 +1,14 @@
-package symbolicate
+package symbolicate_test
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
-func addAll(t testing.TB, s *Session, like Source, files ...input.File) *Session {
+func addAll(t testing.TB, s *symbolicate.Session, like symbolicate.Source, files ...input.File) *symbolicate.Session {
 	t.Helper()
 	for _, like.File = range files {
 		if err := s.Add(like); err != nil {
@@ -20,12 +19,12 @@ func addAll(t testing.TB, s *Session, like Source, files ...input.File) *Session
 }
 
 // sessionOf adds corpus files and folders to a new session.
-func sessionOf(t testing.TB, names ...string) *Session {
+func sessionOf(t testing.TB, names ...string) *symbolicate.Session {
 	t.Helper()
-	return addAll(t, NewSession(Options{}), Source{}, fixture.Files(t, names...)...)
+	return addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, fixture.Files(t, names...)...)
 }
 
-func resolveOnly(t testing.TB, s *Session) *Result {
+func resolveOnly(t testing.TB, s *symbolicate.Session) *symbolicate.Result {
 	t.Helper()
 	if len(s.Profiles()) != 1 {
 		t.Fatalf("want one profile among %+v", s.Files())
@@ -35,35 +34,4 @@ func resolveOnly(t testing.TB, s *Session) *Result {
 		t.Fatal(err)
 	}
 	return result
-}
-
-func reportOf(t testing.TB, result *Result, name string) profile.Report {
-	t.Helper()
-	for _, module := range result.Modules {
-		if module.Name == name {
-			return module.Report
-		}
-	}
-	t.Fatalf("no module %s", name)
-	return profile.Report{}
-}
-
-func rank(t testing.TB, result *Result, options TopOptions) Ranking {
-	t.Helper()
-	ranking, err := Top(result.Profile, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ranking
-}
-
-// selfOf sums the real functions whose names hold text.
-func selfOf(t testing.TB, result *Result, text string) (self int64) {
-	t.Helper()
-	for _, row := range rank(t, result, TopOptions{NoInline: true}).Rows {
-		if strings.Contains(row.Function, text) {
-			self += row.Self
-		}
-	}
-	return self
 }

@@ -1,4 +1,4 @@
-package symbolicate
+package symbolicate_test
 
 import (
 	"slices"
@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 // The counts in these tests are those of perf-gcc/truth.json and perf-lld/truth.json.
@@ -50,11 +52,11 @@ func TestMatching(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			result := resolveOnly(t, sessionOf(t, c.files...))
-			report := reportOf(t, result, "libgeom.so")
+			report := drop.Report(t, result, "libgeom.so")
 			if report.Status != c.status || !slices.Equal(report.Files, c.used) {
 				t.Errorf("got %+v", report)
 			}
-			if got := selfOf(t, result, "crunch"); got != c.crunch {
+			if got := drop.SelfOf(t, result, "crunch"); got != c.crunch {
 				t.Errorf("crunch has %d samples, want %d", got, c.crunch)
 			}
 		})
@@ -62,7 +64,7 @@ func TestMatching(t *testing.T) {
 }
 
 func TestAMismatchShowsBothIDs(t *testing.T) {
-	report := reportOf(t, resolveOnly(t, sessionOf(t, withIDs, "program/debug/lld/demo.debug")), "demo")
+	report := drop.Report(t, resolveOnly(t, sessionOf(t, withIDs, "program/debug/lld/demo.debug")), "demo")
 	for _, folder := range []string{"perf-gcc", "perf-lld"} {
 		for line := range strings.Lines(string(fixture.Bytes(t, folder+"/buildids.txt"))) {
 			if id, path, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasSuffix(path, "/demo") && !strings.Contains(report.Hint, id) {
@@ -80,21 +82,21 @@ func renamed(t *testing.T, corpusName, name string) input.File {
 }
 
 func TestAnIDMatchesUnderAnyName(t *testing.T) {
-	s := addAll(t, sessionOf(t, withIDs), Source{}, renamed(t, gccDebug, "download (3)"))
-	if got := selfOf(t, resolveOnly(t, s), "crunch"); got != gccCrunch {
+	s := addAll(t, sessionOf(t, withIDs), symbolicate.Source{}, renamed(t, gccDebug, "download (3)"))
+	if got := drop.SelfOf(t, resolveOnly(t, s), "crunch"); got != gccCrunch {
 		t.Errorf("crunch has %d samples", got)
 	}
 }
 
 func TestFilesOfOneNameDoNotDisplaceEachOther(t *testing.T) {
-	s := addAll(t, sessionOf(t, withIDs), Source{}, renamed(t, gccDebug, "libgeom.so.debug"), renamed(t, lldDebug, "libgeom.so.debug"))
-	if got := selfOf(t, resolveOnly(t, s), "crunch"); got != gccCrunch || s.Files()[2].Name != "libgeom.so.debug (2)" {
+	s := addAll(t, sessionOf(t, withIDs), symbolicate.Source{}, renamed(t, gccDebug, "libgeom.so.debug"), renamed(t, lldDebug, "libgeom.so.debug"))
+	if got := drop.SelfOf(t, resolveOnly(t, s), "crunch"); got != gccCrunch || s.Files()[2].Name != "libgeom.so.debug (2)" {
 		t.Errorf("crunch has %d samples from %+v", got, s.Files())
 	}
 }
 
 func TestAssigning(t *testing.T) {
-	s := addAll(t, sessionOf(t, withIDs), Source{}, renamed(t, gccNM, "listing.txt"), renamed(t, lldDebug, "other"))
+	s := addAll(t, sessionOf(t, withIDs), symbolicate.Source{}, renamed(t, gccNM, "listing.txt"), renamed(t, lldDebug, "other"))
 	for _, c := range []struct {
 		file   string
 		status profile.Status
@@ -102,7 +104,7 @@ func TestAssigning(t *testing.T) {
 		if err := s.Assign("libgeom.so", c.file); err != nil {
 			t.Fatal(err)
 		}
-		if report := reportOf(t, resolveOnly(t, s), "libgeom.so"); report.Status != c.status {
+		if report := drop.Report(t, resolveOnly(t, s), "libgeom.so"); report.Status != c.status {
 			t.Errorf("with %s: %+v", c.file, report)
 		}
 	}
@@ -112,7 +114,7 @@ func TestAssigning(t *testing.T) {
 }
 
 func TestFoundFilesAreUsedOnlyByID(t *testing.T) {
-	offer := Options{Find: func(profile.Module, symtab.Detail) []input.File { return fixture.Files(t, lldDebug, gccDebug, gccNM) }}
+	offer := symbolicate.Options{Find: func(profile.Module, symtab.Detail) []input.File { return fixture.Files(t, lldDebug, gccDebug, gccNM) }}
 	for _, c := range []struct {
 		given []string
 		used  []string
@@ -122,8 +124,8 @@ func TestFoundFilesAreUsedOnlyByID(t *testing.T) {
 		{[]string{withoutIDs, gccBinary}, []string{gccDebug, gccBinary}},
 		{[]string{withIDs, gccNM + "-SC"}, []string{gccNM + "-SC"}},
 	} {
-		s := addAll(t, NewSession(offer), Source{}, fixture.Files(t, c.given...)...)
-		if report := reportOf(t, resolveOnly(t, s), "libgeom.so"); !slices.Equal(report.Files, c.used) {
+		s := addAll(t, symbolicate.NewSession(offer), symbolicate.Source{}, fixture.Files(t, c.given...)...)
+		if report := drop.Report(t, resolveOnly(t, s), "libgeom.so"); !slices.Equal(report.Files, c.used) {
 			t.Errorf("given %v: %+v", c.given, report)
 		}
 	}
@@ -137,10 +139,10 @@ func TestOffsetsBecomeAddressesWithoutTheBinary(t *testing.T) {
 			{lldDebug, "program/debug/lld/demo.debug"}, {lldNM, "program/debug/lld/demo.nm"}, {"breakpad"},
 		} {
 			result := resolveOnly(t, sessionOf(t, append(symbols, recording)...))
-			if crunch, fill := selfOf(t, result, "crunch"), selfOf(t, result, "fill<unsigned long>"); crunch != lldCrunch || fill != 106 {
+			if crunch, fill := drop.SelfOf(t, result, "crunch"), drop.SelfOf(t, result, "fill<unsigned long>"); crunch != lldCrunch || fill != 106 {
 				t.Errorf("%s with %v: crunch %d, fill %d", recording, symbols, crunch, fill)
 			}
-			notes := strings.Join(reportOf(t, result, "libgeom.so").Notes, " ")
+			notes := strings.Join(drop.Report(t, result, "libgeom.so").Notes, " ")
 			if strings.HasPrefix(recording, "samply") && !strings.Contains(notes, "repaired") {
 				t.Errorf("%s with %v: the repair is silent: %q", recording, symbols, notes)
 			}

@@ -1,28 +1,26 @@
-package symbolicate
+package symbolicate_test
 
 import (
 	"cmp"
-	"encoding/binary"
-	"io"
-	"reflect"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/symdrop/symdrop/profile"
-	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 func TestListingTellsOfDamage(t *testing.T) {
 	const text = "MODULE Linux x86_64 1C27C25F957DD57476A3AC3ACF627EFE0 demo\nFUNC 1000 10 0 first\nFUNC 1010 zz 0 second\n"
-	result, err := addAll(t, NewSession(Options{}), Source{}, input.Bytes("demo.sym", []byte(text))).Resolve("")
+	result, err := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, input.Bytes("demo.sym", []byte(text))).Resolve("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var notes string
-	symbols := slices.Collect(result.Symbols(Query{Note: func(note string) { notes += note }}))
+	symbols := slices.Collect(result.Symbols(symbolicate.Query{Note: func(note string) { notes += note }}))
 	if len(symbols) != 2 || !strings.Contains(notes, "line 3") {
 		t.Errorf("symbols %v, notes %q", symbols, notes)
 	}
@@ -30,50 +28,12 @@ func TestListingTellsOfDamage(t *testing.T) {
 
 func TestKeysAreListedInOrder(t *testing.T) {
 	result := resolveOnly(t, sessionOf(t, "avm/synthetic-edge.samples64.bin", "avm/synthetic-edge.names.tsv"))
-	symbols := slices.Collect(result.Symbols(Query{Kinds: []string{"public"}}))
-	if len(symbols) != 7 || !slices.IsSortedFunc(symbols, func(a, b Symbol) int { return cmp.Compare(a.Start, b.Start) }) {
+	symbols := slices.Collect(result.Symbols(symbolicate.Query{Kinds: []string{"public"}}))
+	if len(symbols) != 7 || !slices.IsSortedFunc(symbols, func(a, b symbolicate.Symbol) int { return cmp.Compare(a.Start, b.Start) }) {
 		t.Errorf("symbols = %v", symbols)
 	}
 	if places := result.Places(); len(places) != 8 || places[0].Address != 0x7f0000000100 || places[0].Frames[0].Function != "Main/run" {
 		t.Errorf("places = %v", places)
-	}
-}
-
-func TestInspectCountsSamplesAndNotRows(t *testing.T) {
-	for name, want := range map[string]int64{"cog/example/synthetic-64.cog.json": 209, "avm/controlflow-recursive.samples32.bin": 439} {
-		s := sessionOf(t, name)
-		inspection, err := s.Inspect(s.Profiles()[0])
-		if err != nil || !slices.Contains(inspection.Parts[0].Facts, symtab.Fact{Name: "samples", Value: want}) {
-			t.Errorf("%s: %v, %v", name, inspection.Parts, err)
-		}
-	}
-}
-
-func TestInspectTellsOfDamageOnce(t *testing.T) {
-	cut := input.Bytes("cut.image", fixture.Bytes(t, "factor/tiny-64.image")[:2000])
-	inspection, err := addAll(t, NewSession(Options{}), Source{}, cut).Inspect(cut.Name)
-	if err != nil || len(inspection.Warnings) != 1 || !strings.HasPrefix(inspection.Warnings[0], "the code heap") {
-		t.Errorf("%q, %v", inspection.Warnings, err)
-	}
-}
-
-func TestIndexKeepsOnlyDoubtsThatApply(t *testing.T) {
-	for want, files := range [][]string{{"pe/orbit.exe", "pe/orbit.pdb"}, {"pe/orbit.exe"}} {
-		indexes, _ := sessionOf(t, files...).Indexes()
-		warnings, err := indexes[0].Write(io.Discard)
-		if err != nil || strings.Count(strings.Join(warnings, " "), "estimated") != want {
-			t.Errorf("%v: %q, %v", files, warnings, err)
-		}
-	}
-}
-
-func TestIndexOfAnEmbeddedImageIsNotItsHost(t *testing.T) {
-	host := fixture.Bytes(t, "program/bin/gcc/demo")
-	data := append(slices.Concat(host, fixture.Bytes(t, "factor/tiny-64.image")), "\x0c\x0d\x0e\x0f\x00\x00\x00\x00"...)
-	data = binary.LittleEndian.AppendUint64(data, uint64(len(host)))
-	indexes, _ := addAll(t, NewSession(Options{}), Source{}, input.Bytes("demo", data)).Indexes()
-	if len(indexes) != 2 || indexes[0].Name != "name-demo.embedded.symidx" {
-		t.Errorf("indexes = %v", indexes)
 	}
 }
 
@@ -86,19 +46,51 @@ func TestAtAgreesWithTheProfile(t *testing.T) {
 		{"b2g/synthetic.json", "b2g/symbols"},
 	} {
 		result, compared := resolveOnly(t, sessionOf(t, files...)), 0
-		for id, frame := range result.Frames {
-			if frame.Return || len(result.Modules[frame.Module].Report.Files) == 0 || isUnknown(result.Profile, profile.FrameID(id)) {
+		for _, want := range result.Places() {
+			if len(want.Frames) == 0 || len(drop.Report(t, result, want.Module).Files) == 0 {
 				continue
 			}
-			addr := processAddress(frame, mappingsOf(result.Profile, frame.Module))
-			want := []Place{placeOf(result.Profile, profile.FrameID(id), addr)}
-			if got, err := result.At(addr); err != nil || !reflect.DeepEqual(got, want) {
-				t.Fatalf("%s: got %+v, %v; want %+v", files[0], got, err, want)
+			// A return address was looked up one byte back, and one in Thumb code two.
+			agrees := func(back uint64) bool {
+				got, _ := result.At(uint64(want.Address) - back)
+				return len(got) == 1 && got[0].Path == want.Path && got[0].Offset == want.Offset && slices.Equal(got[0].Frames, want.Frames)
 			}
-			compared++
+			if compared++; !slices.ContainsFunc([]uint64{0, 1, 2}, agrees) {
+				t.Fatalf("%s: no query gives %+v", files[0], want)
+			}
 		}
 		if compared == 0 {
 			t.Errorf("%s has no named address", files[0])
 		}
+	}
+}
+
+func TestQueriesUseProcessAddresses(t *testing.T) {
+	result := resolveOnly(t, sessionOf(t, "perf-lld/perf-script-mmap.txt", lldDebug))
+	// The recording maps the library's code at 0x7f4e0e976000, one page above its base.
+	const base = 0x7f4e0e975000
+	var want symbolicate.Symbol
+	for line := range strings.Lines(string(fixture.Bytes(t, lldNM+"-SC"))) {
+		if strings.Contains(line, "geom::potential") {
+			var start, size uint64
+			if _, err := fmt.Sscanf(line, "%x %x", &start, &size); err != nil {
+				t.Fatal(err)
+			}
+			want = symbolicate.Symbol{Start: symbolicate.Address(base + start), End: symbolicate.Address(base + start + size)}
+		}
+	}
+	got := slices.Collect(result.Symbols(symbolicate.Query{Module: "libgeom.so", Kinds: []string{"public"}, Text: "POTENTIAL"}))
+	if len(got) != 1 || got[0].Start != want.Start || got[0].End != want.End {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+	if inRange := slices.Collect(result.Symbols(symbolicate.Query{Kinds: []string{"public", "private"}, From: uint64(want.End) - 1, To: uint64(want.End)})); !slices.Equal(inRange, got) {
+		t.Errorf("by range: %+v", inRange)
+	}
+	places, err := result.At(uint64(want.Start) + 2)
+	if err != nil || len(places) != 1 || places[0].Offset != 2 || !strings.HasPrefix(places[0].Frames[len(places[0].Frames)-1].Function, "geom::potential") {
+		t.Errorf("got %+v, %v", places, err)
+	}
+	if places, _ := result.At(0x10); len(places) > 0 {
+		t.Errorf("an address in no module gives %+v", places)
 	}
 }

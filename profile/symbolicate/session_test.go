@@ -1,4 +1,4 @@
-package symbolicate
+package symbolicate_test
 
 import (
 	"archive/zip"
@@ -12,8 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
@@ -22,17 +24,17 @@ func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
 	fixture.Property(t, func(rt *rapid.T) {
 		recording := rapid.SampledFrom(recordings).Draw(rt, "recording")
 		files := rapid.SliceOfNDistinct(rapid.SampledFrom(symbols), 0, 5, func(f input.File) string { return f.Name }).Draw(rt, "files")
-		want := resolveOnly(t, addAll(t, NewSession(Options{}), Source{}, append(files, recording)...))
+		want := resolveOnly(t, addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, append(files, recording)...))
 
-		s := addAll(t, NewSession(Options{}), Source{}, recording)
+		s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, recording)
 		got := resolveOnly(t, s)
 		total := got.Total(0)
 		for _, file := range rapid.Permutation(files).Draw(rt, "order") {
-			got = resolveOnly(t, addAll(t, s, Source{}, file))
+			got = resolveOnly(t, addAll(t, s, symbolicate.Source{}, file))
 		}
-		ranking := rank(t, got, TopOptions{By: "line"})
-		if !reflect.DeepEqual(ranking, rank(t, want, TopOptions{By: "line"})) || !reflect.DeepEqual(reportOf(t, got, "demo"), reportOf(t, want, "demo")) {
-			rt.Fatalf("the order matters:\n%+v\n%+v", reportOf(t, got, "demo"), reportOf(t, want, "demo"))
+		ranking := drop.Top(t, got, symbolicate.TopOptions{By: "line"})
+		if !reflect.DeepEqual(ranking, drop.Top(t, want, symbolicate.TopOptions{By: "line"})) || !reflect.DeepEqual(drop.Report(t, got, "demo"), drop.Report(t, want, "demo")) {
+			rt.Fatalf("the order matters:\n%+v\n%+v", drop.Report(t, got, "demo"), drop.Report(t, want, "demo"))
 		}
 		for _, row := range ranking.Rows {
 			total -= row.Self
@@ -46,15 +48,15 @@ func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
 func TestALaterFileCostsOnlyItsOwnModule(t *testing.T) {
 	recording, recordingReads := fixture.Counted(fixture.File(t, withIDs))
 	library, libraryReads := fixture.Counted(fixture.File(t, gccDebug))
-	s := addAll(t, NewSession(Options{}), Source{}, recording, library)
+	s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, recording, library)
 	before := resolveOnly(t, s)
 	recordingReads.Store(0)
 	libraryReads.Store(0)
-	after := resolveOnly(t, addAll(t, s, Source{}, fixture.File(t, "program/debug/gcc/demo.debug")))
+	after := resolveOnly(t, addAll(t, s, symbolicate.Source{}, fixture.File(t, "program/debug/gcc/demo.debug")))
 	if recordingReads.Load()+libraryReads.Load() > 0 {
 		t.Errorf("the profile was read %d times more, and the library's file %d", recordingReads.Load(), libraryReads.Load())
 	}
-	if selfOf(t, before, "demo::fib") != 0 || selfOf(t, after, "demo::fib") != 39 {
+	if drop.SelfOf(t, before, "demo::fib") != 0 || drop.SelfOf(t, after, "demo::fib") != 39 {
 		t.Error("the earlier result changed, or the later one did not")
 	}
 }
@@ -66,40 +68,40 @@ func TestABadFileSaysWhatItWasAndCostsNoOther(t *testing.T) {
 		"git lfs pull":      input.Bytes("demo", []byte("version https://git-lfs.github.com/spec/v1\n")),
 		"web page":          input.Bytes("demo.sym", []byte("<!doctype html><title>404</title>")),
 		"zip archive":       input.Bytes("symbols.zip", []byte("PK\x03\x04 and no more")),
-		"16 GiB":            {Name: "huge", Size: maxSymbolFile + 1, ReaderAt: fixture.File(t, gccDebug)},
+		"16 GiB":            {Name: "huge", Size: 16<<30 + 1, ReaderAt: fixture.File(t, gccDebug)},
 	} {
-		s := addAll(t, sessionOf(t, withIDs, gccDebug), Source{}, bad)
+		s := addAll(t, sessionOf(t, withIDs, gccDebug), symbolicate.Source{}, bad)
 		if message := s.Files()[2].Message; !strings.Contains(message, says) {
 			t.Errorf("%s: %q does not say %q", bad.Name, message, says)
 		}
-		if selfOf(t, resolveOnly(t, s), "crunch") != gccCrunch {
+		if drop.SelfOf(t, resolveOnly(t, s), "crunch") != gccCrunch {
 			t.Errorf("%s cost another file its names", bad.Name)
 		}
 	}
 }
 
 func TestLimitsOnFiles(t *testing.T) {
-	s := NewSession(Options{})
-	if err := s.Add(make([]Source, maxFiles+1)...); !errors.Is(err, input.ErrLimit) || len(s.Files()) > 0 {
+	s := symbolicate.NewSession(symbolicate.Options{})
+	if err := s.Add(make([]symbolicate.Source, 200_001)...); !errors.Is(err, input.ErrLimit) || len(s.Files()) > 0 {
 		t.Errorf("too many files give %v", err)
 	}
 	huge := fixture.File(t, "perf-gcc/perf.data")
-	huge.Size = maxProfile + 1
-	if report := addAll(t, s, Source{}, huge).Files()[0]; report.Kind != KindFailed || !strings.Contains(report.Message, "4 GiB") {
+	huge.Size = 4<<30 + 1
+	if report := addAll(t, s, symbolicate.Source{}, huge).Files()[0]; report.Kind != symbolicate.KindFailed || !strings.Contains(report.Message, "4 GiB") {
 		t.Errorf("a huge profile gives %+v", report)
 	}
 }
 
 func TestEarlierOutputsInAFolderAreSkipped(t *testing.T) {
 	result := resolveOnly(t, sessionOf(t, "b2g/synthetic.json"))
-	s := addAll(t, NewSession(Options{}), Source{InFolder: true}, result.Source)
+	s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{InFolder: true}, result.Source)
 	for _, name := range []string{"syms", "firefox", "pprof", "speedscope", "folded"} {
-		export, err := Export(result.Profile, name)
+		export, err := symbolicate.Export(result.Profile, name)
 		var out bytes.Buffer
-		if err := errors.Join(err, Write(&out, result.Profile, export, false)); err != nil {
+		if err := errors.Join(err, symbolicate.Write(&out, result.Profile, export, false)); err != nil {
 			t.Fatal(err)
 		}
-		addAll(t, s, Source{InFolder: true}, input.Bytes(OutputName(result.Profile, export), out.Bytes()))
+		addAll(t, s, symbolicate.Source{InFolder: true}, input.Bytes(symbolicate.OutputName(result.Profile, export), out.Bytes()))
 	}
 	if got := s.Profiles(); len(got) != 1 {
 		t.Errorf("the profiles are %q", got)
@@ -116,8 +118,8 @@ func TestAZippedBundleIsReadInPlace(t *testing.T) {
 		}
 	}
 	w.Close()
-	result := resolveOnly(t, addAll(t, NewSession(Options{}), Source{}, input.Bytes("all.zip", packed.Bytes())))
-	if report := reportOf(t, result, "orbit"); report.Status != profile.Matched || selfOf(t, result, "settle") != 15 {
+	result := resolveOnly(t, addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, input.Bytes("all.zip", packed.Bytes())))
+	if report := drop.Report(t, result, "orbit"); report.Status != profile.Matched || drop.SelfOf(t, result, "settle") != 15 {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -134,19 +136,26 @@ func TestNoFormatTakesAnothersFile(t *testing.T) {
 			}
 			return false
 		}
-		var want FileKind
+		var want symbolicate.FileKind
 		switch {
 		case is(".cpp", ".h", ".rs", ".go", ".js", ".sh", ".mod", ".plist", "truth.json", "expected.tsv", "records.tsv", "buildids.txt", "sections.txt", "request.json"):
-			want = KindUnknown
+			want = symbolicate.KindUnknown
 		case is(".debug", ".so", ".nm", ".nm-SC", ".nm-S", ".nm.txt", ".size.txt", ".go-nm", ".sym", ".pdb", ".exe", ".wasm", ".image", "maps.txt", "names.tsv", "words.tsv", "bin/"):
-			want = KindSymbols
+			want = symbolicate.KindSymbols
 		case is(".data", "script.txt", "mmap.txt", ".pb", ".prof", ".heap", ".cog.json", ".bin", ".cpuprofile", ".syms", "samply-import/", "synthetic.json"):
-			want = KindProfile
+			want = symbolicate.KindProfile
 		default:
 			continue
 		}
 		if report.Kind != want {
 			t.Errorf("%s is taken as %s (%s %s)", name, report.Kind, report.Format, report.Message)
 		}
+	}
+}
+
+func TestUnreadArchiveIsNamed(t *testing.T) {
+	s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, input.Bytes("x", []byte("\xed\xab\xee\xdb\x03\x00")))
+	if message := s.Files()[0].Message; !strings.Contains(message, "RPM package") {
+		t.Errorf("message = %q", message)
 	}
 }

@@ -1,15 +1,14 @@
-package symbolicate
+package symbolicate_test
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
@@ -34,7 +33,7 @@ func TestTopEqualsCountingEachSample(t *testing.T) {
 				total[name] += weight
 			}
 		}
-		ranking, err := Top(b.P, TopOptions{})
+		ranking, err := symbolicate.Top(b.P, symbolicate.TopOptions{})
 		if err != nil || len(ranking.Rows) != len(total) {
 			t.Fatalf("%d rows for %d names: %v", len(ranking.Rows), len(total), err)
 		}
@@ -44,34 +43,4 @@ func TestTopEqualsCountingEachSample(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestQueriesUseProcessAddresses(t *testing.T) {
-	result := resolveOnly(t, sessionOf(t, "perf-lld/perf-script-mmap.txt", lldDebug))
-	// The recording maps the library's code at 0x7f4e0e976000, one page above its base.
-	const base = 0x7f4e0e975000
-	var want Symbol
-	for line := range strings.Lines(string(fixture.Bytes(t, lldNM+"-SC"))) {
-		if strings.Contains(line, "geom::potential") {
-			var start, size uint64
-			if _, err := fmt.Sscanf(line, "%x %x", &start, &size); err != nil {
-				t.Fatal(err)
-			}
-			want = Symbol{Start: Address(base + start), End: Address(base + start + size)}
-		}
-	}
-	got := slices.Collect(result.Symbols(Query{Module: "libgeom.so", Kinds: []string{"public"}, Text: "POTENTIAL"}))
-	if len(got) != 1 || got[0].Start != want.Start || got[0].End != want.End {
-		t.Fatalf("got %+v, want %+v", got, want)
-	}
-	if inRange := slices.Collect(result.Symbols(Query{Kinds: []string{"public", "private"}, From: uint64(want.End) - 1, To: uint64(want.End)})); !slices.Equal(inRange, got) {
-		t.Errorf("by range: %+v", inRange)
-	}
-	places, err := result.At(uint64(want.Start) + 2)
-	if err != nil || len(places) != 1 || places[0].Offset != 2 || !strings.HasPrefix(places[0].Frames[len(places[0].Frames)-1].Function, "geom::potential") {
-		t.Errorf("got %+v, %v", places, err)
-	}
-	if places, _ := result.At(0x10); len(places) > 0 {
-		t.Errorf("an address in no module gives %+v", places)
-	}
 }

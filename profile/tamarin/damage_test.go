@@ -10,6 +10,7 @@ import (
 	"github.com/symdrop/symdrop/profile/tamarin"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 // record returns a record's header, followed by 32-bit words.
@@ -55,7 +56,7 @@ func TestCutAtAnyByte(t *testing.T) {
 		}
 	}
 	// Nothing shows a cut between two records.
-	equal(t, "sizes that pass for whole", unflagged, 12)
+	tabletest.Equal(t, "sizes that pass for whole", unflagged, 12)
 }
 
 func TestPointerSizeSetting(t *testing.T) {
@@ -71,7 +72,7 @@ func TestPointerSizeSetting(t *testing.T) {
 func TestDepthLimit(t *testing.T) {
 	const depth = 65_538
 	_, err := tamarin.Format.Read(input.Bytes("deep", record(0x55555555, depth, make([]uint32, 3*depth)...)), nil)
-	equal(t, "refused", errors.Is(err, input.ErrLimit), true)
+	tabletest.Equal(t, "refused", errors.Is(err, input.ErrLimit), true)
 }
 
 func FuzzRead(f *testing.F) {
@@ -79,7 +80,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(fixture.Bytes(f, buffer32)[:1500])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if p, err := tamarin.Format.Read(input.Bytes("fuzz", data), nil); err == nil {
-			equal(t, "freed and live", p.Total(2)+p.Total(live), p.Total(allocated))
+			tabletest.Equal(t, "freed and live", p.Total(2)+p.Total(live), p.Total(allocated))
 		}
 	})
 }

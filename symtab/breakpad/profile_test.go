@@ -10,10 +10,10 @@ import (
 )
 
 func TestProfile(t *testing.T) {
-	result := tt.Resolve(t, "perf-lld/perf.data", "breakpad")
+	result := drop.Corpus(t, "perf-lld/perf.data", "breakpad")
 	self := drop.Self(t, result, symbolicate.TopOptions{NoInline: true})
 	tt.Equal(t, "potential", self["geom::potential(geom::Vec3<double> const*, unsigned long)"], 194)
-	tt.Equal(t, "status", tt.Report(t, result, "libgeom.so").Status, profile.Matched)
+	tt.Equal(t, "status", drop.Report(t, result, "libgeom.so").Status, profile.Matched)
 	// The truth also has libc's lines, for which there is no file here.
 	truth := tt.ReadTruth(t, "perf-lld/truth.json")
 	truth.ByLine = truth.ByLine[:5]
@@ -21,5 +21,5 @@ func TestProfile(t *testing.T) {
 }
 
 func TestOtherBuildIsNotUsed(t *testing.T) {
-	tt.Equal(t, "status", tt.Report(t, tt.Resolve(t, "perf-gcc/perf.data", "breakpad"), "libgeom.so").Status, profile.Mismatch)
+	tt.Equal(t, "status", drop.Report(t, drop.Corpus(t, "perf-gcc/perf.data", "breakpad"), "libgeom.so").Status, profile.Mismatch)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/symdrop/symdrop/symtab/factor"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 const (
@@ -98,7 +97,7 @@ func TestDemoImage(t *testing.T) {
 	equal(t, "blocks with maps, and call sites", fmt.Sprint(len(mapped), len(d.listings["GC maps"])), "445 865")
 
 	live := map[string]bool{}
-	for _, row := range drop.Rows(unpack(t, "factor/demo.live-blocks.tsv.gz")) {
+	for _, row := range fixture.Rows(unpack(t, "factor/demo.live-blocks.tsv.gz")) {
 		kind, _ := strconv.Atoi(row[2])
 		live[fmt.Sprint(row[0], row[1], []string{"unoptimized", "optimized", "cache"}[kind], strings.TrimPrefix(row[3]+":", ":")+row[4])] = true
 	}

@@ -50,7 +50,7 @@ func withoutMappings(t *testing.T, name string) input.File {
 
 func TestRecordingWithImage(t *testing.T) {
 	expected := map[string]int64{}
-	for _, row := range drop.Rows(fixture.Bytes(t, "factor/demo.expected.tsv")) {
+	for _, row := range fixture.Rows(fixture.Bytes(t, "factor/demo.expected.tsv")) {
 		expected[row[1]], _ = strconv.ParseInt(row[0], 10, 64)
 	}
 	image, bare := fixture.File(t, demoImage), withoutMappings(t, demoRecording)
@@ -145,7 +145,7 @@ func frozenNames(data []byte) ([]string, string) {
 }
 
 func TestFrozenWordTableInEverySavedForm(t *testing.T) {
-	forms := drop.Saved(frozenWords(t))
+	forms := fixture.Saved(frozenWords(t))
 	forms["clean"], forms["upper case"] = []byte(frozenWords(t)), []byte(strings.ReplaceAll(frozenWords(t), "7f", "7F"))
 	for form, data := range forms {
 		head, _ := input.Bytes("words", data).Head()

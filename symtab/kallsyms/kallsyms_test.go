@@ -73,13 +73,13 @@ func TestRelocation(t *testing.T) {
 }
 
 func TestNamesARecordingAsPeopleSaveIt(t *testing.T) {
-	saved := drop.Saved(list)
+	saved := fixture.Saved(list)
 	saved["upper-case hex"] = []byte(strings.ReplaceAll(list, "ffffffff", "FFFFFFFF"))
 	saved["another boot"] = []byte(strings.ReplaceAll(list, "ffffffff8", "ffffffffa"))
 	for change, data := range saved {
 		result := drop.Resolve(t, nil, fixture.File(t, "perf-gcc/perf.data"), input.Bytes("symbols.txt", data))
 		self := drop.Self(t, result, symbolicate.TopOptions{})
-		tabletest.Equal(t, change, fmt.Sprint(self["alloc_pages_mpol"], " ", tabletest.Report(t, result, "[kernel.kallsyms]").Status), "1 matched")
+		tabletest.Equal(t, change, fmt.Sprint(self["alloc_pages_mpol"], " ", drop.Report(t, result, "[kernel.kallsyms]").Status), "1 matched")
 	}
 }
 

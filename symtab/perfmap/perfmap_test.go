@@ -38,7 +38,7 @@ func attach(t testing.TB, name, text string, pid int, addresses ...uint64) (name
 const small = "0x00007F00 0x0000010 int Demo.fib(int)\n7e00 20 JS:*fill a.js:2:14\n7e20 0 empty\n"
 
 func TestAsPeopleSaveIt(t *testing.T) {
-	for change, data := range drop.Saved(small) {
+	for change, data := range fixture.Saved(small) {
 		head, _ := input.Bytes("perf-7.map", data).Head()
 		names, notes := attach(t, "perf-7.map", string(data), 7, 0x7e1f, 0x7e20, 0x7f00)
 		tabletest.Equal(t, change, fmt.Sprintf("%t %q %q", perfmap.Format.Sniff(head), names, notes), `true ["JS:*fill a.js:2:14" "" "int Demo.fib(int)"] ""`)
@@ -89,7 +89,7 @@ func TestAnotherProcessesMapIsNotUsed(t *testing.T) {
 func TestMapWithNoProcessIsAGuess(t *testing.T) {
 	for name, want := range map[string]string{"perf-13308.map": "matched", "jit.txt": "guessed"} {
 		result := drop.Resolve(t, nil, fixture.File(t, "node-jit/perf.data"), input.Bytes(name, fixture.Bytes(t, "node-jit/perf-13308.map")))
-		tabletest.Equal(t, name, string(tabletest.Report(t, result, name).Status), want)
+		tabletest.Equal(t, name, string(drop.Report(t, result, name).Status), want)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/procmaps"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	"github.com/symdrop/symdrop/testdata/fixture/drop"
 	"github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
@@ -26,7 +25,7 @@ func attach(name, text string, run symtab.Run) (placements []symtab.Placement, n
 }
 
 func TestAsPeopleSaveIt(t *testing.T) {
-	saved := drop.Saved(maps)
+	saved := fixture.Saved(maps)
 	saved["upper-case hex"] = []byte(strings.ReplaceAll(maps, "a000", "A000"))
 	saved["smaps"] = []byte(strings.ReplaceAll(maps, "\n", "\nSize:      4 kB\nRss:      4 kB\nVmFlags: rd ex\n"))
 	for change, data := range saved {

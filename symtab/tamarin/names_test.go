@@ -11,7 +11,6 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/tamarin"
 	"github.com/symdrop/symdrop/testdata/fixture"
-	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 func frozen(t testing.TB) string {
@@ -47,7 +46,7 @@ func sniffs(data []byte) bool {
 }
 
 func TestFrozenSampleInEverySavedForm(t *testing.T) {
-	forms := drop.Saved(frozen(t))
+	forms := fixture.Saved(frozen(t))
 	forms["clean"], forms["trimmed"] = []byte(frozen(t)), []byte(strings.ReplaceAll(frozen(t), "\t\n", "\n"))
 	for form, data := range forms {
 		names, err := shown(data)

@@ -10,7 +10,7 @@ import (
 
 func TestCPUProfile(t *testing.T) {
 	for _, files := range [][]string{{"wasm/orbit.debug.wasm"}, {"wasm/orbit.names.wasm"}, {"wasm/orbit.wasm", "wasm/orbit.names.wasm", "wasm/orbit.debug.wasm"}} {
-		result := tt.Resolve(t, "wasm/stripped.cpuprofile", files...)
+		result := drop.Corpus(t, "wasm/stripped.cpuprofile", files...)
 		self := drop.Self(t, result, symbolicate.TopOptions{})
 		tt.Equal(t, "samples", []int64{
 			result.Total(result.DefaultMetric),
@@ -22,7 +22,7 @@ func TestCPUProfile(t *testing.T) {
 }
 
 func TestTrap(t *testing.T) {
-	text := string(drop.Export(t, tt.Resolve(t, "wasm/trap.txt", "wasm/orbit.debug.wasm"), "text"))
+	text := string(drop.Export(t, drop.Corpus(t, "wasm/trap.txt", "wasm/orbit.debug.wasm"), "text"))
 	for _, part := range []string{"orbit::fail(unsigned int)", "orbit.cpp:42", "orbit::require(unsigned int)", "orbit.cpp:47", "orbit_run", "orbit.cpp:52"} {
 		tt.Mentions(t, text, part)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
@@ -58,7 +59,7 @@ func Want(t testing.TB, result *symbolicate.Result, want map[string]int64) {
 func Saved(t *testing.T, text string) {
 	t.Helper()
 	want := Stacks(Text(t, text).Profile)
-	for name, data := range drop.Saved(text) {
+	for name, data := range fixture.Saved(text) {
 		t.Run(name, func(t *testing.T) {
 			result := Text(t, string(data))
 			if Want(t, result, want); len(result.Warnings) > 0 {

@@ -3,6 +3,7 @@ package gopclntab_test
 import (
 	"testing"
 
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
@@ -10,10 +11,10 @@ func TestProfile(t *testing.T) {
 	truth := tt.ReadTruth(t, "go/truth-perf.json")
 	for _, recording := range []string{"go/perf.data", "go/perf-script-mmap.txt"} {
 		for _, file := range []string{"go/godemo", "go/godemo.debug"} {
-			result := tt.Resolve(t, recording, file)
+			result := drop.Corpus(t, recording, file)
 			truth.CheckFunctions(t, result)
 			truth.CheckLines(t, result)
 		}
-		truth.CheckFunctions(t, tt.Resolve(t, recording, "go/godemo.go-nm"))
+		truth.CheckFunctions(t, drop.Corpus(t, recording, "go/godemo.go-nm"))
 	}
 }
