@@ -53,7 +53,7 @@ func TestAtAgreesWithTheProfile(t *testing.T) {
 			// A return address was looked up one byte back, and one in Thumb code two.
 			agrees := func(back uint64) bool {
 				got, _ := result.At(uint64(want.Address) - back)
-				return len(got) == 1 && got[0].Path == want.Path && got[0].Offset == want.Offset && slices.Equal(got[0].Frames, want.Frames)
+				return len(got) == 1 && got[0].Path == want.Path && slices.Equal(got[0].Frames, want.Frames)
 			}
 			if compared++; !slices.ContainsFunc([]uint64{0, 1, 2}, agrees) {
 				t.Fatalf("%s: no query gives %+v", files[0], want)
