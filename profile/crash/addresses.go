@@ -98,7 +98,9 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 	}
 	for l := range d.lines() {
 		if words, named := splitAddresses(l.text); len(words) > 0 {
-			list.addLine(l, words, named)
+			if err := list.addLine(l, words, named); err != nil {
+				return nil, fmt.Errorf("line %d: %w", l.number, err)
+			}
 		} else if address, ok := parseLoadAddress(l.text); ok && given == "" {
 			list.load, list.hasLoad = address, true
 		}
@@ -106,8 +108,11 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 	return d.finish()
 }
 
-func (list *addressList) addLine(l line, words []string, named string) {
+func (list *addressList) addLine(l line, words []string, named string) error {
 	for _, word := range words {
+		if err := list.admit(1); err != nil {
+			return err
+		}
 		f := frame{dialect: &bare, kind: profile.LinkAddress, module: anyModule}
 		f.pc, _ = input.Hex(word)
 		f.address = f.pc - list.load
@@ -133,6 +138,7 @@ func (list *addressList) addLine(l line, words []string, named string) {
 		}
 		list.add(f)
 	}
+	return nil
 }
 
 func (list *addressList) add(f frame) {

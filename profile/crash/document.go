@@ -2,6 +2,7 @@ package crash
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -20,6 +21,7 @@ type document struct {
 	reports []*report
 	// damage is what stopped the reading early.
 	damage error
+	frames int
 	b      *build.Builder
 }
 
@@ -76,6 +78,17 @@ func newDocument(text string) *document {
 func (d *document) newReport() *report {
 	d.reports = append(d.reports, &report{buildIDs: map[string]symtab.ID{}})
 	return d.reports[len(d.reports)-1]
+}
+
+// admit counts a frame that is found at this depth of its stack, and refuses one too many.
+func (d *document) admit(depth int) error {
+	switch d.frames++; {
+	case depth > build.MaxStackDepth:
+		return build.ErrStackDepth
+	case d.frames > maxFrames:
+		return fmt.Errorf("the text is %w of a million frames; keep only the part with the crash", input.ErrLimit)
+	}
+	return nil
 }
 
 // finish turns the stacks into a profile that can print the text again.

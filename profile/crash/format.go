@@ -50,6 +50,8 @@ const (
 	// maxText is low beside the limit on profiles because the text is kept, to print it again.
 	maxText = 256 << 20
 	maxLine = 16 << 20
+	// maxFrames bounds memory, since a frame takes a hundred times as much as its shortest text.
+	maxFrames = 1_000_000
 )
 
 func read(f input.File, _ input.Settings) (*profile.Profile, error) {
@@ -65,13 +67,18 @@ func read(f input.File, _ input.Settings) (*profile.Profile, error) {
 	return d.finish()
 }
 
+var errTooLong = fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)
+
 // load reads the whole text. Damage to a compressed file costs only what follows it.
 func load(f input.File) (*document, error) {
+	if f.Size > maxText {
+		return nil, errTooLong
+	}
 	var text strings.Builder
-	text.Grow(int(min(f.Size, maxText+1)))
+	text.Grow(int(f.Size))
 	size, err := io.Copy(&text, io.LimitReader(f.Text(), maxText+1))
 	if size > maxText {
-		return nil, fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)
+		return nil, errTooLong
 	}
 	d := newDocument(text.String())
 	d.damage = err

@@ -23,6 +23,9 @@ func (r *ipsReader) readFrames(captured bool) []frame {
 		} else {
 			frames = append(frames, f)
 		}
+		if err := r.admit(len(frames)); err != nil {
+			r.json.Fail(err)
+		}
 	}
 	return frames
 }
@@ -86,6 +89,10 @@ func (r *ipsReader) readQuotedFrames() []frame {
 				frames[n-1].absorb(f)
 			} else {
 				frames = append(frames, f)
+			}
+			if err := r.admit(len(frames)); err != nil {
+				r.json.Fail(err)
+				break
 			}
 		}
 		start += len(escaped) + len(newline)

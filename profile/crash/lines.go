@@ -63,10 +63,15 @@ type scanner struct {
 func (d *document) scanLines() {
 	s := scanner{document: d, report: d.newReport()}
 	for l := range d.lines() {
-		if f, ok := parseFrame(l.text); ok {
-			s.addLine(f, l)
-		} else {
+		f, ok := parseFrame(l.text)
+		if !ok {
 			s.other(l)
+			continue
+		}
+		s.addLine(f, l)
+		if err := d.admit(len(s.open.frames)); err != nil {
+			d.damage = fmt.Errorf("line %d: %w", l.number, err)
+			return
 		}
 	}
 	for _, found := range d.stacks {

@@ -3,6 +3,7 @@ package gecko
 import (
 	"math"
 
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 )
 
@@ -85,6 +86,7 @@ func (d *document) decodeInlineSamples(s *jsonscan.Scanner, t *thread) {
 			inline.samples.add([]float64{stack, time})
 		}
 		inline.dateMarkers(firstMarker, time)
+		s.CheckLength(inline.samples.count)
 	}
 }
 
@@ -118,6 +120,10 @@ func (t *inlineThread) dateMarkers(first int, time float64) {
 func (t *inlineThread) decodeFrames(s *jsonscan.Scanner) float64 {
 	stack := math.NaN()
 	for depth := range s.Array() {
+		if depth == build.MaxStackDepth {
+			s.Fail(build.ErrStackDepth)
+			break
+		}
 		location, line := -1, 0
 		if s.Peek() == '{' {
 			for key := range s.Object() {
@@ -158,5 +164,6 @@ func (d *document) decodeInlineMarkers(s *jsonscan.Scanner, t *thread) {
 		if s.Err() == nil {
 			inline.markers.add([]float64{name, time, data})
 		}
+		s.CheckLength(inline.markers.count)
 	}
 }

@@ -1,13 +1,11 @@
 package gecko
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/tally"
-	"github.com/symdrop/symdrop/symtab/input"
 )
 
 const nanosecondsPerMillisecond = 1e6
@@ -133,7 +131,7 @@ func inBlocks(count int, block func(start, end int)) {
 func (im *importer) extend(count int) bool {
 	samples := &im.P.Samples
 	if len(samples.Stack)+count > build.MaxSamples {
-		im.Err = fmt.Errorf("the profile is %w of 50 million samples", input.ErrLimit)
+		im.Err = build.ErrSamples
 		return false
 	}
 	samples.Stack = append(samples.Stack, make([]profile.StackID, count)...)

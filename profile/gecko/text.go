@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -69,6 +70,12 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 		case tag == tagMarker:
 			// With no times, a marker's place is the number of samples before it.
 			t.markers.add([]float64{float64(t.intern(value)), float64(t.samples.count), math.NaN()})
+		}
+		if depth > build.MaxStackDepth {
+			return nil, lines.Errorf("%w", build.ErrStackDepth)
+		}
+		if max(t.samples.count, t.markers.count) > build.MaxSamples {
+			return nil, lines.Errorf("%w", build.ErrSamples)
 		}
 	}
 	if damage == nil && t.samples.count+t.markers.count == 0 {

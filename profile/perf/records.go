@@ -97,6 +97,8 @@ func (r *records) next() bool {
 func (r *records) fail(err error) bool {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the file is cut short")
+	} else if errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		err = fmt.Errorf("its zstd window is %w of 128 MiB", input.ErrLimit)
 	}
 	if r.unpacked {
 		r.err = fmt.Errorf("the record at offset %#x of the compressed records: %w", r.offset, err)

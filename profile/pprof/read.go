@@ -41,6 +41,8 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	}
 	damage := streamFields(file, r.add)
 	switch {
+	case errors.Is(damage, input.ErrLimit):
+		return nil, damage
 	case len(r.sampleTypes) == 0:
 		return nil, cmp.Or(damage, errors.New("it has no sample types"))
 	case len(r.sampleTypes) > maxMetrics:

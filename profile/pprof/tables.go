@@ -81,7 +81,7 @@ func (t *tables) add(f field) bool {
 	case profileDefaultType:
 		t.defaultType = f.value
 	}
-	return true
+	return len(t.sampleTypes) <= maxMetrics
 }
 
 func (t *tables) addLocation(data []byte) {

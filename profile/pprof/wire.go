@@ -9,6 +9,7 @@ import (
 	"iter"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -116,18 +117,20 @@ func scalars(message []byte) (values [8]uint64) {
 	return values
 }
 
-// appendRepeated appends the numbers in a field, packed or not.
+// appendRepeated appends the numbers in a field, packed or not. A stack is the longest list,
+// so it stops at one more than that may hold.
 func (f field) appendRepeated(values []uint64) []uint64 {
-	if f.wire != wireBytes {
-		return append(values, f.value)
-	}
-	for data := f.data; ; {
+	for data := f.data; len(values) <= build.MaxStackDepth; {
+		if f.wire != wireBytes {
+			return append(values, f.value)
+		}
 		value, n := binary.Uvarint(data)
 		if n <= 0 {
-			return values
+			break
 		}
 		values, data = append(values, value), data[n:]
 	}
+	return values
 }
 
 func (f field) isMessage() bool { return f.number <= profileFunction || f.number == profilePeriodType }

@@ -72,6 +72,9 @@ func sniff(head input.Head) bool {
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
+	if file.Size > maxSize {
+		return nil, errTooLarge
+	}
 	page, err := readAll(file.Text())
 	if err != nil {
 		return nil, err
@@ -114,10 +117,12 @@ func unpack(encoded []byte) ([]byte, error) {
 	return readAll(input.Bytes(profileBlock, packed).Stream())
 }
 
+var errTooLarge = fmt.Errorf("a report is %w of 1 GiB", input.ErrLimit)
+
 func readAll(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
 	if len(data) > maxSize {
-		return nil, fmt.Errorf("a report is %w of 1 GiB", input.ErrLimit)
+		return nil, errTooLarge
 	}
 	return data, err
 }

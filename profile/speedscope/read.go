@@ -162,18 +162,27 @@ func (r *reader) decodeTrack(s *jsonscan.Scanner) (t track) {
 }
 
 func (r *reader) decodeStacks(s *jsonscan.Scanner) (stacks []profile.StackID) {
-	var indexes []float64
 	for range s.Array() {
 		var stack profile.StackID
-		indexes = s.Numbers(indexes[:0], nil)
-		for _, index := range indexes {
-			stack = r.Stack(stack, r.frame(index))
+		for range s.Array() {
+			if index := s.Number(); s.Err() == nil {
+				stack = r.call(s, stack, r.frame(index))
+			}
 		}
 		if s.Err() == nil {
 			stacks = append(stacks, stack)
 		}
+		s.CheckLength(len(stacks))
 	}
 	return stacks
+}
+
+// call is Stack, and stops s at a limit.
+func (r *reader) call(s *jsonscan.Scanner, stack profile.StackID, frame profile.FrameID) profile.StackID {
+	if stack = r.Stack(stack, frame); r.Err != nil {
+		s.Fail(r.Err)
+	}
+	return stack
 }
 
 // decodeEvents makes a sample of each span between two events, and returns when the first was.
@@ -190,10 +199,11 @@ func (r *reader) decodeEvents(s *jsonscan.Scanner, t *track) (first float64) {
 		} else if at > last {
 			// A span with no frame open takes time and weighs nothing.
 			t.stacks, t.weights = append(t.stacks, cmp.Or(stack, gap)), append(t.weights, at-last)
+			s.CheckLength(len(t.stacks))
 		}
 		last = at
 		if frame := r.frame(index); opens {
-			stack = r.Stack(stack, frame)
+			stack = r.call(s, stack, frame)
 		} else if stack != 0 && r.P.Stacks[stack].Frame == frame {
 			stack = r.P.Stacks[stack].Parent
 		} else {

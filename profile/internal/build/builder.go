@@ -17,6 +17,14 @@ const (
 	MaxStackDepth  = 65_536
 	MaxInlineDepth = 1024
 	maxWarnings    = 50
+	// maxWeights keeps samples of two bytes each from filling hundreds of metrics.
+	maxWeights = 4 * MaxSamples
+)
+
+// The refusals that a reader gives itself when it gathers samples or frames before building.
+var (
+	ErrSamples    = fmt.Errorf("the profile is %w of 50 million samples", input.ErrLimit)
+	ErrStackDepth = fmt.Errorf("a stack is %w of 65,536 frames", input.ErrLimit)
 )
 
 // Count is the metric of a profile whose samples each weigh one.
@@ -132,7 +140,7 @@ func (b *Builder) Site(s profile.Site) profile.SiteID {
 	id := intern(b.sites, s, &b.P.Sites, s)
 	for depth := 0; s.Outer != 0; s = b.P.Sites[s.Outer] {
 		if depth++; depth > MaxInlineDepth {
-			b.refuse("an inline chain", "1,024 calls")
+			b.refuse(fmt.Errorf("an inline chain is %w of 1,024 calls", input.ErrLimit))
 			break
 		}
 	}
@@ -150,13 +158,16 @@ func (b *Builder) NamedFrame(name string, flags profile.FuncFlags) profile.Frame
 	return b.Frame(profile.Frame{Site: b.Site(profile.Site{Func: function})})
 }
 
-// Stack interns the stack in which parent calls frame.
+// Stack interns the stack in which parent calls frame. After a refusal no stack grows.
 func (b *Builder) Stack(parent profile.StackID, frame profile.FrameID) profile.StackID {
+	if b.Err != nil {
+		return parent
+	}
 	id, added := b.stacks.intern(&b.P.Stacks, profile.Stack{Parent: parent, Frame: frame})
 	if added {
 		b.depths = append(b.depths, b.depths[parent]+1)
 		if b.depths[id] > MaxStackDepth {
-			b.refuse("a stack", "65,536 frames")
+			b.refuse(ErrStackDepth)
 		}
 	}
 	return id
@@ -188,7 +199,11 @@ func (b *Builder) Metric(m profile.Metric) int {
 func (b *Builder) Sample(stack profile.StackID, thread int32, weights ...int64) {
 	samples := &b.P.Samples
 	if len(samples.Stack) >= MaxSamples {
-		b.refuse("the profile", "50 million samples")
+		b.refuse(ErrSamples)
+		return
+	}
+	if len(samples.Stack)*len(samples.Weights) >= maxWeights {
+		b.refuse(fmt.Errorf("its samples times its metrics are %w of 200 million", input.ErrLimit))
 		return
 	}
 	samples.Stack = append(samples.Stack, stack)
@@ -227,9 +242,9 @@ func (b *Builder) Warnf(format string, args ...any) {
 	}
 }
 
-func (b *Builder) refuse(what, limit string) {
+func (b *Builder) refuse(err error) {
 	if b.Err == nil {
-		b.Err = fmt.Errorf("%s is %w of %s", what, input.ErrLimit, limit)
+		b.Err = err
 	}
 }
 
