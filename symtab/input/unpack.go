@@ -3,13 +3,16 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 )
 
 const (
@@ -17,7 +20,11 @@ const (
 	// maxInMemory leaves room to work in a WebAssembly heap, which ends near 3.9 GiB.
 	maxInMemory = 1 << 30
 	readAhead   = 1 << 20
+	// maxWindow bounds what a decoder sets aside on a header's word alone. No level of zstd or xz needs more.
+	maxWindow = 128 << 20
 )
+
+var errWindow = fmt.Errorf("its compression window is %w of 128 MiB, so unpack it first", ErrLimit)
 
 type unwrapper func(io.Reader) (io.Reader, error)
 
@@ -30,11 +37,29 @@ func (f File) unwrapper() unwrapper {
 		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
 		// With one worker the decoder starts no goroutine, so it needs no Close.
-		return func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) }
+		return func(r io.Reader) (io.Reader, error) {
+			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		}
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
-		return func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }
+		return f.unwrapXZ
 	}
 	return nil
+}
+
+// unwrapXZ checks the window of the first block, since the library takes whatever a block asks for.
+func (f File) unwrapXZ(r io.Reader) (io.Reader, error) {
+	const streamHeaderSize, hasSizes, lzma2 = 12, 0xc0, "\x21\x01"
+	var header [32]byte
+	_, _ = f.ReadAt(header[:], streamHeaderSize) // A failure shows again when the content is read.
+	filter := header[2:]
+	for range bits.OnesCount8(header[1] & hasSizes) {
+		_, n := binary.Uvarint(filter)
+		filter = filter[max(n, 0):]
+	}
+	if window, err := lzma.DecodeDictCap(filter[2]); err == nil && string(filter[:2]) == lzma2 && window > maxWindow {
+		return nil, errWindow
+	}
+	return xz.NewReader(r)
 }
 
 // Compressed reports whether the file has a gzip, zstd or xz wrapper.
@@ -50,7 +75,9 @@ func (f File) stream(limit, buffer int64) io.Reader {
 	var r io.Reader = bufio.NewReaderSize(io.NewSectionReader(f, 0, f.Size), int(min(buffer, f.Size)))
 	if unwrap := f.unwrapper(); unwrap != nil {
 		unwrapped, err := unwrap(r)
-		if err != nil {
+		if errors.Is(err, ErrLimit) {
+			return &limitedReader{err: err}
+		} else if err != nil {
 			return &limitedReader{err: fmt.Errorf("the compressed header is damaged: %w", err)}
 		}
 		r = unwrapped
@@ -86,6 +113,8 @@ func (l *limitedReader) Read(p []byte) (int, error) {
 	switch {
 	case l.read > l.limit:
 		err = fmt.Errorf("the content is %w of %d GiB unpacked", ErrLimit, l.limit>>30)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		err = errWindow
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("the compressed data is cut short after %d unpacked bytes: %w", l.read, err)
 	}
