@@ -13,6 +13,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/bodies"
+	"github.com/symdrop/symdrop/symtab/internal/decode"
 )
 
 // A reader scans the file once for names, and notes where each function's records lie.
@@ -141,7 +142,7 @@ func (s *scan) record(line []byte, next uint64) error {
 	case f.bad:
 		return fmt.Errorf("the %s record is damaged", keyword)
 	case len(f.rest) > symtab.MaxName:
-		return fmt.Errorf("a name is %w of 1 MiB", input.ErrLimit)
+		return decode.ErrLongName
 	}
 	return nil
 }

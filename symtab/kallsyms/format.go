@@ -58,7 +58,7 @@ func read(f input.File) ([]*symtab.Object, error) {
 	return []*symtab.Object{{
 		Names:  []string{f.Base()},
 		Detail: symtab.Functions,
-		Open:   func(symtab.Companions) (symtab.Table, error) { return k.index(0) },
+		Open:   k.open,
 		Attach: k.attach,
 	}}, nil
 }

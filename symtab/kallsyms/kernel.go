@@ -35,7 +35,7 @@ type survey struct {
 
 func (k *kernel) readSurvey() (s survey, err error) {
 	s.landmarks = map[string]uint64{}
-	s.notes, err = rows.Read(k.file, func(line []byte) bool {
+	s.notes, err = rows.Read(k.file, func(line []byte) ([]byte, bool) {
 		r, ok := parseLine(line)
 		switch string(r.name) {
 		case "_text", "_stext", "_etext", "_edata":
@@ -44,9 +44,21 @@ func (k *kernel) readSurvey() (s survey, err error) {
 			}
 		}
 		s.hasModules = s.hasModules || ok && len(r.module) > 0
-		return ok
+		return r.name, ok
 	})
 	return s, err
+}
+
+// open returns the symbols at their listed addresses.
+func (k *kernel) open(companions symtab.Companions) (symtab.Table, error) {
+	s, err := k.survey()
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range s.notes {
+		companions.Note(note)
+	}
+	return k.index(0)
 }
 
 func (k *kernel) attach(run symtab.Run) ([]symtab.Placement, error) {
@@ -105,13 +117,13 @@ func (k *kernel) locate(s survey, run symtab.Run) (slide uint64, certain bool, e
 }
 
 // index returns the functions, moved by slide. Modules move on their own, so a slide leaves them out.
-func (k *kernel) index(slide uint64) (*symtab.Index, error) {
+func (k *kernel) index(slide uint64) (symtab.Table, error) {
 	if index := k.indexes[slide]; index != nil {
 		return index, nil
 	}
 	var builder symtab.IndexBuilder
 	lastOfModule := map[string]*uint64{}
-	_, err := rows.Read(k.file, func(line []byte) bool {
+	_, err := rows.Read(k.file, func(line []byte) ([]byte, bool) {
 		r, ok := parseLine(line)
 		switch {
 		case !ok || r.name[0] == '$' || slide != 0 && len(r.module) > 0:
@@ -129,7 +141,7 @@ func (k *kernel) index(slide uint64) (*symtab.Index, error) {
 			}
 			*last = max(*last, r.address+slide)
 		}
-		return ok
+		return r.name, ok
 	})
 	if err != nil {
 		return nil, err

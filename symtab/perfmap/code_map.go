@@ -2,7 +2,6 @@ package perfmap
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -16,7 +15,7 @@ type codeMap struct {
 	start, end uint64
 	// clashes counts the lines that lost addresses to a later line with another name.
 	lines, clashes int
-	notes          []string
+	damage         []string
 }
 
 // An entry is one line. Its name is names[nameAt:nameEnd].
@@ -28,23 +27,19 @@ type entry struct {
 func readMap(f input.File) (*codeMap, error) {
 	var entries []entry
 	var names []byte
-	notes, err := rows.Read(f, func(line []byte) bool {
+	damage, err := rows.Read(f, func(line []byte) ([]byte, bool) {
 		start, size, name, ok := parseLine(line)
 		if ok && size > 0 {
 			entries = append(entries, entry{start, start + size, len(names), len(names) + len(name)})
 			names = append(names, name...)
 		}
-		return ok
+		return name, ok
 	})
 	if err != nil {
 		return nil, err
 	}
-	m := &codeMap{lines: len(entries), notes: notes}
+	m := &codeMap{lines: len(entries), damage: damage}
 	m.fill(entries, func(i int) []byte { return names[entries[i].nameAt:entries[i].nameEnd] })
-	if m.clashes > 0 {
-		m.notes = append(m.notes, fmt.Sprintf("Lines whose addresses a later line uses again: %d. The map has no times, "+
-			"so the later name was taken, and early samples there may be misnamed.", m.clashes))
-	}
 	return m, nil
 }
 

@@ -54,10 +54,13 @@ func read(f input.File) ([]*symtab.Object, error) {
 	return []*symtab.Object{{
 		Names:  []string{f.Base()},
 		Detail: symtab.Functions,
-		Open: func(symtab.Companions) (symtab.Table, error) {
+		Open: func(companions symtab.Companions) (symtab.Table, error) {
 			m, err := load()
 			if err != nil {
 				return nil, err
+			}
+			for _, note := range m.damage {
+				companions.Note(note)
 			}
 			return m.index, nil
 		},
@@ -93,8 +96,12 @@ func attach(f input.File, load func() (*codeMap, error), run symtab.Run) ([]symt
 			"as inside and outside a container, rename it to perf-%[2]d.map.", pid, run.PID))
 		return nil, nil
 	}
-	for _, note := range m.notes {
+	for _, note := range m.damage {
 		run.Note(note)
+	}
+	if m.clashes > 0 {
+		run.Note(fmt.Sprintf("Lines whose addresses a later line uses again: %d. The map has no times, "+
+			"so the later name was taken, and early samples there may be misnamed.", m.clashes))
 	}
 	return []symtab.Placement{{Mapping: symtab.Mapping{Start: m.start, End: m.end, Path: f.Base()}, Table: m.index, Certain: isOwn}}, nil
 }

@@ -64,12 +64,12 @@ type memoryMap struct {
 }
 
 func readMap(f input.File) (m memoryMap, err error) {
-	m.notes, err = rows.Read(f, func(line []byte) bool {
+	m.notes, err = rows.Read(f, func(line []byte) ([]byte, bool) {
 		mapping, ok := parseLine(line)
 		if ok {
 			m.mappings = append(m.mappings, mapping)
 		}
-		return ok || isDetail(line)
+		return nil, ok || isDetail(line)
 	})
 	slices.SortStableFunc(m.mappings, func(a, b symtab.Mapping) int { return cmp.Compare(a.Start, b.Start) })
 	return m, err

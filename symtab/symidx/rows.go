@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/bodies"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
 )
 
 // An address block is a list of strings, then rows. A row holds the answer from its address up to
 // the next row's, as a change to the row before: most rows keep the outer frames and replace one.
 
-const maxInlineDepth = 1024
+// maxFrames is a function and the most calls that any reader finds inlined into it.
+const maxFrames = 1 + bodies.MaxDepth
 
 // The low bits of a row's head. The rest is the number of outer frames that it keeps.
 const (
@@ -157,7 +159,7 @@ func (r *rowReader) advance() {
 	if head&newLabel != 0 {
 		r.label = r.checked(b.ULEB())
 	}
-	for range atMost(b, uint64(maxInlineDepth-len(r.frames)), "the number of inlined calls") {
+	for range atMost(b, uint64(maxFrames-len(r.frames)), "the number of inlined calls") {
 		name, display, file := b.ULEB(), b.ULEB(), b.ULEB()
 		r.frames = append(r.frames, storedFrame{
 			name: r.checked(name), display: r.checked(display >> 1), runtime: display&1 != 0,

@@ -124,8 +124,8 @@ func TestInlineDepthLimit(t *testing.T) {
 		s.add(1, symtab.Location{Frames: make([]symtab.Frame, depth)})
 		return Source{Module: &symtab.Object{}, Table: s}
 	}
-	CheckIndex(t, written(t, deep(maxInlineDepth)), deep(maxInlineDepth), nil)
-	if _, err := Write(io.Discard, deep(maxInlineDepth+1)); !errors.Is(err, input.ErrLimit) {
+	CheckIndex(t, written(t, deep(maxFrames)), deep(maxFrames), nil)
+	if _, err := Write(io.Discard, deep(maxFrames+1)); !errors.Is(err, input.ErrLimit) {
 		t.Errorf("err = %v, want a limit", err)
 	}
 }

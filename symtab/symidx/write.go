@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/bodies"
 )
 
 const (
@@ -144,8 +144,8 @@ func (p *packer) packAnswers(table symtab.Table) ([]block, error) {
 		return err
 	}
 	for addr, at := range p.changes(table) {
-		if len(at.Frames) > maxInlineDepth {
-			return nil, fmt.Errorf("the inline chain at address %#x is %w of %d", addr, input.ErrLimit, maxInlineDepth)
+		if len(at.Frames) > maxFrames {
+			return nil, fmt.Errorf("at address %#x: %w", addr, bodies.ErrTooDeep)
 		}
 		if rows.size() >= blockSize {
 			if err := flush(); err != nil {

@@ -71,6 +71,9 @@ func (r *reader) Functions(builder *symtab.IndexBuilder) error {
 			return err
 		}
 		name = append(name[:0], cString(r.names, f.name)...)
+		if len(name) == 0 && int64(f.name)+symtab.MaxName < int64(len(r.names)) && r.names[f.name] != 0 {
+			return decode.ErrLongName
+		}
 		if err := budget.Spend(name); err != nil {
 			return err
 		}
@@ -185,7 +188,7 @@ func (r *reader) Load(symbol symtab.Symbol) error {
 	return r.loadBody(f, symbol.Name)
 }
 
-// cString returns the string at offset at, or "" if there is none.
+// cString returns the string at offset at, or "" if there is none within the limit on names.
 func cString(table string, at uint32) string {
 	if uint64(at) >= uint64(len(table)) {
 		return ""

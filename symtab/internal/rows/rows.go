@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -28,31 +29,51 @@ func Count(head input.Head, isRow func(line []byte) bool) int {
 	return rows
 }
 
-// Read hands each line that is not blank to add, which reports whether it was a row. The notes
-// tell of damage that costs only some rows.
-func Read(f input.File, add func(line []byte) bool) (notes []string, err error) {
-	var rows, skipped, firstSkipped int
+// Read hands each line that is not blank to add, which returns the row's name, if it has one, and
+// whether it was a row. The notes tell of damage that costs only some rows.
+func Read(f input.File, add func(line []byte) (name []byte, ok bool)) (notes []string, err error) {
+	var rows int
+	var skipped, tooLong tally
 	lines := f.Lines()
 	for lines.Next() {
-		switch line := bytes.TrimSpace(lines.Bytes()); {
-		case len(line) == 0:
-		case add(line):
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		name, ok := add(line)
+		switch {
+		case ok && len(name) > symtab.MaxName:
+			tooLong.add(lines.Number())
+		case ok:
 			if rows++; lines.Cut() {
 				notes = append(notes, fmt.Sprintf("Line %d has no line end, so the file and the name on that line may be cut short.", lines.Number()))
 			}
 		case rows > 0:
-			if skipped++; skipped == 1 {
-				firstSkipped = lines.Number()
-			}
+			skipped.add(lines.Number())
 		}
 	}
-	if skipped > 0 {
-		notes = append(notes, fmt.Sprintf("Lines that could not be read were skipped: %d, the first at line %d.", skipped, firstSkipped))
-	}
+	notes = skipped.appendNote(notes, "Lines that could not be read were skipped")
+	notes = tooLong.appendNote(notes, "Names over the limit of 1 MiB were left out")
 	if err = lines.Err(); err != nil && rows > 0 && !errors.Is(err, input.ErrLimit) {
 		return append(notes, fmt.Sprintf("The file is damaged, and only its start was used: %v.", err)), nil
 	}
 	return notes, err
+}
+
+// A tally counts the lines with one fault.
+type tally struct{ count, first int }
+
+func (t *tally) add(line int) {
+	if t.count++; t.count == 1 {
+		t.first = line
+	}
+}
+
+func (t tally) appendNote(notes []string, fault string) []string {
+	if t.count == 0 {
+		return notes
+	}
+	return append(notes, fmt.Sprintf("%s: %d, the first at line %d.", fault, t.count, t.first))
 }
 
 // Field splits off the first run of bytes that are not blank, and the blanks around it.
