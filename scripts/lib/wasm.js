@@ -1,12 +1,12 @@
 // Building Go to WebAssembly, and bundling the JavaScript that runs it.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
+import { limitMemory, shrink, speedUp } from "../go-wasm/module.js";
 import { cacheDir, root } from "./paths.js";
-import { limitMemory, shrink } from "./shrink-wasm.js";
 
 /**
  * @param {string[]} args
@@ -32,9 +32,10 @@ export async function buildWasm(command, output, { tags = "", maxMemoryBytes } =
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
   const wasm = readFileSync(linked);
-  const shrinker = readFileSync(new URL("shrink-wasm.js", import.meta.url));
-  const shrunk = cached(`${basename(output)}.shrunk`, [wasm, shrinker], () => shrink(wasm));
-  update(output, maxMemoryBytes ? limitMemory(shrunk, maxMemoryBytes) : shrunk);
+  const editors = join(root, "scripts", "go-wasm");
+  const inputs = [wasm, ...readdirSync(editors).map((name) => readFileSync(join(editors, name)))];
+  const edited = cached(`${basename(output)}.edited`, inputs, () => shrink(speedUp(wasm)));
+  update(output, maxMemoryBytes ? limitMemory(edited, maxMemoryBytes) : edited);
 }
 
 /**

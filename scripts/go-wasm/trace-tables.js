@@ -1,7 +1,7 @@
 // Clears the tables that Go's runtime reads only to print a stack trace: a sixth of a gzipped program.
 // The layouts are those of pcHeader, _func and moduledata in the runtime. Where a Go release
 // changes them, the checks below fail and the tables are left alone.
-import { Reader } from "./leb128-reader.js";
+import { Reader } from "./leb128.js";
 
 /** Offsets in a function's record. The offsets of its pc-value tables and then its data end it. */
 const field = { stackTable: 16, fileTable: 20, tableCount: 28, startLine: 36, dataCount: 43, tables: 44 };

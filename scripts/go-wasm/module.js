@@ -1,18 +1,10 @@
 // Edits to a wasm module that Go's linker has no option for.
-import { dropTraceTables } from "./go-tables.js";
-import { Reader } from "./leb128-reader.js";
+import { withDirectBranches } from "./branches.js";
+import { op } from "./function.js";
+import { leb128, Reader } from "./leb128.js";
+import { dropTraceTables } from "./trace-tables.js";
 
-const [memorySection, dataSection] = [5, 11];
-const [i32Const, endOfExpression] = [0x41, 0x0b];
-
-/**
- * The sign bit of the last byte stays clear, so the result serves as signed and as unsigned LEB128.
- * @param {number} value
- * @returns {number[]}
- */
-function leb128(value) {
-  return value < 0x40 ? [value] : [(value & 0x7f) | 0x80, ...leb128(value >>> 7)];
-}
+const [memorySection, codeSection, dataSection] = [5, 10, 11];
 
 /**
  * @param {Buffer} wasm
@@ -45,6 +37,18 @@ export function limitMemory(wasm, bytes) {
 }
 
 /**
+ * Makes a Go program faster, by giving its functions real branches and loops.
+ * @param {Buffer} wasm
+ */
+export function speedUp(wasm) {
+  return editSection(wasm, codeSection, (section) => {
+    const bodies = Array.from({ length: section.number() }, () => withDirectBranches(section.sized()));
+    const sized = bodies.flatMap((body) => [Buffer.from(leb128(body.length)), body]);
+    return Buffer.concat([Buffer.from(leb128(bodies.length)), ...sized]);
+  });
+}
+
+/**
  * Makes a Go program smaller once gzipped. Its stack traces keep their functions, and lose
  * their lines, arguments and inlined calls.
  * @param {Buffer} wasm
@@ -61,7 +65,7 @@ export function shrink(wasm) {
 function readSegments(section) {
   const segments = Array.from({ length: section.number() }, () => {
     const [mode, opcode, offset, end] = [section.number(), section.number(), section.number(), section.number()];
-    if (mode !== 0 || opcode !== i32Const || end !== endOfExpression)
+    if (mode !== 0 || opcode !== op.i32Const || end !== op.end)
       throw new Error("A data segment is of a new kind.");
     return { offset, bytes: section.sized() };
   });
@@ -85,7 +89,7 @@ function writeSegments(memory) {
     }
     const found = memory.indexOf(gap, start);
     const end = found < 0 ? memory.length : found;
-    const head = Buffer.from([0, i32Const, ...leb128(start), endOfExpression, ...leb128(end - start)]);
+    const head = Buffer.from([0, op.i32Const, ...leb128(start), op.end, ...leb128(end - start)]);
     segments.push(Buffer.concat([head, memory.subarray(start, end)]));
     start = end;
   }

@@ -4,8 +4,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { cacheDir } from "./paths.js";
-import { limitMemory, shrink } from "./shrink-wasm.js";
+import { cacheDir } from "../lib/paths.js";
+import { limitMemory, shrink } from "./module.js";
 
 // Growing a stack, collecting garbage and recovering all read the tables that are kept.
 const program = `package main
