@@ -89,7 +89,9 @@ func itself[T any](row *T) *T { return row }
 
 func (c column[Row]) write(e *encoder, name string, rows []Row) {
 	if c.getText == nil {
-		e.beginSection(name, len(rows), c.width*len(rows))
+		if !e.beginSection(name, len(rows), c.width*len(rows)) {
+			return
+		}
 		if raw := littleEndianBytes(rows); raw != nil {
 			e.bytes(raw)
 			return
@@ -103,7 +105,9 @@ func (c column[Row]) write(e *encoder, name string, rows []Row) {
 	for i := range rows {
 		size += len(c.getText(&rows[i]))
 	}
-	e.beginSection(name, len(rows), size)
+	if !e.beginSection(name, len(rows), size) {
+		return
+	}
 	end := 0
 	for i := range rows {
 		end += len(c.getText(&rows[i]))

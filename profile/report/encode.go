@@ -33,16 +33,21 @@ const (
 )
 
 // Encode writes a resolved profile as the columns that the viewer reads.
+// If w has a Grow method, as bytes.Buffer does, it is first told the exact size.
 func Encode(w io.Writer, p *profile.Profile) error {
 	d, err := flatten(p)
 	if err != nil {
 		return err
 	}
-	e := &encoder{w: w, buffer: make([]byte, 0, flushedSize+headerSize)}
-	e.text(magic)
-	e.number(version, 4)
-	d.tables(e)
-	e.flush()
+	if grower, ok := w.(interface{ Grow(int) }); ok {
+		measured := encoder{w: io.Discard, headersOnly: true}
+		if measured.document(d); measured.err != nil {
+			return measured.err
+		}
+		grower.Grow(measured.flushed)
+	}
+	e := encoder{w: w, buffer: make([]byte, 0, flushedSize+headerSize)}
+	e.document(d)
 	return e.err
 }
 
@@ -95,11 +100,21 @@ type encoder struct {
 	buffer  []byte
 	flushed int
 	err     error
+	// headersOnly counts the content of sections as flushed, without making it.
+	headersOnly bool
+}
+
+func (e *encoder) document(d *document) {
+	e.text(magic)
+	e.number(version, 4)
+	d.tables(e)
+	e.flush()
 }
 
 func (e *encoder) failed() bool { return e.err != nil }
 
-func (e *encoder) beginSection(name string, rows, size int) {
+// beginSection reports whether the content is wanted.
+func (e *encoder) beginSection(name string, rows, size int) bool {
 	if size > math.MaxUint32 && e.err == nil {
 		e.err = fmt.Errorf("the column %s is %w of 4 GiB", name, input.ErrLimit)
 	}
@@ -107,6 +122,10 @@ func (e *encoder) beginSection(name string, rows, size int) {
 	e.text(name + strings.Repeat("\x00", nameSize-len(name)))
 	e.number(uint64(rows), 4)
 	e.number(uint64(size), 4)
+	if e.headersOnly {
+		e.flushed += size
+	}
+	return !e.headersOnly
 }
 
 func (e *encoder) number(value uint64, width int) {

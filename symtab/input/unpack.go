@@ -19,7 +19,7 @@ const (
 	maxStreamed = 4 << 30
 	// maxInMemory leaves room to work in a WebAssembly heap, which ends near 3.9 GiB.
 	maxInMemory = 1 << 30
-	readAhead   = 1 << 20
+	readAhead   = 256 << 10
 	// maxWindow bounds what a decoder sets aside on a header's word alone. No level of zstd or xz needs more.
 	maxWindow = 128 << 20
 )

@@ -3,23 +3,32 @@
 // Engine is the symbolicator as WebAssembly, for a browser's worker and for Node.
 // It only moves bytes: the requests are those of package protocol, and web/engine/instance.ts is
 // the other side of the functions here. They bypass syscall/js, whose calls cost a hundred times more.
+//
+// A browser reads files quickly only from its event loop. So a request is answered on a goroutine of
+// its own, and whenever that waits for a read, the exported function returns to the host.
 package main
 
 import (
 	"bufio"
 	"errors"
 	"io"
+	"sync"
 	"unsafe"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/wasm/engine/internal/protocol"
 )
 
-// takeRequest copies the waiting request to p.
+// takeText copies the waiting request, or the reason why a read failed, to p.
 //
-//go:wasmimport symdrop takeRequest
+//go:wasmimport symdrop takeText
 //go:noescape
-func takeRequest(p *byte)
+func takeText(p *byte)
+
+// expect says that the whole answer will have this size.
+//
+//go:wasmimport symdrop expect
+func expect(size float64)
 
 // reply appends to the answer.
 //
@@ -32,20 +41,22 @@ func reply(p *byte, size uint32)
 //go:wasmimport symdrop fail
 func fail(message string)
 
-// read fills p from a file and returns 0, or else the size of a message that takeReadError copies.
+// read asks the host to fill p from a file before it calls proceed. So p must not be on a stack, which may move.
 //
 //go:wasmimport symdrop read
-//go:noescape
-func read(file int32, offset float64, p *byte, size uint32) uint32
-
-//go:wasmimport symdrop takeReadError
-//go:noescape
-func takeReadError(p *byte)
+func read(file int32, offset float64, p *byte, size uint32)
 
 //go:wasmimport symdrop progress
 func progress(stage, name string, done, total float64)
 
-var server *protocol.Server
+var (
+	server *protocol.Server
+	// answered ends a call from the host: true when the answer is whole, false when a read is wanted.
+	answered = make(chan bool)
+	// readEnded carries the outcome of the one read that may be under way.
+	readEnded = make(chan error)
+	reading   sync.Mutex
+)
 
 func main() {
 	server = protocol.NewServer(protocol.Host{
@@ -58,20 +69,46 @@ func main() {
 	select {} // Returning would end the instance.
 }
 
-// handle answers the waiting request, which is size bytes long.
+// handle begins to answer the waiting request, and reports whether it has finished.
 //
 //go:wasmexport handle
-func handle(size uint32) {
-	request := make([]byte, size)
-	takeRequest(unsafe.SliceData(request))
-	answer := bufio.NewWriterSize(replyWriter{}, 256<<10)
-	if err := errors.Join(server.Handle(answer, request), answer.Flush()); err != nil {
-		fail(err.Error())
-	}
+func handle(size uint32) bool {
+	request := waitingText(size)
+	go func() {
+		w := answer{bufio.NewWriterSize(replyWriter{}, 64<<10)}
+		if err := errors.Join(server.Handle(w, request), w.Flush()); err != nil {
+			fail(err.Error())
+		}
+		answered <- true
+	}()
+	return <-answered
 }
 
-// Only the host calls handle, which the linter cannot see.
-var _ = handle
+// proceed goes on after a read, as handle does. If the read failed, the waiting text says why.
+//
+//go:wasmexport proceed
+func proceed(failureSize uint32) bool {
+	var err error
+	if failureSize > 0 {
+		err = errors.New(string(waitingText(failureSize)))
+	}
+	readEnded <- err
+	return <-answered
+}
+
+// Only the host calls these, which the linter cannot see.
+var _, _ = handle, proceed
+
+func waitingText(size uint32) []byte {
+	text := make([]byte, size)
+	takeText(unsafe.SliceData(text))
+	return text
+}
+
+type answer struct{ *bufio.Writer }
+
+// Grow lets the host put a large answer in one buffer, and not copy it again to join its pieces.
+func (answer) Grow(size int) { expect(float64(size)) }
 
 type replyWriter struct{}
 
@@ -86,10 +123,12 @@ type hostFile int32
 
 func (f hostFile) ReadAt(p []byte, offset int64) (int, error) {
 	breathe()
-	if size := read(int32(f), float64(offset), unsafe.SliceData(p), uint32(len(p))); size > 0 {
-		message := make([]byte, size)
-		takeReadError(&message[0])
-		return 0, errors.New(string(message))
+	reading.Lock()
+	defer reading.Unlock()
+	read(int32(f), float64(offset), unsafe.SliceData(p), uint32(len(p)))
+	answered <- false
+	if err := <-readEnded; err != nil {
+		return 0, err
 	}
 	return len(p), nil
 }

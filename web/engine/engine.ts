@@ -169,6 +169,7 @@ function changed(held: ReadonlyMap<string, string>, wanted: ReadonlyMap<string, 
 
 /** Uses the chunks up. */
 export function join(chunks: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
+  if (chunks.length === 1) return chunks[0];
   const whole = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
   let at = 0;
   for (const chunk of chunks) {

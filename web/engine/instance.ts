@@ -3,10 +3,29 @@ import "go:wasm_exec";
 import { reserve } from "./memory.ts";
 import type { Progress } from "./protocol.ts";
 
-export interface Host {
-  /** Fills target from a file, or throws an error whose message is for the user. */
-  read(file: number, offset: number, target: Uint8Array): void;
+/** Bytes of a file that the engine waits for. */
+export interface Range {
+  offset: number;
+  size: number;
+  /** Where they go. Ask again after each wait, since the engine's memory may have moved. */
+  target(): Uint8Array;
+}
+
+export interface Reader<Content> {
+  /** Fails with an error whose message is for the user. */
+  read(content: Content, range: Range): void | Promise<void>;
+  /** No more will be read until the next request. */
+  rest?(): void;
+}
+
+export interface Host extends Reader<number> {
   progress(progress: Progress): void;
+}
+
+interface Exports {
+  mem: WebAssembly.Memory;
+  handle(size: number): number;
+  proceed(failureSize: number): number;
 }
 
 /** An answer in pieces, since an export may be larger than any one buffer, or the engine's refusal. */
@@ -17,33 +36,39 @@ const decoder = new TextDecoder();
 
 /**
  * Starts the engine in this thread and returns the function that answers a request.
- * That function throws when the engine dies, and must not be called again.
+ * That function fails when the engine dies, and must not be called again.
  */
-export function instantiate(module: WebAssembly.Module, host: Host): (request: string) => Outcome {
+export function instantiate(module: WebAssembly.Module, host: Host): (request: string) => Promise<Outcome> {
   let waiting = new Uint8Array();
   let outcome: Outcome = { chunks: [] };
+  /** How much of an answer of known size is still to be filled. */
+  let room = 0;
+  let wanted: { file: number; range: Range };
   // Pointers above 2 GiB arrive negative, and the buffer changes whenever memory grows.
-  const bytes = (pointer: number, size: number) => new Uint8Array(memory.buffer, pointer >>> 0, size >>> 0);
+  const bytes = (pointer: number, size: number) => new Uint8Array(mem.buffer, pointer >>> 0, size >>> 0);
   const text = (pointer: number, size: number) => decoder.decode(bytes(pointer, size));
-  const takeWaiting = (pointer: number) => bytes(pointer, waiting.length).set(waiting);
+  const offer = (text: string) => {
+    waiting = encoder.encode(text);
+    return waiting.length;
+  };
 
   const symdrop = {
-    takeRequest: takeWaiting,
-    takeReadError: takeWaiting,
+    takeText: (pointer: number) => bytes(pointer, waiting.length).set(waiting),
+    expect(size: number) {
+      outcome = { chunks: [new Uint8Array(size)] };
+      room = size;
+    },
     reply(pointer: number, size: number) {
-      if ("chunks" in outcome) outcome.chunks.push(bytes(pointer, size).slice());
+      if (!("chunks" in outcome)) return;
+      if (room === 0) outcome.chunks.push(bytes(pointer, size).slice());
+      else outcome.chunks[0].set(bytes(pointer, size), outcome.chunks[0].length - room);
+      room = Math.max(0, room - size);
     },
     fail(pointer: number, size: number) {
       outcome = { refusal: text(pointer, size) };
     },
-    read(file: number, offset: number, pointer: number, size: number): number {
-      try {
-        host.read(file, offset, bytes(pointer, size));
-        return 0;
-      } catch (error) {
-        waiting = encoder.encode((error instanceof Error && error.message) || "the file cannot be read");
-        return waiting.length;
-      }
+    read(file: number, offset: number, pointer: number, size: number) {
+      wanted = { file, range: { offset, size: size >>> 0, target: () => bytes(pointer, size) } };
     },
     progress(stage: number, stageSize: number, name: number, nameSize: number, done: number, total: number) {
       host.progress({ stage: text(stage, stageSize) as Progress["stage"], name: text(name, nameSize), done, total });
@@ -52,14 +77,22 @@ export function instantiate(module: WebAssembly.Module, host: Host): (request: s
 
   const go = throwingRuntime();
   const instance = new WebAssembly.Instance(module, { ...go.importObject, symdrop });
-  const { mem: memory, handle } = instance.exports as { mem: WebAssembly.Memory; handle(size: number): void };
-  reserve(memory);
+  const { mem, handle, proceed } = instance.exports as unknown as Exports;
+  reserve(mem);
   void go.run(instance);
 
-  return (request) => {
-    waiting = encoder.encode(request);
-    outcome = { chunks: [] };
-    handle(waiting.length);
+  /** Returns the size of the reason for a failure, or 0. */
+  const readWanted = async () => {
+    try {
+      await host.read(wanted.file, wanted.range);
+      return 0;
+    } catch (error) {
+      return offer((error instanceof Error && error.message) || "the file cannot be read");
+    }
+  };
+  return async (request) => {
+    [outcome, room] = [{ chunks: [] }, 0];
+    for (let answered = handle(offer(request)); !answered; ) answered = proceed(await readWanted());
     return outcome;
   };
 }

@@ -1,5 +1,5 @@
 // What a worker does, in a browser and in Node alike. The two differ only in how they read a file.
-import { instantiate, type Outcome } from "./instance.ts";
+import { instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
 import type { Progress } from "./protocol.ts";
 
 export type ToWorker<Content> =
@@ -11,26 +11,24 @@ export type FromWorker =
   | { outcome: Outcome }
   | { crash: string; lastRead: number | undefined };
 
-export type Reader<Content> = (content: Content, offset: number, target: Uint8Array) => void;
-
 /** The scanning of files is reported no more often than this, in milliseconds. */
 const scanningInterval = 50;
 
 /** Returns the handler of a worker's messages. The first brings the module; each later one gets one outcome. */
 export function serve<Content>(
   post: (message: FromWorker, transfer?: ArrayBuffer[]) => void,
-  read: Reader<Content>,
-): (message: ToWorker<Content>) => void {
+  reader: Reader<Content>,
+): (message: ToWorker<Content>) => Promise<void> {
   const contents = new Map<number, Content>();
-  let answer: (request: string) => Outcome;
+  let answer: (request: string) => Promise<Outcome>;
   let lastRead: number | undefined;
   let lastProgress = 0;
 
   const host = {
-    read(file: number, offset: number, target: Uint8Array) {
+    async read(file: number, range: Range) {
       lastRead = file;
       try {
-        read(contents.get(file) as Content, offset, target);
+        await reader.read(contents.get(file) as Content, range);
       } catch (error) {
         post({ unreadable: file, reason: (error as Error).message });
         throw error;
@@ -45,7 +43,7 @@ export function serve<Content>(
     },
   };
 
-  return (message) => {
+  return async (message) => {
     try {
       if ("module" in message) {
         answer = instantiate(message.module, host);
@@ -53,7 +51,8 @@ export function serve<Content>(
       }
       for (const [file, content] of message.contents ?? []) contents.set(file, content);
       lastRead = undefined;
-      const outcome = answer(message.request);
+      const outcome = await answer(message.request);
+      reader.rest?.();
       post({ outcome }, "chunks" in outcome ? outcome.chunks.map((chunk) => chunk.buffer) : []);
     } catch (error) {
       post({ crash: error instanceof Error ? error.message : String(error), lastRead });

@@ -1,5 +1,5 @@
-// Package blocks keeps recently read blocks of files. In a browser a read costs about a
-// millisecond however small it is, so small reads are rounded up and remembered.
+// Package blocks keeps recently read blocks of files. In a browser a read at a new place costs
+// about a millisecond however small it is, so small reads are rounded up and remembered.
 package blocks
 
 import (
@@ -13,8 +13,8 @@ import (
 const (
 	blockSize = 64 << 10
 	maxBlocks = 256
-	// maxRun is the most blocks that are read at once.
-	maxRun = 32
+	// Whoever asks for maxCached bytes or more keeps them, and caching them would only push out the headers.
+	maxCached = 4 * blockSize
 )
 
 // A Cache holds the blocks of any number of files, 16 MiB at most. Its zero value is ready.
@@ -22,7 +22,6 @@ type Cache struct {
 	mutex  sync.Mutex
 	byKey  map[key]*list.Element
 	recent list.List // of *block, the most recently used first
-	run    []byte    // scratch space for one read of the source
 }
 
 type key struct {
@@ -52,8 +51,7 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	available := p[:min(int64(len(p)), max(f.size-offset, 0))]
 	read := f.readCached
-	if len(available) >= maxRun/2*blockSize {
-		// Whoever asks for this much keeps it, and caching it would only push out the headers.
+	if len(available) >= maxCached {
 		read = f.source.ReadAt
 	}
 	n, err := read(available, offset)
@@ -78,38 +76,20 @@ func (f *file) readCached(p []byte, offset int64) (n int, err error) {
 }
 
 func (c *Cache) load(k key) ([]byte, error) {
-	if c.byKey[k] == nil {
-		if err := c.readRun(k); err != nil {
-			return nil, err
-		}
+	if element := c.byKey[k]; element != nil {
+		c.recent.MoveToFront(element)
+		return element.Value.(*block).data, nil
 	}
-	element := c.byKey[k]
-	c.recent.MoveToFront(element)
-	return element.Value.(*block).data, nil
-}
-
-// readRun reads a block, and as many after it as are held just before it. So reading onwards
-// doubles the size of each read, in any number of places at once, and reading at random does not.
-func (c *Cache) readRun(first key) error {
-	held := func(blocks int64) bool { return c.byKey[key{first.file, first.start + blocks*blockSize}] != nil }
-	count := int64(1)
-	for count < maxRun && held(-count) && !held(count) {
-		count++
-	}
-	size := int(min(count*blockSize, first.file.size-first.start))
-	c.run = slices.Grow(c.run[:0], size)[:size]
-	if n, err := first.file.source.ReadAt(c.run, first.start); n < size {
-		return err
+	b, size := c.spareBlock(), int(min(blockSize, k.file.size-k.start))
+	b.key, b.data = k, slices.Grow(b.data[:0], size)[:size]
+	if n, err := k.file.source.ReadAt(b.data, k.start); n < size {
+		return nil, err
 	}
 	if c.byKey == nil {
 		c.byKey = map[key]*list.Element{}
 	}
-	for at := 0; at < size; at += blockSize {
-		b := c.spareBlock()
-		b.key, b.data = key{first.file, first.start + int64(at)}, append(b.data[:0], c.run[at:min(at+blockSize, size)]...)
-		c.byKey[b.key] = c.recent.PushFront(b)
-	}
-	return nil
+	c.byKey[k] = c.recent.PushFront(b)
+	return b.data, nil
 }
 
 // spareBlock returns a new block, or when the cache is full the one that has lain unused the longest.

@@ -59,22 +59,6 @@ func TestSmallReadsShareOneReadOfTheSource(t *testing.T) {
 	}
 }
 
-func TestReadingOnwardsTakesFewReadsOfTheSource(t *testing.T) {
-	const half = 100 * blockSize
-	source := &countingReader{ReaderAt: bytes.NewReader(make([]byte, 2*half))}
-	cached := new(Cache).Open(source, 2*half)
-	for offset := int64(0); offset < half; offset += blockSize {
-		for _, place := range []int64{0, half} {
-			if _, err := cached.ReadAt(make([]byte, 100), place+offset); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	if source.reads > 16 {
-		t.Errorf("200 blocks took %d reads of the source, want at most 16", source.reads)
-	}
-}
-
 func TestAFailedReadIsNotRemembered(t *testing.T) {
 	broken := errors.New("broken")
 	source := &countingReader{ReaderAt: bytes.NewReader([]byte("abc")), err: broken}
