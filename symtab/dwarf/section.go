@@ -23,7 +23,9 @@ type section struct {
 	size      uint64
 	bigEndian bool
 	cache     map[uint64][]byte
-	packed    *packedPages
+	// free holds pages that were passed, to be filled again.
+	free   [][]byte
+	packed *packedPages
 	// scratch backs the last result of span that crossed a page's edge.
 	scratch []byte
 	// cursor is lent to the callers of decode, to keep it off the heap.
@@ -46,7 +48,11 @@ func (s *section) page(number uint64) ([]byte, error) {
 		return page, nil
 	}
 	start := number * pageSize
-	page, err := decode.Range(s.source.File, s.source.Offset+start, min(pageSize, s.size-start), s.name)
+	var room []byte
+	if last := len(s.free) - 1; last >= 0 {
+		room, s.free = s.free[last], s.free[:last]
+	}
+	page, err := decode.RangeInto(room, s.source.File, s.source.Offset+start, min(pageSize, s.size-start), s.name)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,12 @@ func (s *section) passed(offset uint64) {
 	if s.packed != nil {
 		s.packed.dropBefore(offset / pageSize)
 	} else if len(s.cache) > 16 {
-		clear(s.cache)
+		for number, page := range s.cache {
+			if number < offset/pageSize {
+				s.free = append(s.free, page)
+				delete(s.cache, number)
+			}
+		}
 	}
 }
 
@@ -70,9 +81,6 @@ func (s *section) passed(offset uint64) {
 func (s *section) read(offset, size uint64, spare *[]byte) ([]byte, error) {
 	if offset >= s.size || size > s.size-offset {
 		return nil, fmt.Errorf("%s has %#x bytes, too few for the %d wanted at offset %#x", s.name, s.size, size, offset)
-	}
-	if s.packed == nil && size > pageSize {
-		return s.readDirect(offset, size, spare)
 	}
 	data := (*spare)[:0]
 	for {
@@ -95,18 +103,6 @@ func (s *section) read(offset, size uint64, spare *[]byte) ([]byte, error) {
 			return data, nil
 		}
 	}
-}
-
-func (s *section) readDirect(offset, size uint64, spare *[]byte) ([]byte, error) {
-	offset += s.source.Offset
-	if size <= uint64(cap(*spare)) {
-		if n, _ := s.source.File.ReadAt((*spare)[:size], int64(offset)); uint64(n) == size {
-			return (*spare)[:size], nil
-		}
-	}
-	data, err := decode.Range(s.source.File, offset, size, s.name)
-	*spare = data
-	return data, err
 }
 
 // buffer returns a decoder of size bytes at offset. A failure to read them is its error.
@@ -176,6 +172,9 @@ func (s Section) Bytes(name string) ([]byte, error) {
 	whole := newSection(name, s, false)
 	if whole.size == 0 {
 		return nil, nil
+	}
+	if whole.packed == nil {
+		return decode.Range(s.File, s.Offset, s.Size, name)
 	}
 	return whole.read(0, whole.size, new([]byte))
 }

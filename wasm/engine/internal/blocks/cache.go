@@ -13,8 +13,6 @@ import (
 const (
 	blockSize = 64 << 10
 	maxBlocks = 256
-	// Whoever asks for maxCached bytes or more keeps them, and caching them would only push out the headers.
-	maxCached = 4 * blockSize
 )
 
 // A Cache holds the blocks of any number of files, 16 MiB at most. Its zero value is ready.
@@ -51,7 +49,8 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	available := p[:min(int64(len(p)), max(f.size-offset, 0))]
 	read := f.readCached
-	if len(available) >= maxCached {
+	if offset+int64(len(available)) > blockSize && len(available) >= blockSize {
+		// Whoever asks for this much keeps it. Only a file's head is asked for again and again.
 		read = f.source.ReadAt
 	}
 	n, err := read(available, offset)
