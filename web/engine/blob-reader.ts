@@ -2,7 +2,6 @@
 // until all of it has come. A stream is filled by another process while the engine works, so
 // wherever the engine reads onwards it gets one, in any number of places at once.
 import type { Range, Reader } from "./instance.ts";
-import { free } from "./memory.ts";
 
 /** A stream reads up to 2 MB ahead, so few are kept open. */
 const maxCursors = 8;
@@ -11,11 +10,22 @@ const maxSkip = 1 << 20;
 /** A read of this size is seldom the last. */
 const large = 256 << 10;
 
+/** Each piece comes in the buffer of the one before, since a browser lets a hundred MB of garbage lie. */
+function open(blob: Blob): ReadableStreamBYOBReader {
+  const stream = blob.stream();
+  try {
+    return stream.getReader({ mode: "byob" });
+  } catch {
+    // Where files are not byte streams, the plain reader ignores the buffer and brings its own.
+    return stream.getReader() as unknown as ReadableStreamBYOBReader;
+  }
+}
+
 /** A place in a file where a read ended. */
 class Cursor {
   readonly blob: Blob;
   position: number;
-  #stream: ReadableStreamDefaultReader<Uint8Array<ArrayBuffer>> | undefined;
+  #stream: ReadableStreamBYOBReader | undefined;
   #piece = new Uint8Array();
   #used = 0;
 
@@ -28,7 +38,11 @@ class Cursor {
     const end = offset + size;
     if (!this.#stream) {
       this.position = offset;
-      if (streaming) this.#stream = this.blob.slice(offset).stream().getReader();
+      if (streaming) {
+        this.#stream = open(this.blob.slice(offset));
+        this.#piece = new Uint8Array(large).subarray(0, 0);
+        this.#used = 0;
+      }
     }
     while (this.position < end) {
       if (this.#used === this.#piece.length) await this.#nextPiece(end);
@@ -42,9 +56,8 @@ class Cursor {
   }
 
   async #nextPiece(end: number): Promise<void> {
-    free(this.#piece);
     const piece = this.#stream
-      ? (await this.#stream.read()).value
+      ? (await this.#stream.read(new Uint8Array(this.#piece.buffer))).value
       : new Uint8Array(await this.blob.slice(this.position, end).arrayBuffer());
     if (!piece?.length) throw new RangeError("The file is shorter than it was.");
     [this.#piece, this.#used] = [piece, 0];

@@ -1,7 +1,6 @@
 // The engine as its users see it: say what the inputs are, and ask a question about them.
 // The worker is a cache. It may be thrown away at any time, to cancel or after a crash, and the
 // next question starts another and gives it the same inputs.
-import { free } from "./memory.ts";
 import type { Answers, Change, Pair, Progress, Query, Source } from "./protocol.ts";
 import type { FromWorker, ToWorker } from "./worker.ts";
 
@@ -167,7 +166,6 @@ function changed(held: ReadonlyMap<string, string>, wanted: ReadonlyMap<string, 
   return [...wanted].flatMap(([name, value]) => (held.get(name) === value ? [] : [{ name, value }]));
 }
 
-/** Uses the chunks up. */
 export function join(chunks: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
   if (chunks.length === 1) return chunks[0];
   const whole = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
@@ -175,7 +173,6 @@ export function join(chunks: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<Arr
   for (const chunk of chunks) {
     whole.set(chunk, at);
     at += chunk.length;
-    free(chunk);
   }
   return whole;
 }

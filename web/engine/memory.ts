@@ -11,8 +11,3 @@ export function reserve(memory: WebAssembly.Memory): void {
     // On a small device Go grows it step by step.
   }
 }
-
-/** Gives bytes back at once, where the host can. */
-export function free(bytes: Uint8Array<ArrayBuffer>): void {
-  bytes.buffer.transfer?.(0);
-}
