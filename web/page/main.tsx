@@ -5,7 +5,7 @@ import { browserPort } from "../engine/browser-port.ts";
 import { Engine } from "../engine/engine.ts";
 import { compileEngine } from "./embedded.ts";
 import { App } from "./ui/app.tsx";
-import { warmUp } from "./warm_up.ts";
+import { warmUp } from "./warm_up.tsx";
 import { Workspace } from "./workspace.ts";
 
 // The engine starts first: it is compiled and its worker is launched while the page is drawn.

@@ -1,25 +1,40 @@
+// Browsers compile code when it is first called. So while the user finds their files, the example is
+// resolved and drawn out of sight, and both are thrown away. A drop ends this at once.
+import { render } from "preact";
 import { browserPort } from "../engine/browser-port.ts";
-import { Engine } from "../engine/engine.ts";
+import { Engine, join } from "../engine/engine.ts";
+import { Viewer } from "../viewer/index.ts";
+import { decodeProfile } from "../viewer/model/decode.ts";
 import { inputsFor, noChoices, withFiles } from "./choices.ts";
 import { example } from "./embedded.ts";
 import type { Workspace } from "./workspace.ts";
 
-/**
- * Browsers compile a wasm function when it is first called, and share the code among workers.
- * So while the user finds their files, a spare worker resolves the example and is thrown away.
- */
 export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: Workspace): Promise<void> {
   await workspace.started;
-  if (!workspace.state.ready || workspace.state.pending > 0) return;
+  const isUnused = () => workspace.state.ready && workspace.state.pending + workspace.state.ended === 0;
+  if (!isUnused()) return;
+  // Workers share compiled code, so a spare one leaves nothing behind in the real engine.
   const spare = new Engine<File>(compiled, browserPort);
   const dropped = new AbortController();
   addEventListener("drop", () => dropped.abort(), { once: true });
   try {
     const inputs = inputsFor(await withFiles(noChoices, (await example()).files), "");
     const [profile] = (await spare.ask<"files">(inputs, { op: "files" }, dropped)).profiles;
-    await spare.read(inputs, { op: "view", profile }, dropped);
+    const columns = await spare.read(inputs, { op: "view", profile }, dropped);
+    if (isUnused()) rehearse(join(columns));
   } catch {
     // Real work has begun, or else it will be a little slower.
   }
   await spare.release();
+}
+
+/** The viewer comes and goes within one task, so it is laid out but never painted, and takes no keys. */
+function rehearse(columns: Uint8Array): void {
+  const stage = document.body.appendChild(Object.assign(document.createElement("div"), { inert: true }));
+  try {
+    render(<Viewer profile={decodeProfile(columns)} />, stage);
+  } finally {
+    render(null, stage);
+    stage.remove();
+  }
 }

@@ -32,12 +32,18 @@ export function paintMarkers(
 ) {
   const scale = width / (span[1] - span[0]);
   const { start, end } = profile.markers;
-  let lastTick = Number.NaN;
+  // Markers far outnumber pixels, so each pixel is drawn once: how far the spans from it reach, and its tick.
+  const reach = new Float64Array(Math.ceil(width) + 1).fill(-1);
+  let early = 0;
   for (const marker of markersByThread(profile)[thread]) {
     const left = Math.round((start[marker] - span[0]) * scale);
-    const size = (end[marker] - start[marker]) * scale;
-    if (size > 1) context.fillRect(left, 1, size, 1);
-    if (left !== lastTick) context.fillRect(left, 0, 1, MARKER_HEIGHT);
-    lastTick = left;
+    const right = left + (end[marker] - start[marker]) * scale;
+    if (left < 0) early = Math.max(early, right);
+    else if (right > reach[left]) reach[left] = right;
   }
+  context.fillRect(0, 1, early, 1);
+  reach.forEach((right, left) => {
+    if (right > left + 1) context.fillRect(left, 1, right - left, 1);
+    if (right >= 0) context.fillRect(left, 0, 1, MARKER_HEIGHT);
+  });
 }

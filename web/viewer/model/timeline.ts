@@ -92,8 +92,19 @@ export const timeSpan = perObject((profile: Profile): Span | null => {
   return from < to && Number.isFinite(to - from) ? [from, to + sampleInterval(profile)] : null;
 });
 
-/** Sums a thread's weights in equal parts of the recording. `counted` chooses among the stacks. */
-export function histogram(profile: Profile, metric: number, thread: number, bins: number, counted?: Uint8Array) {
+const lastHistograms = perObject((_: Profile) => new Map<number, { metric: number; sums: Float64Array }>());
+
+/** Sums a thread's weights in equal parts of the recording. The last of each thread is kept. */
+export function histogram(profile: Profile, metric: number, thread: number, bins: number): Float64Array {
+  const last = lastHistograms(profile).get(thread);
+  if (last?.metric === metric && last.sums.length === bins) return last.sums;
+  const sums = histogramOf(profile, metric, thread, bins);
+  lastHistograms(profile).set(thread, { metric, sums });
+  return sums;
+}
+
+/** A histogram of the stacks that `counted` chooses. */
+export function histogramOf(profile: Profile, metric: number, thread: number, bins: number, counted?: Uint8Array) {
   const { time, stack } = profile.samples;
   const weights = profile.weights(metric);
   const [from, to] = timeSpan(profile) ?? [0, 1];
@@ -120,7 +131,7 @@ const SAMPLES_PER_BIN = 3;
 /** How many bins suit tracks of a width, and the heaviest bin of a thread, by which all are scaled. */
 export function trackScale(profile: Profile, metric: number, thread: number, width: number) {
   const span = timeSpan(profile);
-  if (!span) return { bins: 1, peak: 1 };
+  if (!span || width === 0) return { bins: 1, peak: 1 };
   const samples = (span[1] - span[0]) / sampleInterval(profile);
   const bins = Math.ceil(Math.min(width / 2, samples / SAMPLES_PER_BIN)) || 1;
   return { bins, peak: Math.max(...histogram(profile, metric, thread, bins)) };

@@ -28,9 +28,10 @@ const SPARE_ROWS = 5;
 /** Which of a scrolling list's rows to put in the page: all of a short list, else those in sight. */
 export function useRowWindow(scroller: RefObject<HTMLElement | null>, count: number, rowHeight: number, short: number) {
   const [topRow, setTopRow] = useState(0);
+  const { height } = useSize(scroller);
   const onScroll = () => setTopRow(Math.floor((scroller.current?.scrollTop ?? 0) / rowHeight));
   if (count <= short) return { first: 0, last: count, onScroll };
-  const inSight = Math.ceil((scroller.current?.clientHeight || innerHeight) / rowHeight) + 2 * SPARE_ROWS;
+  const inSight = Math.ceil(height / rowHeight) + 2 * SPARE_ROWS;
   const first = Math.max(0, Math.min(topRow - SPARE_ROWS, count - inSight));
   return { first, last: Math.min(count, first + inSight), onScroll };
 }

@@ -74,7 +74,7 @@ export function Timeline() {
                   <span>{label}</span> <span class="muted">{weight(total)}</span>
                 </button>
                 <div class="lane" {...drag.handlers}>
-                  {!isProcess && span && (
+                  {!isProcess && span && width > 0 && (
                     <TrackCanvas
                       thread={threads[0]}
                       span={span}

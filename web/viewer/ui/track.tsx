@@ -1,7 +1,7 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { prepare } from "../draw/canvas.ts";
 import { paintBins, paintMarkers } from "../draw/track.ts";
-import { histogram, markersAt } from "../model/timeline.ts";
+import { histogram, histogramOf, markersAt } from "../model/timeline.ts";
 import { formatDuration } from "../model/units.ts";
 import type { Span } from "../model/view.ts";
 import { useSession } from "./session.ts";
@@ -27,14 +27,14 @@ export function TrackCanvas({ thread, span, width, height, bins, peak, highlight
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hovered, setHovered] = useState<{ x: number; y: number; markers: number[] }>();
   const length = span[1] - span[0];
-  const activity = useMemo(() => histogram(profile, metric, thread, bins), [profile, metric, thread, bins]);
+  const activity = histogram(profile, metric, thread, bins);
 
   useLayoutEffect(() => {
     const context = prepare(canvas.current as HTMLCanvasElement, width, height);
     context.fillStyle = palette.ink.activity;
     paintBins(context, activity, peak, width, height);
     context.fillStyle = palette.ink.heat;
-    if (highlighted) paintBins(context, histogram(profile, metric, thread, bins, highlighted), peak, width, height);
+    if (highlighted) paintBins(context, histogramOf(profile, metric, thread, bins, highlighted), peak, width, height);
     context.fillStyle = palette.ink.marker;
     paintMarkers(context, profile, thread, span, width);
   }, [activity, peak, highlighted, palette, width, devicePixelRatio]);
