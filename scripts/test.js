@@ -4,9 +4,11 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
 import { installPackages } from "./lib/install.js";
+import { nativeCommand } from "./lib/native.js";
 import { cacheDir, findProgram, root } from "./lib/paths.js";
 
-const asWasm = { GOOS: "js", GOARCH: "wasm" };
+/** With the -trimpath of the wasm builds, the tests and the linter find their packages already compiled. */
+const asWasm = { GOOS: "js", GOARCH: "wasm", GOFLAGS: `${process.env.GOFLAGS ?? ""} -trimpath` };
 /** The resolver's tests go through most formats, so the formats' own are run as wasm only on request. */
 const corePackages = [
   "./symtab",
@@ -75,6 +77,7 @@ const steps = {
   wasm: () => testAsWasm(corePackages),
   node() {
     installChromium();
+    nativeCommand(); // Two tests that built it at once would each link it.
     const tests = ["docs", "scripts", "wasm", "web"]
       .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, `${name}`)))
       .filter((path) => path.endsWith(".test.js"));

@@ -7,7 +7,8 @@ import { pathToFileURL } from "node:url";
 import { buildAPI, buildCommand, buildPage } from "../scripts/build.js";
 import { buildEdge } from "../scripts/build-edge.js";
 import { corpus } from "../scripts/lib/corpus.js";
-import { cacheDir, root } from "../scripts/lib/paths.js";
+import { nativeCommand } from "../scripts/lib/native.js";
+import { root } from "../scripts/lib/paths.js";
 import { startWorker } from "../scripts/lib/workerd.js";
 import { download, drop, openPage } from "../web/test/helpers.js";
 
@@ -53,9 +54,7 @@ async function foldedByWorker(t) {
 }
 
 test("native, Node, browser and edge give the same answer", async (t) => {
-  const program = join(cacheDir("bin"), "symdrop-hosts-test");
-  execFileSync("go", ["build", "-o", program, "./cmd/symdrop"], { cwd: root });
-  const native = foldedBy(program);
+  const native = foldedBy(nativeCommand());
 
   // These are perf's own figures for the recording.
   const samplesIn = (name) =>

@@ -1,19 +1,18 @@
 // The command line as wasm under Node, beside the native one.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { buildCommand } from "../../scripts/build.js";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
-import { root } from "../../scripts/lib/paths.js";
+import { nativeCommand } from "../../scripts/lib/native.js";
 
 const dir = mkdtempSync(join(tmpdir(), "symdrop-"));
 after(() => rmSync(dir, { recursive: true }));
 const wasm = [process.execPath, await buildCommand()];
-const native = [join(dir, "symdrop")];
-execFileSync("go", ["build", "-o", native[0], "./cmd/symdrop"], { cwd: root });
+const native = [nativeCommand()];
 
 const profile = corpus("samply-import/samply-gcc.json.gz");
 const symbols = corpus("program/debug/gcc");

@@ -1,46 +1,24 @@
 // What the browser tests share. Each test gets the built page, from file://, in real Chromium.
-import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { after } from "node:test";
-import { dropFiles, launchChromium } from "../../scripts/lib/chromium.js";
+import { dropFiles } from "../../scripts/lib/chromium.js";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { pageURL, settled } from "../../scripts/lib/page.js";
+import { openTab } from "./tabs.js";
 
 export { pageURL, settled };
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("node:test").TestContext} TestContext */
 
-/** @type {Promise<import("playwright-core").Browser> | undefined} */
-let shared;
-after(async () => (await shared)?.close());
-
 /**
- * Opens the page and waits for its engine. The test fails if the page makes a request,
- * throws, or logs an error, as it does when something breaks its content security policy.
+ * Opens the page and waits for its engine.
  * @param {TestContext} t
- * @param {import("playwright-core").BrowserContextOptions & {browser?: import("playwright-core").Browser}} [options]
+ * @param {import("./tabs.js").TabOptions} [options]
  */
-export async function openPage(t, { browser, ...options } = {}) {
-  const url = await pageURL();
-  if (!browser) shared ??= launchChromium();
-  const context = await (browser ?? (await shared)).newContext({ viewport: { width: 1280, height: 800 }, ...options });
-  const page = await context.newPage();
-  /** @type {string[]} */
-  const faults = [];
-  context.on("request", (request) => {
-    const local = request.url().split("#")[0] === url || /^(blob|data):/.test(request.url());
-    if (!local) faults.push(`request: ${request.url()}`);
-  });
-  page.on("pageerror", (error) => faults.push(`exception: ${error.stack}`));
-  page.on("console", (message) => message.type() === "error" && faults.push(`console: ${message.text()}`));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
+export async function openPage(t, options) {
+  const page = await openTab(t, await pageURL(), options);
   await page.locator(".page[data-ready=true]").waitFor();
   return page;
 }
@@ -104,4 +82,16 @@ export function scratch(t) {
   const dir = mkdtempSync(join(tmpdir(), "symdrop-"));
   t.after(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
+}
+
+/**
+ * Writes a file that is removed after the test, and returns its path.
+ * @param {TestContext} t
+ * @param {string} name
+ * @param {string | Uint8Array} content
+ */
+export function written(t, name, content) {
+  const path = join(scratch(t), name);
+  writeFileSync(path, content);
+  return path;
 }

@@ -1,13 +1,21 @@
 // perf recordings with the system's own libraries and packages.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
 import { cacheDir } from "../../scripts/lib/paths.js";
 import { download, drop, openPage } from "./helpers.js";
 import { demoSymbols, moduleStatus, selfCount, total } from "./page-helpers.js";
+
+/** Debian 12's libraries, with the build IDs that the corpus recorded. */
+const recordedLibraries = {
+  "/usr/lib/x86_64-linux-gnu/libc.so.6": "f87f3a7b85ecfce76226e7540bdc6dff59f799d7",
+  "/usr/lib/x86_64-linux-gnu/libstdc++.so.6.0.30": "289ee39f8c07bd4fa48102dfeeb7e6f9c76158b4",
+};
+
+const foldedLines = async (page) => (await download(page, /^Folded/)).bytes.toString().trim().split("\n");
 
 /** The package that goes with the libc of the corpus's recordings, or nothing where apt cannot get it. */
 function libcDebugPackage() {
@@ -41,16 +49,19 @@ test("Debian's libc6-dbg, as downloaded, names libc's frames with their lines", 
   for (const { file, line } of places) assert.ok(shown.includes(`${basename(file)}:${line}`), `${file}:${line}`);
 });
 
-test("raw stacks are unwound as perf unwinds them", async (t) => {
-  const system = ["libc.so.6", "libstdc++.so.6.0.30"].map((name) => `/usr/lib/x86_64-linux-gnu/${name}`);
-  if (!system.every(existsSync)) return t.skip("the recording needs Debian 12's libc and libstdc++");
+test("raw stacks are unwound further as binaries are dropped, and in the end as perf unwinds them", async (t) => {
   const page = await openPage(t);
-  await drop(page, "perf-variants/gcc-dwarf.perf.data", "program/bin/gcc", ...system);
-  if ((await moduleStatus(page, "libc.so.6")) !== "matched") return t.skip("the recording was made with another libc");
+  await drop(page, "perf-variants/gcc-dwarf.perf.data", "program/bin/gcc");
   assert.equal(await total(page), "113 samples");
+  for (const line of await foldedLines(page)) assert.match(line, /^\[callers unknown: needs lib/);
+
+  const system = Object.keys(recordedLibraries);
+  const isRecorded = (path) => existsSync(path) && readFileSync(path).includes(recordedLibraries[path], "hex");
+  if (!system.every(isRecorded)) return t.diagnostic("The rest needs the libc and libstdc++ that were recorded.");
+  await drop(page, ...system);
   // perf printed names for libc's local functions, which the stripped library lacks.
   const inLibc = /libc\.so\.6\+\w+|__libc_\w+|__memset_\w+|clone3|start_thread/g;
-  const stacks = async () => (await download(page, /^Folded/)).bytes.toString().replace(inLibc, "libc").split("\n");
+  const stacks = async () => (await foldedLines(page)).map((line) => line.replace(inLibc, "libc"));
   const unwound = await stacks();
 
   // The same files name the addresses that perf printed, so equal stacks give equal text.

@@ -1,8 +1,8 @@
 // The symbol browser and the file inspector, and how the page's own parts do under axe.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import axe from "axe-core";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
+import { assertAccessible } from "./accessibility.js";
 import { drop, openPage, settled, showTab } from "./helpers.js";
 import { demoSymbols, press, samply } from "./page-helpers.js";
 
@@ -11,16 +11,6 @@ const rowsOf = (page, name) =>
     .getByRole("table", { name, exact: true })
     .locator("tbody tr")
     .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
-
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate("axe.run()");
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-    [],
-  );
-}
 
 test("symbol files alone can be browsed by text, module, kind and address", async (t) => {
   const page = await openPage(t);

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
-import { download, drop, messages, openPage, paste, scratch, settled, showTab } from "./helpers.js";
+import { download, drop, messages, openPage, paste, scratch, settled, showTab, written } from "./helpers.js";
 import { copy, demoSymbols, moduleStatus, press, samply, selfCount, total, verdicts } from "./page-helpers.js";
 
 async function assertHotFunctions(page) {
@@ -154,8 +154,7 @@ test("every download opens again with the same figures", async (t) => {
   for (const label of [/^Firefox Profiler/, /^pprof/, /^speedscope/, /^Folded/]) {
     const { name, bytes } = await download(page, label);
     assert.equal(bytes[0] === 0x1f, name.endsWith(".gz"), `${name} is gzipped just if its name says so`);
-    saved.push(join(scratch(t), name));
-    writeFileSync(saved.at(-1), bytes);
+    saved.push(written(t, name, bytes));
   }
   for (const path of saved) {
     await showTab(page, "Files");

@@ -1,19 +1,17 @@
 // The speedscope npm package is the judge of our speedscope export.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchChromium } from "../../scripts/lib/chromium.js";
-import { download, drop, openPage, scratch } from "./helpers.js";
+import { corpus } from "../../scripts/lib/corpus.js";
+import { scratch } from "./helpers.js";
+import { symdrop } from "./viewer-helpers.js";
 
 const speedscope = new URL("../../node_modules/speedscope/dist/release/index.html", import.meta.url);
 
 test("speedscope opens the export, and shows the weights that pprof gives", async (t) => {
-  const page = await openPage(t);
-  await drop(page, "gperftools/cpu-lld.prof", "program/debug/lld/demo.debug", "program/debug/lld/libgeom.so.debug");
-  const { name, bytes } = await download(page, /speedscope/i);
-  const exported = join(scratch(t), name);
-  writeFileSync(exported, bytes);
+  const exported = join(scratch(t), "cpu.speedscope.json");
+  symdrop("-o", exported, corpus("gperftools/cpu-lld.prof"), corpus("program/debug/lld"));
 
   // speedscope draws with WebGL, which a machine without a GPU has only in software.
   const browser = await launchChromium(["--enable-unsafe-swiftshader"]);

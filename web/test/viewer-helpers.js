@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { cacheDir, root } from "../../scripts/lib/paths.js";
+import { nativeCommand } from "../../scripts/lib/native.js";
 import { ROW_HEIGHT } from "../viewer/draw/look.ts";
 import { drop, openPage } from "./helpers.js";
 
@@ -21,7 +20,7 @@ export const POTENTIAL = "geom::potential(geom::Vec3<double> const*, unsigned lo
 /**
  * @param {import("node:test").TestContext} t
  * @param {string[]} files
- * @param {import("playwright-core").BrowserContextOptions} [options]
+ * @param {import("./tabs.js").TabOptions} [options]
  */
 export async function openViewer(t, files, options) {
   const page = await openPage(t, options);
@@ -29,19 +28,12 @@ export async function openViewer(t, files, options) {
   return page;
 }
 
-/** @type {string | undefined} */
-let command;
-
 /**
- * Runs the command line, built once and after the page, which it embeds.
+ * Runs the command line.
  * @param {...string} args
  */
 export function symdrop(...args) {
-  if (!command) {
-    command = join(cacheDir("viewer-test"), "symdrop.exe");
-    execFileSync("go", ["build", "-o", command, "./cmd/symdrop"], { cwd: root });
-  }
-  return execFileSync(command, [...args, "--no-system"], { encoding: "utf8", stdio: "pipe" });
+  return execFileSync(nativeCommand(), [...args, "--no-system"], { encoding: "utf8", stdio: "pipe" });
 }
 
 /**

@@ -1,38 +1,25 @@
 // What leaves the viewer, and who else can use it: reports, exports, screen readers and Firefox.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import axe from "axe-core";
 import puppeteer from "puppeteer-core";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { findProgram, root } from "../../scripts/lib/paths.js";
 import { decodeProfile } from "../viewer/model/decode.ts";
 import { unpackProfile } from "../viewer/model/report_file.ts";
-import { download, drop, openPage, pageURL, scratch, showTab } from "./helpers.js";
+import { assertAccessible } from "./accessibility.js";
+import { download, drop, pageURL, scratch, showTab, written } from "./helpers.js";
+import { openTab } from "./tabs.js";
 import { DEMO, openViewer, POTENTIAL, rowsOf, saved, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
 
 const FROZEN = join(root, "testdata/frozen/v1.report.html");
 
-function written(t, name, content) {
-  const path = join(scratch(t), name);
-  writeFileSync(path, content);
-  return path;
-}
-
-/** Opens a report beside a page, and returns it with a list of all that it requests or complains of. */
-async function openReport(t, beside, path) {
-  const context = await beside.context().browser().newContext({ viewport: beside.viewportSize() });
-  t.after(() => context.close());
-  const report = await context.newPage();
-  const events = [];
-  report.on("request", (request) => request.url().startsWith("http") && events.push(request.url()));
-  report.on("console", (message) => events.push(message.text()));
-  report.on("pageerror", (error) => events.push(error.message));
-  await report.goto(pathToFileURL(path).href);
+async function openReport(t, path) {
+  const report = await openTab(t, pathToFileURL(path).href);
   await report.locator("main").waitFor();
-  return { report, events };
+  return report;
 }
 
 test("a saved report opens by itself in the same view, and again on the page", async (t) => {
@@ -44,23 +31,22 @@ test("a saved report opens by itself in the same view, and again on the page", a
   assert.ok(bytes.length < 200_000, `${bytes.length} bytes leave no room for wasm`);
   assert.match(String(bytes), /Content-Security-Policy" content="default-src 'none'; script-src 'sha256-/);
 
-  const { report, events } = await openReport(t, page, written(t, name, bytes));
+  const report = await openReport(t, written(t, name, bytes));
   await shows(() => rowsOf(report, "Call tree"), expected);
   const again = await download(report, "HTML report");
-  assert.deepEqual(events, []);
   const other = await openViewer(t, [written(t, again.name, again.bytes)]);
   await shows(() => rowsOf(other, "Call tree"), expected);
 
-  const cut = await openReport(t, page, written(t, "cut.html", bytes.subarray(0, -500)));
-  assert.match(await cut.report.locator("main").innerText(), /cut short or damaged/);
+  const cut = await openReport(t, written(t, "cut.html", bytes.subarray(0, -500)));
+  assert.match(await cut.locator("main").innerText(), /cut short or damaged/);
 });
 
 test("--format html writes a report that opens", async (t) => {
-  const page = await openPage(t);
+  await pageURL(); // The command embeds what this builds.
   const path = join(scratch(t), "demo.html");
   symdrop("--format", "html", "-o", path, ...DEMO.map(corpus));
-  const { report, events } = await openReport(t, page, path);
-  assert.deepEqual([(await rowsOf(report, "Hot functions"))[0], events], [["195", "195", POTENTIAL, "libgeom.so"], []]);
+  const report = await openReport(t, path);
+  assert.deepEqual((await rowsOf(report, "Hot functions"))[0], ["195", "195", POTENTIAL, "libgeom.so"]);
 });
 
 test("the viewer still decodes the first version of the data", async () => {
@@ -83,7 +69,7 @@ test("names that look like markup or formulas stay text in every view and export
   await page.getByRole("grid", { name: "Changes" }).waitFor();
   const { bytes } = await download(page, "HTML report");
   assert.ok(!String(bytes).includes("onerror=alert"));
-  const { report, events } = await openReport(t, page, written(t, "names.html", bytes));
+  const report = await openReport(t, written(t, "names.html", bytes));
 
   for (const viewer of [page, report]) {
     for (const [tab, table] of [
@@ -104,7 +90,6 @@ test("names that look like markup or formulas stay text in every view and export
       assert.equal(await viewer.locator("img").count(), 0);
     }
   }
-  assert.deepEqual(events, []);
   const csv = String((await download(page, "Hot functions as CSV")).bytes);
   assert.equal(csv.split("\r\n")[1], "3,3,'=1+1,no,");
   const svg = String((await download(page, "Flame graph as SVG")).bytes);
@@ -137,7 +122,6 @@ test("a stack 10,000 deep draws to its end, sharply on a dense screen", async (t
 test("axe finds nothing serious in any view, light and wide or dark at 800 px", async (t) => {
   const page = await openViewer(t, [...DEMO, "program/src"]);
   await drop(page, "perf-gcc/perf.data");
-  await page.evaluate(axe.source);
   await showTab(page, "Compare");
   await page.getByLabel("Baseline").selectOption({ index: 1 });
   await page
@@ -152,13 +136,7 @@ test("axe finds nothing serious in any view, light and wide or dark at 800 px", 
     await page.setViewportSize({ width, height: 700 });
     for (const key of "12345678?") {
       await page.keyboard.press(key);
-      const faults = await page.evaluate(async () => {
-        const { violations } = await window.axe.run({ resultTypes: ["violations"] });
-        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-        const spilled = document.documentElement.scrollWidth > innerWidth ? ["the page is wider than the window"] : [];
-        return [...spilled, ...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)];
-      });
-      assert.deepEqual(faults, [], `${colorScheme}, key ${key}`);
+      await assertAccessible(page, `${colorScheme}, key ${key}`);
     }
     await page.keyboard.press("Escape");
   }

@@ -4,6 +4,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { corpus } from "../../scripts/lib/corpus.js";
+import { assertAccessible } from "./accessibility.js";
 import { drop, scratch, showTab } from "./helpers.js";
 import { DEMO, openViewer, POTENTIAL, pointAt, rowsOf, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
 
@@ -201,10 +202,15 @@ test("two builds are compared, each with its own symbols", async (t) => {
   assert.equal(await tooltipAt(page, 0, 0.5), "All: 549 before, 574 after");
 });
 
-test("crash text is shown and copied as the command line prints it", async (t) => {
+test("crash text is shown and copied as the command line prints it, and axe finds nothing serious", async (t) => {
   const files = ["glibc-backtrace/gcc.txt", DEMO[1], DEMO[2]];
-  const page = await openViewer(t, files, { permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await openViewer(t, files);
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   assert.match(await page.locator(".crash").innerText(), /dump_and_exit.*main.cpp:55/);
   await page.getByRole("button", { name: "Copy" }).click();
   await shows(() => page.evaluate(() => navigator.clipboard.readText()), symdrop(...files.map(corpus)));
+  await assertAccessible(page);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.setViewportSize({ width: 800, height: 700 });
+  await assertAccessible(page);
 });

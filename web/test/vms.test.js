@@ -1,9 +1,7 @@
 // The three virtual machines, from a drop to the table and to a pprof export.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { download, drop, openPage, scratch, showTab } from "./helpers.js";
+import { download, drop, openPage, showTab, written } from "./helpers.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -28,10 +26,8 @@ async function assertShows(page, total, self) {
  */
 async function reopenAsPprof(t, page) {
   const { name, bytes } = await download(page, /pprof/);
-  const path = join(scratch(t), name);
-  writeFileSync(path, bytes);
   const other = await openPage(t);
-  await drop(other, path);
+  await drop(other, written(t, name, bytes));
   return other;
 }
 
