@@ -49,9 +49,7 @@ function installChromium() {
 
 /** @param {string[]} packages */
 function testAsWasm(packages) {
-  const runner = join(output("go", "env", "GOROOT"), "lib", "wasm", "wasm_exec_node.js");
-  // Go's wasm start-up has room for only 8 KB of arguments and environment.
-  const exec = `env -i "${process.execPath}" --stack-size=8192 --wasm-lazy-compilation "${runner}"`;
+  const exec = `"${process.execPath}" "${join(root, "scripts", "go-wasm", "run.js")}"`;
   run("go", ["test", "-short", "-vet=off", "-exec", exec, ...packages], asWasm);
 }
 

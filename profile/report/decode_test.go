@@ -36,6 +36,22 @@ func encoded(t testing.TB, p *profile.Profile) []byte {
 	return data.Bytes()
 }
 
+type announced struct {
+	bytes.Buffer
+	size int
+}
+
+func (a *announced) Grow(size int) { a.size = size }
+
+func TestTheAnnouncedSizeIsExact(t *testing.T) {
+	for _, p := range []*profile.Profile{tiny(), build.New(build.Count).P} {
+		var w announced
+		if err := Encode(&w, p); err != nil || w.size != w.Len() {
+			t.Errorf("announced %d bytes and wrote %d: %v", w.size, w.Len(), err)
+		}
+	}
+}
+
 func TestAddressesAndWeightsKeepAllTheirBits(t *testing.T) {
 	p, err := decode(encoded(t, tiny()))
 	if err != nil {

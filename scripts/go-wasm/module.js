@@ -65,8 +65,7 @@ export function shrink(wasm) {
 function readSegments(section) {
   const segments = Array.from({ length: section.number() }, () => {
     const [mode, opcode, offset, end] = [section.number(), section.number(), section.number(), section.number()];
-    if (mode !== 0 || opcode !== op.i32Const || end !== op.end)
-      throw new Error("A data segment is of a new kind.");
+    if (mode !== 0 || opcode !== op.i32Const || end !== op.end) throw new Error("A data segment is of a new kind.");
     return { offset, bytes: section.sized() };
   });
   const memory = Buffer.alloc(segments.reduce((size, { offset, bytes }) => Math.max(size, offset + bytes.length), 0));

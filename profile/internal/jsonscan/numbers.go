@@ -95,8 +95,7 @@ func (s *Scanner) plainNumbers(values []float64) (_ []float64, closed bool) {
 	return values, closed
 }
 
-// Go's WebAssembly makes each turn of a loop a jump through a table, so text is taken eight bytes
-// at a time, as a little-endian word.
+// Text is taken eight bytes at a time, as a little-endian word.
 const eachByte = 0x0101010101010101
 
 // countDigits returns how many of a word's first bytes are decimal digits.

@@ -33,21 +33,21 @@ function lookUpListed(/** @type {string} */ path, /** @type {number} */ count) {
 
 /**
  * @param {string} name
- * @param {{compile: string, link: string, then?: string, file: string}} recipe
+ * @param {{compile: string, link: string, afterwards?: string, file: string}} recipe
  * @returns {Workload}
  */
-function linked(name, { compile, link, then, file }) {
+function linked(name, { compile, link, afterwards, file }) {
   return {
     name,
     count: 20 * perUnit,
     unit: "functions",
-    tools: [compile, link, then ?? link].map((command) => command.split(" ")[0] ?? ""),
+    tools: [compile, link, afterwards ?? link].map((command) => command.split(" ")[0] ?? ""),
     make(count, dir) {
       run(dir, `${compile} -O1 -c -o unit.o`, [save(dir, "unit.c", source)]);
       const units = list(count / perUnit, (i) => `unit${i}.o`);
       for (const unit of units) copyFileSync(join(dir, "unit.o"), join(dir, unit));
       run(dir, link, units);
-      if (then) run(dir, then);
+      if (afterwards) run(dir, afterwards);
       return lookUpListed(join(dir, file), count);
     },
   };
@@ -80,7 +80,7 @@ export const binaries = [
     link: `${elf.link} --compress-debug-sections=zlib`,
   }),
   linked("Mach-O, symbols only", machO),
-  linked("Mach-O, dSYM", { ...machO, then: "dsymutil work", file: "work.dSYM/Contents/Resources/DWARF/work" }),
+  linked("Mach-O, dSYM", { ...machO, afterwards: "dsymutil work", file: "work.dSYM/Contents/Resources/DWARF/work" }),
   linked("PE, MinGW's DWARF", {
     compile: "x86_64-w64-mingw32-gcc -g",
     link: "x86_64-w64-mingw32-gcc -shared -o work.dll",

@@ -55,7 +55,8 @@ func inChild(t *testing.T, limit uint64, test func(*testing.T)) (output string, 
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	child := exec.Command(os.Args[0], "-test.v", "-test.run", pattern, fmt.Sprint("-large=", *large))
-	child.Env = append(os.Environ(), childMark+"=1", "GOMAXPROCS=2")
+	// On a busy machine garbage can outrun a concurrent collector, and would count against the cap.
+	child.Env = append(os.Environ(), childMark+"=1", "GOMAXPROCS=2", "GODEBUG=gcstoptheworld=2")
 	out, err := child.CombinedOutput()
 	switch output = string(out); {
 	case child.ProcessState == nil:

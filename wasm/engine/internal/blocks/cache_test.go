@@ -31,7 +31,7 @@ func TestReadsEqualThoseOfTheSource(t *testing.T) {
 	for _, content := range [][]byte{data, data[7:1000], nil} {
 		plain := bytes.NewReader(content)
 		cached := cache.Open(plain, plain.Size())
-		for range 600 {
+		for range 1000 {
 			offset, size := random.Int64N(plain.Size()+50), 1+random.IntN(1<<random.IntN(22))
 			got, want := make([]byte, size), make([]byte, size)
 			gotCount, gotErr := cached.ReadAt(got, offset)
