@@ -159,7 +159,7 @@ func (p *parser) appendSamples(samples []sample) []sample {
 			p.Fail(fmt.Errorf("the profile is %w of 50 million samples", input.ErrLimit))
 		case p.Err() == nil:
 			p.total += count
-			samples = jsonscan.Append(samples, sample{pc, count})
+			samples = build.Append(samples, sample{pc, count})
 		}
 	}
 	return samples

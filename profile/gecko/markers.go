@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 )
 
@@ -44,7 +45,7 @@ func (d *document) decodePayload(s *jsonscan.Scanner) float64 {
 	if len(text) == 0 || text[0] != '{' {
 		return math.NaN()
 	}
-	d.causes = jsonscan.Append(d.causes, c)
+	d.causes = build.Append(d.causes, c)
 	return float64(d.payloads.add(text))
 }
 
@@ -160,7 +161,7 @@ func (im *importer) pairMarkers(rows []markerRow, thread int32, first, last floa
 			}
 			marker.Start, marker.End = min(first, row.end), row.end
 		}
-		markers = jsonscan.Append(markers, marker)
+		markers = build.Append(markers, marker)
 	}
 	im.P.Markers = markers
 }

@@ -134,14 +134,16 @@ func (im *importer) extend(count int) bool {
 		im.Err = build.ErrSamples
 		return false
 	}
-	samples.Stack = append(samples.Stack, make([]profile.StackID, count)...)
-	samples.Thread = append(samples.Thread, make([]int32, count)...)
-	samples.Time = append(samples.Time, make([]float64, count)...)
+	samples.Stack, samples.Thread = extended(samples.Stack, count), extended(samples.Thread, count)
+	samples.Time = extended(samples.Time, count)
 	for metric, weights := range samples.Weights {
-		samples.Weights[metric] = append(weights, make([]int64, count)...)
+		samples.Weights[metric] = extended(weights, count)
 	}
 	return true
 }
+
+// extended adds count zeros to a column, whose spare room has never been written.
+func extended[T any](values []T, count int) []T { return build.Grow(values, count)[:len(values)+count] }
 
 func (w weighing) fill(weights []int64) {
 	var rounder tally.Rounder

@@ -2,9 +2,7 @@ package gecko
 
 import (
 	"math"
-	"slices"
 
-	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 )
@@ -106,9 +104,9 @@ func (r *rowSet) decode(s *jsonscan.Scanner, object func(*jsonscan.Scanner) floa
 				r.add(row)
 			}
 		case next == '{' && object != nil:
-			r.loose = append(r.loose, object(s))
+			r.loose = build.Append(r.loose, object(s))
 		default:
-			r.loose = append(r.loose, s.Number())
+			r.loose = build.Append(r.loose, s.Number())
 		}
 	}
 }
@@ -120,7 +118,7 @@ func (r *rowSet) add(row []float64) {
 		}
 		values := &r.columns[position]
 		if r.count >= cap(*values) {
-			*values = slices.Grow(*values, 2*r.count+1-len(*values))
+			*values = build.Grow(*values, r.count+1-len(*values))
 		}
 		filled := len(*values)
 		*values = (*values)[:r.count+1]
@@ -130,54 +128,4 @@ func (r *rowSet) add(row []float64) {
 		(*values)[r.count] = cell
 	}
 	r.count++
-}
-
-// texts is a list of byte strings in one allocation.
-type texts struct {
-	data []byte
-	ends []int
-	// ids caches intern.
-	ids []profile.StringID
-}
-
-func (t *texts) add(text []byte) int {
-	if len(t.data)+len(text) > cap(t.data) {
-		t.data = append(make([]byte, 0, 2*len(t.data)+len(text)), t.data...)
-	}
-	t.data = append(t.data, text...)
-	t.ends = jsonscan.Append(t.ends, len(t.data))
-	return len(t.ends) - 1
-}
-
-func (t *texts) has(i int) bool { return uint(i) < uint(len(t.ends)) }
-
-// at returns nil for a position that is not in the list.
-func (t *texts) at(i int) []byte {
-	switch {
-	case !t.has(i):
-		return nil
-	case i == 0:
-		return t.data[:t.ends[0]]
-	}
-	return t.data[t.ends[i-1]:t.ends[i]]
-}
-
-func (t *texts) intern(b *build.Builder, i int) profile.StringID {
-	if t.ids == nil {
-		t.ids = make([]profile.StringID, len(t.ends))
-	}
-	if t.ids[i] == 0 {
-		t.ids[i] = b.Bytes(t.at(i))
-	}
-	return t.ids[i]
-}
-
-func decodeTexts(s *jsonscan.Scanner) *texts {
-	var t texts
-	for range s.Array() {
-		if text := s.Text(); s.Err() == nil {
-			t.add(text)
-		}
-	}
-	return &t
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/cfi"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
 )
 
@@ -97,7 +98,7 @@ type unsizedSymbol struct {
 	isFunction bool
 }
 
-func (f *file) symbols() (*symtab.Index, error) {
+func (f *file) symbols(ehFrame func() (*cfi.Table, error)) (*symtab.Index, error) {
 	var c collector
 	err := cmp.Or(c.addTable(f, f.ofKind(sectionSymtab)), c.addExports(f), c.addMiniDebugInfo(f), c.addStubs(f))
 	for i := range f.sections {
@@ -107,7 +108,7 @@ func (f *file) symbols() (*symtab.Index, error) {
 	}
 	if c.addUnsized() {
 		// A symbol with no size must not absorb the nameless functions after it.
-		frames, _ := f.frames(".eh_frame") // Damage there shows when bounds are looked up.
+		frames, _ := ehFrame() // Damage there shows when bounds are looked up.
 		for start := range frames.Functions() {
 			c.End(start)
 		}

@@ -25,13 +25,14 @@ func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 		c := &companions{Companions: others, owner: f, split: map[*symtab.Object]*dwarf.File{}}
 		d.Supplement, d.Split = c.supplement, c.offerSplit
 	}
-	names := dwarf.NewTable(d, f.symbols, f.layout())
+	ehFrame := sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".eh_frame") })
+	names := dwarf.NewTable(d, func() (*symtab.Index, error) { return f.symbols(ehFrame) }, f.layout())
 	if f.isGo() && !d.HasLines() {
 		names = gopclntab.Open(f.goBinary(names))
 	}
 	return &table{
 		Table: names, file: f,
-		ehFrame:    sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".eh_frame") }),
+		ehFrame:    ehFrame,
 		debugFrame: sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".debug_frame") }),
 	}, nil
 }

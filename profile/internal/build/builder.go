@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
@@ -36,13 +37,15 @@ type Builder struct {
 	P   *profile.Profile
 	Err error
 
-	strings map[string]profile.StringID
+	strings rowSet[string]
 	modules map[moduleKey]profile.ModuleID
-	funcs   map[funcKey]profile.FuncID
-	sites   map[profile.Site]profile.SiteID
-	frames  map[profile.Frame]profile.FrameID
-	stacks  stackSet
-	depths  []int32
+	funcs   rowSet[funcKey]
+	// funcKeys follows P.Funcs.
+	funcKeys []funcKey
+	sites    rowSet[profile.Site]
+	frames   rowSet[profile.Frame]
+	stacks   rowSet[profile.Stack]
+	depths   []int32
 }
 
 type moduleKey struct {
@@ -68,12 +71,9 @@ func New(metrics ...profile.Metric) *Builder {
 			Frames:  make([]profile.Frame, 1),
 			Stacks:  make([]profile.Stack, 1),
 		},
-		strings: map[string]profile.StringID{"": 0},
-		modules: map[moduleKey]profile.ModuleID{},
-		funcs:   map[funcKey]profile.FuncID{},
-		sites:   map[profile.Site]profile.SiteID{},
-		frames:  map[profile.Frame]profile.FrameID{},
-		depths:  []int32{0},
+		modules:  map[moduleKey]profile.ModuleID{},
+		funcKeys: make([]funcKey, 1),
+		depths:   []int32{0},
 	}
 	for _, metric := range metrics {
 		b.Metric(metric)
@@ -81,27 +81,23 @@ func New(metrics ...profile.Metric) *Builder {
 	return b
 }
 
-func intern[K comparable, ID ~int32, Row any](ids map[K]ID, key K, rows *[]Row, row Row) ID {
-	id, ok := ids[key]
-	if !ok {
-		id = ID(len(*rows))
-		ids[key] = id
-		*rows = append(*rows, row)
-	}
-	return id
-}
-
 // String interns s.
 func (b *Builder) String(s string) profile.StringID {
-	return intern(b.strings, s, &b.P.Strings, s)
+	if s == "" {
+		return 0
+	}
+	id, _ := b.strings.intern(&b.P.Strings, s, hashText(s))
+	return profile.StringID(id)
 }
 
 // Bytes interns s, and allocates only when it is new.
 func (b *Builder) Bytes(s []byte) profile.StringID {
-	if id, ok := b.strings[string(s)]; ok {
-		return id
+	known := len(b.P.Strings)
+	id := b.String(unsafe.String(unsafe.SliceData(s), len(s)))
+	if int(id) == known {
+		b.P.Strings[id] = string(s) // The caller will use its bytes again.
 	}
-	return b.String(string(s))
+	return id
 }
 
 // Module interns m by its name, path, architecture and id. An empty Name is taken from Path.
@@ -109,7 +105,13 @@ func (b *Builder) Module(m profile.Module) profile.ModuleID {
 	if m.Name == "" {
 		m.Name = BaseName(m.Path)
 	}
-	return intern(b.modules, moduleKey{m.Name, m.Path, m.Arch, m.ID}, &b.P.Modules, m)
+	key := moduleKey{m.Name, m.Path, m.Arch, m.ID}
+	id, known := b.modules[key]
+	if !known {
+		id = profile.ModuleID(len(b.P.Modules))
+		b.modules[key], b.P.Modules = id, append(b.P.Modules, m)
+	}
+	return id
 }
 
 // BaseName returns the last element of a path that was recorded on any system.
@@ -124,7 +126,12 @@ func (b *Builder) Space(s profile.Space) profile.SpaceID {
 // Func interns f by its module, linkage name and flags. One with no linkage name is told
 // apart by its name and file.
 func (b *Builder) Func(f profile.Func) profile.FuncID {
-	return intern(b.funcs, keyOfFunc(f), &b.P.Funcs, f)
+	key := keyOfFunc(f)
+	id, added := b.funcs.intern(&b.funcKeys, key, hashFunc(key))
+	if added {
+		b.P.Funcs = Append(b.P.Funcs, f)
+	}
+	return profile.FuncID(id)
 }
 
 func keyOfFunc(f profile.Func) funcKey {
@@ -135,21 +142,33 @@ func keyOfFunc(f profile.Func) funcKey {
 	return key
 }
 
+func hashFunc(key funcKey) uint32 {
+	return hashWords(pair(key.linkage, key.file), pair(key.module, key.flags))
+}
+
+func hashSite(s profile.Site) uint32 {
+	return hashWords(pair(s.Func, s.Outer), pair(s.Line, hashWords(uint64(s.File), uint64(s.Column))))
+}
+
 // Site interns s.
 func (b *Builder) Site(s profile.Site) profile.SiteID {
-	id := intern(b.sites, s, &b.P.Sites, s)
+	id, _ := b.sites.intern(&b.P.Sites, s, hashSite(s))
 	for depth := 0; s.Outer != 0; s = b.P.Sites[s.Outer] {
 		if depth++; depth > MaxInlineDepth {
 			b.refuse(fmt.Errorf("an inline chain is %w of 1,024 calls", input.ErrLimit))
 			break
 		}
 	}
-	return id
+	return profile.SiteID(id)
 }
 
 // Frame interns f. The key is wide, so a reader's hot loop should keep its own cache in front.
 func (b *Builder) Frame(f profile.Frame) profile.FrameID {
-	return intern(b.frames, f, &b.P.Frames, f)
+	place := hashWords(f.Address, pair(f.Module, f.Space))
+	names := hashWords(pair(f.Symbol, f.Printed), pair(f.FileFrom, f.Resolved.Label))
+	known := hashWords(f.Resolved.Address, pair(names, hashWords(f.Resolved.FuncStart, f.Resolved.FuncSize)))
+	id, _ := b.frames.intern(&b.P.Frames, f, hashWords(pair(place, known), pair(f.Site, f.Category)))
+	return profile.FrameID(id)
 }
 
 // NamedFrame returns the frame that is only this name.
@@ -163,14 +182,14 @@ func (b *Builder) Stack(parent profile.StackID, frame profile.FrameID) profile.S
 	if b.Err != nil {
 		return parent
 	}
-	id, added := b.stacks.intern(&b.P.Stacks, profile.Stack{Parent: parent, Frame: frame})
+	id, added := b.stacks.intern(&b.P.Stacks, profile.Stack{Parent: parent, Frame: frame}, hashWords(pair(parent, frame), 0))
 	if added {
-		b.depths = append(b.depths, b.depths[parent]+1)
+		b.depths = Append(b.depths, b.depths[parent]+1)
 		if b.depths[id] > MaxStackDepth {
 			b.refuse(ErrStackDepth)
 		}
 	}
-	return id
+	return profile.StackID(id)
 }
 
 // LeafFirst interns the stack of frames that are listed innermost first.
@@ -206,21 +225,21 @@ func (b *Builder) Sample(stack profile.StackID, thread int32, weights ...int64) 
 		b.refuse(fmt.Errorf("its samples times its metrics are %w of 200 million", input.ErrLimit))
 		return
 	}
-	samples.Stack = append(samples.Stack, stack)
-	samples.Thread = append(samples.Thread, thread)
+	samples.Stack = Append(samples.Stack, stack)
+	samples.Thread = Append(samples.Thread, thread)
 	for metric := range samples.Weights {
 		var weight int64
 		if metric < len(weights) {
 			weight = weights[metric]
 		}
-		samples.Weights[metric] = append(samples.Weights[metric], weight)
+		samples.Weights[metric] = Append(samples.Weights[metric], weight)
 	}
 }
 
 // TimedSample is Sample with a time in milliseconds. A profile uses one of the two throughout.
 func (b *Builder) TimedSample(stack profile.StackID, thread int32, time float64, weights ...int64) {
 	b.Sample(stack, thread, weights...)
-	b.P.Samples.Time = append(b.P.Samples.Time, time)
+	b.P.Samples.Time = Append(b.P.Samples.Time, time)
 }
 
 // Fact adds what the file says of itself.

@@ -14,14 +14,11 @@ func Resume(p *profile.Profile) *Builder {
 	b.P.Warnings = slices.Clone(p.Warnings)
 	b.P.Strings, b.P.Funcs, b.P.Sites = slices.Clip(p.Strings), slices.Clone(p.Funcs), slices.Clip(p.Sites)
 	b.P.Modules, b.P.Frames, b.P.Spaces = slices.Clone(p.Modules), slices.Clone(p.Frames), slices.Clone(p.Spaces)
-	for id, text := range slices.Backward(p.Strings) {
-		b.strings[text] = profile.StringID(id)
+	for _, function := range p.Funcs[1:] {
+		b.funcKeys = Append(b.funcKeys, keyOfFunc(function))
 	}
-	for id, function := range p.Funcs[1:] {
-		b.funcs[keyOfFunc(function)] = profile.FuncID(id + 1)
-	}
-	for id, site := range p.Sites[1:] {
-		b.sites[site] = profile.SiteID(id + 1)
-	}
+	b.strings.fill(p.Strings, hashText)
+	b.funcs.fill(b.funcKeys, hashFunc)
+	b.sites.fill(p.Sites, hashSite)
 	return b
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -29,7 +28,7 @@ func (s *Scanner) Numbers(values []float64, object func(*Scanner) float64) []flo
 			value = s.Number()
 		}
 		if s.err == nil {
-			values = Append(values, value)
+			values = build.Append(values, value)
 		}
 		s.CheckLength(len(values))
 	}
@@ -87,7 +86,7 @@ func (s *Scanner) plainNumbers(values []float64) (_ []float64, closed bool) {
 		if closed = length > 0 && text[length] == ']'; !closed && (length == 0 || text[length] != ',') {
 			break
 		}
-		values, rest = Append(values, value), rest[length+1:]
+		values, rest = build.Append(values, value), rest[length+1:]
 	}
 	if s.pos = len(s.buf) - len(rest); closed {
 		s.depth--
@@ -116,13 +115,4 @@ func parseDigits(word uint64, count int) int64 {
 func countPlain(word uint64) int {
 	quotes, backslashes := word^'"'*eachByte, word^'\\'*eachByte
 	return bits.TrailingZeros64(((quotes-eachByte)&^quotes|(backslashes-eachByte)&^backslashes)&(0x80*eachByte)) >> 3
-}
-
-// Append is append that doubles a full slice. The built-in grows a large one by a quarter, and
-// so copies a column of unknown length five times over.
-func Append[T any](values []T, value T) []T {
-	if len(values) == cap(values) {
-		values = slices.Grow(values, len(values)+1)
-	}
-	return append(values, value)
 }

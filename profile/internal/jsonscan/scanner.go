@@ -139,6 +139,9 @@ func (s *Scanner) Peek() byte {
 	return s.skipSpace()
 }
 
+// at reports whether c comes next with no space before it. Unlike Peek, it is small enough to be inlined.
+func (s *Scanner) at(c byte) bool { return s.pos < len(s.buf) && s.buf[s.pos] == c }
+
 func (s *Scanner) skipSpace() byte {
 	for s.pos < len(s.buf) || s.fill() {
 		if c := s.buf[s.pos]; c != ' ' && c != '\n' && c != '\r' && c != '\t' {
@@ -151,7 +154,7 @@ func (s *Scanner) skipSpace() byte {
 
 // open enters an object or array and reports whether it has a first member.
 func (s *Scanner) open(opening, closing byte) bool {
-	if s.Peek() != opening {
+	if !s.at(opening) && s.Peek() != opening {
 		s.Skip()
 		return false
 	}
@@ -172,6 +175,10 @@ func (s *Scanner) tooDeep() {
 
 // next reports whether another member follows, and leaves the object or array if none does.
 func (s *Scanner) next(closing byte) bool {
+	if s.at(',') {
+		s.pos++
+		return true
+	}
 	switch s.Peek() {
 	case ',':
 		s.pos++
@@ -202,12 +209,12 @@ func (s *Scanner) Object() iter.Seq[[]byte] {
 }
 
 func (s *Scanner) readKey() bool {
-	if s.Peek() != '"' {
+	if !s.at('"') && s.Peek() != '"' {
 		s.unexpected("a key")
 		return false
 	}
 	s.key = append(s.key[:0], s.Text()...)
-	if s.Peek() != ':' {
+	if !s.at(':') && s.Peek() != ':' {
 		s.unexpected("a colon")
 		return false
 	}

@@ -10,7 +10,7 @@ import (
 
 // Text returns the next string, valid until the next read.
 func (s *Scanner) Text() []byte {
-	if s.Peek() != '"' {
+	if !s.at('"') && s.Peek() != '"' {
 		s.Skip()
 		return nil
 	}
