@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/symdrop/symdrop/symtab/internal/radix"
 )
 
 // MaxName is the limit on the length of a symbol's name, in bytes.
@@ -50,24 +52,23 @@ func (b *IndexBuilder) End(addr uint64) { b.ends = append(b.ends, addr) }
 
 // Build returns the Index. The builder must not be used again.
 func (b *IndexBuilder) Build(layout Layout) *Index {
-	slices.Sort(b.ends)
+	radix.Sort(b.ends, func(end *uint64) uint64 { return *end })
 	for _, entries := range [][]entry{b.functions, b.labels} {
-		slices.SortFunc(entries, compareEntries)
+		radix.Sort(entries, func(e *entry) uint64 { return e.start })
 		b.measure(entries)
 		linkEnclosing(entries)
 	}
 	return &Index{names: b.names.String(), functions: b.functions, labels: b.labels, layout: layout}
 }
 
-func compareEntries(a, b entry) int {
-	if a.start != b.start {
-		return cmp.Compare(a.start, b.start)
-	}
+// compareAliases puts first the alias that gives the name.
+func compareAliases(a, b entry) int {
 	// Names lie in the order of their adding, which makes the sort stable.
 	return cmp.Or(cmp.Compare(min(b.nameLen, 1), min(a.nameLen, 1)), cmp.Compare(a.kind, b.kind), cmp.Compare(a.nameAt, b.nameAt))
 }
 
-// measure gives each Unsized entry the size of an alias that has one, or else runs it to what follows.
+// measure orders aliases, and gives each Unsized entry the size of an alias that has one, or else
+// runs it to what follows.
 func (b *IndexBuilder) measure(entries []entry) {
 	ends, functions := b.ends, b.functions
 	for len(entries) > 0 {
@@ -76,6 +77,9 @@ func (b *IndexBuilder) measure(entries []entry) {
 			if stated := entries[aliases].size; stated > 0 {
 				size = min(size, stated)
 			}
+		}
+		if aliases > 1 {
+			slices.SortFunc(entries[:aliases], compareAliases)
 		}
 		if size == Unsized {
 			for len(ends) > 0 && ends[0] <= start {

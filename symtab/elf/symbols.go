@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/radix"
 )
 
 // Types and bindings of symbols.
@@ -193,8 +193,8 @@ func (c *collector) addUnsized() (anyFunction bool) {
 	if len(c.unsized) == 0 {
 		return false
 	}
-	slices.SortFunc(c.sized, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
-	slices.SortStableFunc(c.unsized, func(a, b unsizedSymbol) int { return cmp.Compare(a.start, b.start) })
+	radix.Sort(c.sized, func(e *extent) uint64 { return e.start })
+	radix.Sort(c.unsized, func(s *unsizedSymbol) uint64 { return s.start })
 	var last extent
 	for _, s := range c.unsized {
 		for ; len(c.sized) > 0 && c.sized[0].start <= s.start; c.sized = c.sized[1:] {

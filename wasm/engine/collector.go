@@ -12,6 +12,9 @@ var ballast []byte
 
 // tuneCollector suits a heap that never shrinks and a collector with no second core. It first runs
 // after 64 MB and not after 4, then lets the heap grow by a third, and works harder near wasm's 4 GiB.
+// The host calls it when it has passed on an answer, so that neither the start nor the first file waits.
+//
+//go:wasmexport tuneCollector
 func tuneCollector() {
 	if ballast != nil {
 		return

@@ -60,10 +60,7 @@ var (
 
 func main() {
 	server = protocol.NewServer(protocol.Host{
-		Open: func(id int32) io.ReaderAt {
-			tuneCollector() // Not sooner, so that the engine starts quickly.
-			return hostFile(id)
-		},
+		Open:     func(id int32) io.ReaderAt { return hostFile(id) },
 		Progress: func(p symbolicate.Progress) { progress(p.Stage, p.Name, float64(p.Done), float64(p.Total)) },
 	})
 	select {} // Returning would end the instance.
@@ -97,7 +94,7 @@ func proceed(failureSize uint32) bool {
 }
 
 // Only the host calls these, which the linter cannot see.
-var _, _ = handle, proceed
+var _, _, _ = handle, proceed, tuneCollector
 
 func waitingText(size uint32) []byte {
 	text := make([]byte, size)

@@ -26,6 +26,7 @@ interface Exports {
   mem: WebAssembly.Memory;
   handle(size: number): number;
   proceed(failureSize: number): number;
+  tuneCollector(): void;
 }
 
 /** An answer in pieces, since an export may be larger than any one buffer, or the engine's refusal. */
@@ -34,11 +35,15 @@ export type Outcome = { chunks: Uint8Array<ArrayBuffer>[] } | { refusal: string 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/**
- * Starts the engine in this thread and returns the function that answers a request.
- * That function fails when the engine dies, and must not be called again.
- */
-export function instantiate(module: WebAssembly.Module, host: Host): (request: string) => Promise<Outcome> {
+/** Either method fails when the engine dies, and then neither may be called again. */
+export interface Instance {
+  answer(request: string): Promise<Outcome>;
+  /** Does what can wait until an answer has been passed on. */
+  rest(): void;
+}
+
+/** Starts the engine in this thread. */
+export function instantiate(module: WebAssembly.Module, host: Host): Instance {
   let waiting = new Uint8Array();
   let outcome: Outcome = { chunks: [] };
   /** How much of an answer of known size is still to be filled. */
@@ -77,7 +82,7 @@ export function instantiate(module: WebAssembly.Module, host: Host): (request: s
 
   const go = throwingRuntime();
   const instance = new WebAssembly.Instance(module, { ...go.importObject, symdrop });
-  const { mem, handle, proceed } = instance.exports as unknown as Exports;
+  const { mem, handle, proceed, tuneCollector } = instance.exports as unknown as Exports;
   reserve(mem);
   void go.run(instance);
 
@@ -90,10 +95,13 @@ export function instantiate(module: WebAssembly.Module, host: Host): (request: s
       return offer((error instanceof Error && error.message) || "the file cannot be read");
     }
   };
-  return async (request) => {
-    [outcome, room] = [{ chunks: [] }, 0];
-    for (let answered = handle(offer(request)); !answered; ) answered = proceed(await readWanted());
-    return outcome;
+  return {
+    async answer(request) {
+      [outcome, room] = [{ chunks: [] }, 0];
+      for (let answered = handle(offer(request)); !answered; ) answered = proceed(await readWanted());
+      return outcome;
+    },
+    rest: tuneCollector,
   };
 }
 

@@ -1,5 +1,5 @@
 // What a worker does, in a browser and in Node alike. The two differ only in how they read a file.
-import { instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
+import { type Instance, instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
 import type { Progress } from "./protocol.ts";
 
 export type ToWorker<Content> =
@@ -20,7 +20,7 @@ export function serve<Content>(
   reader: Reader<Content>,
 ): (message: ToWorker<Content>) => Promise<void> {
   const contents = new Map<number, Content>();
-  let answer: (request: string) => Promise<Outcome>;
+  let engine: Instance;
   let lastRead: number | undefined;
   let lastProgress = 0;
 
@@ -46,14 +46,15 @@ export function serve<Content>(
   return async (message) => {
     try {
       if ("module" in message) {
-        answer = instantiate(message.module, host);
+        engine = instantiate(message.module, host);
         return;
       }
       for (const [file, content] of message.contents ?? []) contents.set(file, content);
       lastRead = undefined;
-      const outcome = await answer(message.request);
-      reader.rest?.();
+      const outcome = await engine.answer(message.request);
       post({ outcome }, "chunks" in outcome ? outcome.chunks.map((chunk) => chunk.buffer) : []);
+      reader.rest?.();
+      engine.rest();
     } catch (error) {
       post({ crash: error instanceof Error ? error.message : String(error), lastRead });
     }

@@ -5,10 +5,10 @@ package cfi
 import (
 	"cmp"
 	"iter"
-	"slices"
 	"sort"
 
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/radix"
 )
 
 // A Section is the content of .eh_frame or .debug_frame.
@@ -55,7 +55,7 @@ func New(section Section) (*Table, error) {
 			firstErr = cmp.Or(firstErr, e.Err)
 		}
 	}
-	slices.SortStableFunc(t.functions, func(a, b function) int { return cmp.Compare(a.start, b.start) })
+	radix.Sort(t.functions, func(f *function) uint64 { return f.start })
 	return t, firstErr
 }
 
