@@ -68,10 +68,12 @@ async function tabMegabytes(browser, field) {
 /**
  * It throws if the page shows an error, so that a failure is never timed as a result.
  * @param {string[]} paths the files and folders to drop
- * @param {(page: Page) => Promise<unknown>} [afterwards] runs on the open result, and is not measured
+ * @param {object} [options]
+ * @param {(page: Page) => Promise<unknown>} [options.afterwards] runs on the open result, and is not measured
+ * @param {boolean} [options.atOnce] drop as soon as the engine has started, before the page has warmed it up
  * @returns {Promise<PageCost>}
  */
-export async function measurePage(paths, afterwards) {
+export async function measurePage(paths, { afterwards, atOnce } = {}) {
   const url = await pageURL();
   const browser = await launchChromium();
   try {
@@ -81,7 +83,7 @@ export async function measurePage(paths, afterwards) {
     await page.goto(url);
     await page.locator(".page[data-ready=true]").waitFor();
     await page.waitForFunction("times.drawn");
-    await untilIdle(browser);
+    if (!atOnce) await untilIdle(browser);
     const idleMegabytes = await tabMegabytes(browser, "VmRSS");
     await settled(page, () => dropFiles(page, paths), 900_000);
     const noted = await page.waitForFunction("times.result && times");

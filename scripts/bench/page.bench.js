@@ -11,8 +11,9 @@ import { measureSymbolizer, workload } from "./workloads.js";
 
 /** The most that each ratio to llvm-symbolizer should be. */
 const targets = /** @type {const} */ ([
-  { name: "py", time: "1.5x", memory: "none", rounds: 5 },
-  { name: "ceph", time: "1x", memory: "0.5x", rounds: 3 },
+  { name: "py", time: "1.5x", memory: "none", rounds: 9, atOnce: false },
+  { name: "py", time: "none", memory: "none", rounds: 5, atOnce: true },
+  { name: "ceph", time: "1x", memory: "0.5x", rounds: 3, atOnce: false },
 ]);
 
 export default async function () {
@@ -20,18 +21,18 @@ export default async function () {
   /** @type {import("./measure-page.js").PageCost[]} */
   const runs = [];
   const rows = [["workload", "page", "llvm-symbolizer", "time (target)", "memory (target)"]];
-  for (const { name, time, memory, rounds } of targets) {
+  for (const { name, time, memory, rounds, atOnce } of targets) {
     const work = workload(name);
     const paths = [writeProfile(work), work.path];
     const inPage = async () => {
-      const run = await measurePage(paths);
+      const run = await measurePage(paths, { atOnce });
       checkHottestLine(run.text, answers);
-      runs.push(run);
+      if (!atOnce) runs.push(run);
       return run;
     };
     const [peer, own] = await sideBySide([() => measureSymbolizer(work, answers), inPage], rounds);
     rows.push([
-      name,
+      atOnce ? `${name}, dropped at once` : name,
       ...[own, peer].map((cost) => `${cost.seconds.toFixed(3)} s, ${cost.megabytes.toFixed(0)} MB`),
       `${(own.seconds / peer.seconds).toFixed(2)}x (${time})`,
       `${(own.megabytes / peer.megabytes).toFixed(2)}x (${memory})`,

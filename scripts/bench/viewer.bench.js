@@ -139,11 +139,12 @@ export default async function viewer() {
   const results = new Map();
   const [ours, theirs] = /** @type {number[][]} */ ([[], []]);
   for (let round = 0; round < ROUNDS; round++) {
-    const { seconds, text } = await measurePage([path], (page) =>
-      exercise(page, (name, target, times) =>
-        results.set(name, { target, times: [...(results.get(name)?.times ?? []), ...times] }),
-      ),
-    );
+    const { seconds, text } = await measurePage([path], {
+      afterwards: (page) =>
+        exercise(page, (name, target, times) =>
+          results.set(name, { target, times: [...(results.get(name)?.times ?? []), ...times] }),
+        ),
+    });
     if (!text.includes("1,000,000 samples")) throw new Error(`The page does not show a million samples:\n${text}`);
     ours.push(seconds);
     theirs.push(theirs.includes(PATIENCE) ? PATIENCE : await speedscopeFirstPaint(path));

@@ -1,5 +1,6 @@
-// Browsers compile code when it is first called. So while the user finds their files, the example is
-// resolved and drawn out of sight, and both are thrown away. A drop ends this at once.
+// Browsers compile code when it is first called, and optimise it once it has run for a while. So while
+// the user finds their files, the example is resolved and drawn out of sight, and both are thrown away.
+// A drop ends this at once.
 import { render } from "preact";
 import { browserPort } from "../engine/browser-port.ts";
 import { Engine, join } from "../engine/engine.ts";
@@ -8,6 +9,9 @@ import { decodeProfile } from "../viewer/model/decode.ts";
 import { inputsFor, noChoices, withFiles } from "./choices.ts";
 import { example } from "./embedded.ts";
 import type { Workspace } from "./workspace.ts";
+
+/** About a second of one core. More rounds gain little. */
+const rounds = 100;
 
 export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: Workspace): Promise<void> {
   await workspace.started;
@@ -22,6 +26,9 @@ export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: W
     const [profile] = (await spare.ask<"files">(inputs, { op: "files" }, dropped)).profiles;
     const columns = await spare.read(inputs, { op: "view", profile }, dropped);
     if (isUnused()) rehearse(join(columns));
+    for (let round = 0; round < rounds && isUnused(); round++) {
+      await spare.read(inputs, { op: "rehearse", profile }, dropped);
+    }
   } catch {
     // Real work has begun, or else it will be a little slower.
   }

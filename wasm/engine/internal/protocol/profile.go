@@ -19,6 +19,19 @@ func (s *Server) view(w io.Writer, r request) error {
 	return report.Encode(w, result.Profile)
 }
 
+// rehearse does all the work of a first view again, and keeps none of it. It gives a browser cause to optimise that code.
+func (s *Server) rehearse(r request) error {
+	session := symbolicate.NewSession(symbolicate.Options{})
+	if err := session.Add(s.sources...); err != nil {
+		return err
+	}
+	result, err := session.Resolve(r.Profile)
+	if err != nil {
+		return err
+	}
+	return report.Encode(io.Discard, result.Profile)
+}
+
 func (s *Server) export(w io.Writer, r request) error {
 	result, err := s.resolve(r)
 	if err != nil {

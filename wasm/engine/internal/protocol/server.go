@@ -25,6 +25,7 @@ type Server struct {
 	host    Host
 	cache   blocks.Cache
 	session *symbolicate.Session
+	sources []symbolicate.Source
 	// results and inspections are by file name, and last until the next change.
 	results     map[string]*symbolicate.Result
 	inspections map[string]symbolicate.Inspection
@@ -94,6 +95,8 @@ func (s *Server) Handle(w io.Writer, encoded []byte) error {
 	switch r.Op {
 	case "change":
 		return s.change(r)
+	case "rehearse":
+		return s.rehearse(r)
 	case "view":
 		return s.view(w, r)
 	case "export":
@@ -145,6 +148,7 @@ func (s *Server) change(r request) error {
 	if err := s.session.Add(sources...); err != nil {
 		return err
 	}
+	s.sources = append(s.sources, sources...)
 	for _, assignment := range r.Assignments {
 		if err := s.session.Assign(assignment.Name, assignment.Value); err != nil {
 			return err

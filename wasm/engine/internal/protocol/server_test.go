@@ -69,6 +69,19 @@ func TestPagesOfSymbolsJoinUp(t *testing.T) {
 	}
 }
 
+func TestARehearsalResolvesAgainEachTime(t *testing.T) {
+	const recording = "samply-import/samply-gcc.json.gz"
+	server := serverWith(t, recording, "program/debug/gcc/demo.debug")
+	rehearse := func() {
+		if err := server.Handle(io.Discard, []byte(`{"op":"rehearse","profile":"`+recording+`"}`)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if allocations := testing.AllocsPerRun(1, rehearse); allocations < 1000 || len(server.results) > 0 {
+		t.Errorf("the second took %v allocations, and %d results are kept", allocations, len(server.results))
+	}
+}
+
 func TestIntegersThatJavaScriptWouldRoundBecomeText(t *testing.T) {
 	cells := exactCells([]any{int64(1<<53 + 1), 42})
 	if cells[0] != "9007199254740993" || cells[1] != 42 {
