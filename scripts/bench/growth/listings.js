@@ -66,7 +66,7 @@ export const listings = [
     name: "Factor image",
     count: 1,
     unit: "copy",
-    make: (count, dir) => top([factorRecording(dir), save(dir, "demo.image", factorImage(count))], 0, /fib/),
+    make: (count, dir) => top([factorRecording(dir), save(dir, "demo.image", factorImage(count))], 0, /^math:<$/),
   },
   { name: "Tamarin names", count: 100_000, unit: "methods", make: tamarinNames },
 ];
