@@ -10,8 +10,8 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/report"
+	"github.com/symdrop/symdrop/profile/symbolicate/internal/archive"
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/archive"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/symbolicate/internal/archive"
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/archive"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
