@@ -35,8 +35,6 @@ const (
 const (
 	recordHeaderSize = 8
 	maxUnpacked      = 4 << 30
-	// maxWindow is that of zstd's highest level.
-	maxWindow = 128 << 20
 )
 
 // records reads one record at a time. The record is valid until the next.
@@ -114,8 +112,7 @@ func (r *records) each(read func(*records) error) error {
 	if !packed.advance() {
 		return r.err
 	}
-	// With one worker the decoder starts no goroutine, so it needs no Close.
-	decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	decoder, err := input.Zstd(packed, maxUnpacked)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"runtime"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -88,8 +87,7 @@ func (p *packedPages) open() (io.Reader, error) {
 		_, err := r.Discard(2)
 		return flate.NewReader(r), err
 	case Zstd:
-		// With one worker the decoder starts no goroutine, so it needs no Close.
-		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(min(max(2*s.Unpacked, 8<<20), 128<<20)))
+		return input.Zstd(r, s.Unpacked)
 	}
 	return nil, fmt.Errorf("compression type %d is neither zlib nor zstd", s.Compression)
 }

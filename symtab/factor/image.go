@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/klauspost/compress/zstd"
+	"math"
 
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
@@ -89,8 +88,7 @@ func (m *image) open(e extent, offset uint64) (io.Reader, error) {
 	if e.stored == e.size {
 		return stored, nil
 	}
-	// With one worker the decoder starts no goroutine, so it needs no Close.
-	return zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	return input.Zstd(stored, math.MaxUint64)
 }
 
 // readData returns as much of the data heap as there is, and allocates no more than that.

@@ -36,14 +36,21 @@ func (f File) unwrapper() unwrapper {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
 		return func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
-		// With one worker the decoder starts no goroutine, so it needs no Close.
-		return func(r io.Reader) (io.Reader, error) {
-			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-		}
+		return func(r io.Reader) (io.Reader, error) { return Zstd(r, maxStreamed) }
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
 		return f.unwrapXZ
 	}
 	return nil
+}
+
+// Zstd returns the content of a zstd stream that should unpack to at most size bytes. Reading fails
+// if the stream asks for a window out of proportion to that, or above 128 MiB. It needs no Close.
+func Zstd(r io.Reader, size uint64) (io.Reader, error) {
+	// A writer that does not know the size beforehand asks for up to this much at the usual levels.
+	const usualWindow = 8 << 20
+	window := max(2*min(size, maxWindow/2), usualWindow)
+	// With one worker the decoder starts no goroutine.
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
 }
 
 // unwrapXZ checks the window of the first block, since the library takes whatever a block asks for.
