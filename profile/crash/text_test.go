@@ -146,7 +146,6 @@ func TestAListingDoesNotReplaceLines(t *testing.T) {
 }
 
 func TestSavedForms(t *testing.T) {
-
 	for _, c := range [][2]string{
 		{string(fixture.Bytes(t, "glibc-backtrace/gcc.txt")), gccDebug},
 		{string(fixture.Bytes(t, "asan/report.txt")), asanDebug},

@@ -10,10 +10,9 @@ import (
 type printedFrame struct {
 	address uint64
 	// symbol and path are empty where perf printed [unknown].
-	symbol, path             string
-	symbolOffset, fileOffset uint64
-
-	hasSymbolOffset, hasFileOffset bool
+	symbol, path  string
+	fileOffset    uint64
+	hasFileOffset bool
 	// hasModule is set when the module column is there, whatever it says.
 	hasModule, inlined bool
 }
@@ -27,7 +26,7 @@ func parseFrame(text []byte) (f printedFrame, ok bool) {
 	}
 	var symbol, module []byte
 	symbol, module, f.hasModule = cutModule(text[w.end:])
-	symbol, f.symbolOffset, f.hasSymbolOffset = cutOffset(bytes.TrimSpace(symbol))
+	symbol, _, _ = cutOffset(bytes.TrimSpace(symbol))
 	module, f.fileOffset, f.hasFileOffset = cutOffset(module)
 	if string(symbol) != unknownName {
 		f.symbol = string(symbol)

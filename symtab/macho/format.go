@@ -23,9 +23,9 @@ import (
 var Format = symtab.Format{Name: "Mach-O file", Sniff: sniff, Read: read}
 
 const (
-	magic32    = 0xfeedface
-	magic64    = 0xfeedfacf
-	magicFat   = 0xcafebabe
+	magic32 = 0xfeedface
+	magic64 = 0xfeedfacf
+	// magicFat64 differs from the magic of a universal file with 32-bit offsets only in bit 0.
 	magicFat64 = 0xcafebabf
 	// maxSlices tells a universal file from a Java class, which has the same magic and then a version of 45 or more.
 	maxSlices = 44
