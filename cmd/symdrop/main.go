@@ -10,9 +10,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is also in package.json. The build's own record would not do: only `go install` from a tag has one.
-const version = "0.1.0"
-
 // The exit codes besides 0.
 const (
 	exitFailed = 1

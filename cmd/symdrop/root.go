@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ func newRootCommand() *cobra.Command {
   symdrop perf.data debug/ -o out.html   write a report that opens in any browser
   symdrop top --by line perf.data debug/
   ./app 2>&1 | symdrop - app.debug       print a backtrace with names and lines`,
-		Version:           version,
+		Version:           version(debug.ReadBuildInfo()),
 		Args:              needFiles,
 		RunE:              c.run,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},

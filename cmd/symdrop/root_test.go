@@ -161,11 +161,6 @@ func TestAnUnusedListingIsPointedOut(t *testing.T) {
 	}
 }
 
-func TestVersionIsThePackages(t *testing.T) {
-	npm := decoded[struct{ Version string }](t, contentOf(t, filepath.Join(fixture.Root(t), "package.json")))
-	symdrop(t, "", "--version").expect(t, 0, "symdrop version "+npm.Version+"\n")
-}
-
 func TestAGuessIsToldForAnAddressWithNoSamples(t *testing.T) {
 	const run = `{"format":"cog-profile","version":1,"arch":"x64","wordSize":8,"samples":[["0x10",1]],
 		"modules":[{"name":"/opt/demo","address":"0x1000","size":"0x2000"}]}`
