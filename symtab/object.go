@@ -36,6 +36,9 @@ type Object struct {
 	// Attach is set for a source that is tied to one run and not to one build, such as a JIT map.
 	// It returns nothing for an address space that the source does not describe.
 	Attach func(Run) ([]Placement, error)
+	// PID is set for a source that attaches to that process alone. Where a process has such a source,
+	// those of other processes are not asked.
+	PID int
 	// Describe adds what is particular to the format to a file's description. It may be nil.
 	Describe func() (Description, error)
 
@@ -86,7 +89,7 @@ type Run struct {
 	Mappings []Mapping
 	// Addresses are the distinct addresses that no module of the recording explains, ascending.
 	Addresses []uint64
-	// Peers are all the objects that attach, this one included.
+	// Peers are all the objects that are asked about this space, this one included.
 	Peers    []*Object
 	Settings input.Settings
 	// Note tells the user of an inference or a doubt.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
-	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -37,15 +36,21 @@ func (r *resolver) attach() {
 			frames[frame.Space] = append(frames[frame.Space], profile.FrameID(id))
 		}
 	}
-	heard := map[*object]bool{}
+	heard, byPID := map[*object]bool{}, map[int][]*object{}
+	for _, o := range sources {
+		byPID[o.PID] = append(byPID[o.PID], o)
+	}
 	for id := 1; id < len(frames); id++ {
-		space := profile.SpaceID(id)
-		placements, refusals := r.offer(sources, space, frames[id], heard)
+		space, asked := profile.SpaceID(id), sources
+		if pid := r.P.Spaces[id].PID; pid != 0 && len(byPID[pid]) > 0 {
+			asked = richestFirst(slices.Concat(byPID[pid], byPID[0]))
+		}
+		placements, refusals := r.offer(asked, space, frames[id], heard)
 		// A memory map tells the other sources more than the recording did, so they are asked again.
 		if maps := keep(placements, func(p placement) bool { return p.Table == nil }); len(maps) > 0 {
 			r.applyMappings(maps)
 			unexplained := keep(frames[id], func(id profile.FrameID) bool { return r.P.Frames[id].Kind == profile.ProcessAddress })
-			placements, refusals = r.offer(sources, space, unexplained, heard)
+			placements, refusals = r.offer(asked, space, unexplained, heard)
 		}
 		for _, refusal := range refusals {
 			r.Warnf("%s", refusal)
@@ -100,46 +105,6 @@ func (r *resolver) offer(sources []*object, id profile.SpaceID, frames []profile
 		}
 	}
 	return placements, refusals
-}
-
-// applyMappings adds a memory map's lines to their space, and gives frames to the files mapped.
-func (r *resolver) applyMappings(maps []placement) {
-	id := maps[0].space
-	mappings := make([]profile.Mapping, len(maps))
-	for i, p := range maps {
-		mappings[i] = profile.Mapping{Mapping: p.Mapping, Kind: profile.FileOffset}
-		if p.Path != "" && mapsCode(mappings[i]) {
-			mappings[i].Module = r.moduleFor(p.Mapping)
-		}
-	}
-	r.P.Spaces[id].Mappings = slices.Concat(r.P.Spaces[id].Mappings, mappings)
-	for _, frameID := range maps[0].frames {
-		frame := &r.P.Frames[frameID]
-		at := slices.IndexFunc(maps, func(p placement) bool { return p.holds(frame.Address) })
-		if at < 0 || mappings[at].Module == 0 {
-			continue
-		}
-		if mapped := mappings[at].Frame(id, frame.Address); r.unowned(*frame) || frame.Module == mapped.Module {
-			frame.Kind, frame.Address, frame.Module, frame.Space = mapped.Kind, mapped.Address, mapped.Module, 0
-		}
-	}
-}
-
-// unowned reports whether the recording gave a frame to no particular file.
-func (r *resolver) unowned(frame profile.Frame) bool {
-	module := r.P.Modules[frame.Module]
-	return frame.Module == 0 || module.Unnamed || module.NoFile != ""
-}
-
-// moduleFor returns the module that a mapping names, adding it if the recording lacks it.
-func (r *resolver) moduleFor(mapping symtab.Mapping) profile.ModuleID {
-	name := build.BaseName(mapping.Path)
-	for id, module := range r.P.Modules[1:] {
-		if module.Path == mapping.Path || module.Name == name && (name == mapping.Path || module.Path == "") {
-			return profile.ModuleID(id + 1)
-		}
-	}
-	return r.Module(profile.Module{Path: mapping.Path, Start: mapping.Start, End: mapping.End, Offset: mapping.Offset})
 }
 
 // resolvePlaced names, from the placed tables, the frames that no module's own files named.

@@ -2,12 +2,14 @@ package symbolicate
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
 )
 
 // A Result is a resolved profile: every frame has a site and every module a report.
@@ -44,6 +46,7 @@ type resolver struct {
 	// bindings has the tables of the modules that were looked into.
 	bindings   map[profile.ModuleID]*binding
 	placements []placement
+	named      moduleNames
 }
 
 func (s *Session) newResolver(p *profile.Profile) *resolver {
@@ -67,6 +70,7 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 			frame.Resolved = asRecorded(*frame)
 		}
 	}
+	s.archives.Load(r.filesFor(frames))
 	for id := 1; id < len(frames); id++ {
 		if len(frames[id]) > 0 {
 			s.progress("resolving", r.P.Modules[id].Name, id-1, len(frames)-1)
@@ -85,6 +89,22 @@ func (s *Session) resolve(p *profile.Profile) (*Result, error) {
 		return nil, fmt.Errorf("%s: %w", p.Source.Name, err)
 	}
 	return &Result{Profile: resolved, resolver: r}, nil
+}
+
+// filesFor yields the user's files that the modules with frames will use.
+func (r *resolver) filesFor(frames [][]profile.FrameID) iter.Seq[input.File] {
+	return func(yield func(input.File) bool) {
+		for id := 1; id < len(frames); id++ {
+			if len(frames[id]) == 0 {
+				continue
+			}
+			for _, o := range r.session.match(r.P.Modules[id], false).used {
+				if !yield(o.file.source.File) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // asRecorded is what is known of a frame's place with no file at hand.

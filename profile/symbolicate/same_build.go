@@ -14,13 +14,22 @@ func (s *Session) groupByBuild(objects []*object, strangers bool) [][]*object {
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *object) int { return min(len(b.IDs), 1) - min(len(a.IDs), 1) })
 	var builds [][]*object
+	// Files with debug ids of different keys are different builds. That spares comparing each
+	// of a symbol store's thousands of builds with all the others.
+	keys, allHaveDebugIDs := map[string]bool{}, true
 	for _, o := range objects {
-		home := slices.IndexFunc(builds, func(build []*object) bool {
-			if strangers && !shareName(o, build[0]) && o.compareID(build[0].IDs...) != same {
-				return false
-			}
-			return !s.anyIs(different, o, build)
-		})
+		allHaveDebugIDs = allHaveDebugIDs && slices.ContainsFunc(o.IDs, func(id symtab.ID) bool { return !symtab.ID{Debug: id.Debug}.IsZero() })
+		var own []string
+		for _, id := range o.IDs {
+			own = append(own, idKeys(id)...)
+		}
+		home := -1
+		if !allHaveDebugIDs || slices.ContainsFunc(own, func(key string) bool { return keys[key] }) {
+			home = slices.IndexFunc(builds, func(build []*object) bool { return s.belongsTo(o, build, strangers) })
+		}
+		for _, key := range own {
+			keys[key] = true
+		}
 		if home < 0 {
 			builds = append(builds, []*object{o})
 		} else {
@@ -28,6 +37,13 @@ func (s *Session) groupByBuild(objects []*object, strangers bool) [][]*object {
 		}
 	}
 	return builds
+}
+
+func (s *Session) belongsTo(o *object, build []*object, strangers bool) bool {
+	if strangers && !shareName(o, build[0]) && o.compareID(build[0].IDs...) != same {
+		return false
+	}
+	return !s.anyIs(different, o, build)
 }
 
 func shareName(a, b *object) bool {

@@ -26,7 +26,7 @@ function leastCost(workload, count, rounds) {
     const { args, stdin, check } = workload.make(count, dir);
     const stdout = join(cacheDir("bench"), "growth.json");
     const command = [symdrop, ...args, "--json", "--no-system"];
-    const costs = Array.from({ length: rounds }, () => measureCommand(command, { stdin, stdout, cpu: true }));
+    const costs = Array.from({ length: rounds }, () => measureCommand(command, { stdin, stdout }));
     check(readFileSync(stdout, "utf8"));
     return {
       seconds: Math.min(...costs.map((cost) => cost.seconds)),
@@ -41,7 +41,7 @@ function leastCost(workload, count, rounds) {
 
 export default function () {
   execFileSync("go", ["build", "-o", symdrop, "./cmd/symdrop"], { cwd: root, stdio: "inherit" });
-  const rows = [["synthetic input", "1x is", "CPU s, 1x", "10x", "ratio", "peak MB, 1x", "10x", "ratio"]];
+  const rows = [["synthetic input", "1x is", "s, 1x", "10x", "ratio", "peak MB, 1x", "10x", "ratio"]];
   const steep = [];
   for (const workload of [...profiles, ...crashes, ...listings, ...binaries, ...shapes]) {
     const { name, count, unit, tools = [] } = workload;
@@ -54,7 +54,7 @@ export default function () {
     const [small, large] = [leastCost(workload, count, 3), leastCost(workload, 10 * count, 1)];
     const [time, memory] = [large.seconds / small.seconds, large.megabytes / small.megabytes];
     if (Math.max(time, memory) > mostGrowth) steep.push(name);
-    const seconds = [small.seconds.toFixed(2), large.seconds.toFixed(2), time.toFixed(1)];
+    const seconds = [small.seconds.toFixed(3), large.seconds.toFixed(3), time.toFixed(1)];
     const megabytes = [small.megabytes.toFixed(0), large.megabytes.toFixed(0), memory.toFixed(1)];
     rows.push([name, `${count.toLocaleString("en")} ${unit}`, ...seconds, ...megabytes]);
   }

@@ -7,18 +7,18 @@ import { cacheDir, findProgram } from "./paths.js";
 /** @typedef {{seconds: number, megabytes: number}} Cost */
 
 /**
- * Runs a command once, and returns its wall time, or with cpu its CPU time, and its peak resident memory.
+ * Runs a command once, and returns its wall time and its peak resident memory.
  * @param {string[]} command
- * @param {{stdin?: string, stdout?: string, cpu?: boolean}} [options] stdin and stdout are paths
+ * @param {{stdin?: string, stdout?: string}} [files] paths to read from and write to
  * @returns {Cost}
  */
-export function measureCommand(command, { stdin = devNull, stdout = devNull, cpu = false } = {}) {
+export function measureCommand(command, { stdin = devNull, stdout = devNull } = {}) {
   const time = findProgram("gtime", "time");
   if (!time) throw new Error("Measuring memory needs GNU time: apt-get install time");
   const report = join(cacheDir("bench"), "peak-memory");
   const [input, output] = [openSync(stdin, "r"), openSync(stdout, "w")];
   const start = performance.now();
-  const run = spawnSync(time, ["-f", "%M %U %S", "-o", report, ...command], {
+  const run = spawnSync(time, ["-f", "%M", "-o", report, ...command], {
     stdio: [input, output, "pipe"],
     maxBuffer: 2 ** 28,
   });
@@ -26,8 +26,7 @@ export function measureCommand(command, { stdin = devNull, stdout = devNull, cpu
   closeSync(input);
   closeSync(output);
   if (run.status !== 0) throw new Error(`${command.join(" ")} failed:\n${run.stderr}`);
-  const [kibibytes = 0, user = 0, system = 0] = readFileSync(report, "utf8").split(" ").map(Number);
-  return { seconds: cpu ? user + system : seconds, megabytes: (kibibytes * 1024) / 1e6 };
+  return { seconds, megabytes: (Number(readFileSync(report, "utf8")) * 1024) / 1e6 };
 }
 
 /** @param {number[]} values */

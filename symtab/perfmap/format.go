@@ -51,9 +51,11 @@ func parseLine(line []byte) (start, size uint64, name []byte, ok bool) {
 
 func read(f input.File) ([]*symtab.Object, error) {
 	load := sync.OnceValues(func() (*codeMap, error) { return readMap(f) })
+	pid := pidOf(f)
 	return []*symtab.Object{{
 		Names:  []string{f.Base()},
 		Detail: symtab.Functions,
+		PID:    pid,
 		Open: func(companions symtab.Companions) (symtab.Table, error) {
 			m, err := load()
 			if err != nil {
@@ -64,24 +66,23 @@ func read(f input.File) ([]*symtab.Object, error) {
 			}
 			return m.index, nil
 		},
-		Attach: func(run symtab.Run) ([]symtab.Placement, error) { return attach(f, load, run) },
+		Attach: func(run symtab.Run) ([]symtab.Placement, error) { return attach(f, pid, load, run) },
 		Describe: func() (symtab.Description, error) {
 			m, err := load()
 			if err != nil {
 				return symtab.Description{}, err
 			}
 			return symtab.Description{Facts: []symtab.Fact{
-				{Name: "process", Value: pidOf(f)}, {Name: "functions", Value: m.lines}, {Name: "overwritten", Value: m.clashes},
+				{Name: "process", Value: pid}, {Name: "functions", Value: m.lines}, {Name: "overwritten", Value: m.clashes},
 			}}, nil
 		},
 	}}, nil
 }
 
-func attach(f input.File, load func() (*codeMap, error), run symtab.Run) ([]symtab.Placement, error) {
-	pid := pidOf(f)
+func attach(f input.File, pid int, load func() (*codeMap, error), run symtab.Run) ([]symtab.Placement, error) {
 	isOwn := pid != 0 && pid == run.PID
-	hasOwn := slices.ContainsFunc(run.Peers, func(peer *symtab.Object) bool { return run.PID != 0 && pidOf(peer.File) == run.PID })
-	if run.Space != "" || hasOwn && !isOwn {
+	yields := pid == 0 && run.PID != 0 && slices.ContainsFunc(run.Peers, func(peer *symtab.Object) bool { return peer.PID == run.PID })
+	if run.Space != "" || yields {
 		return nil, nil
 	}
 	m, err := load()

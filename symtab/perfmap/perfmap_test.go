@@ -86,6 +86,16 @@ func TestAnotherProcessesMapIsNotUsed(t *testing.T) {
 	}
 }
 
+func TestAProcessesOwnMapSilencesTheOthers(t *testing.T) {
+	own := fixture.Bytes(t, "node-jit/perf-13308.map")
+	result := drop.Resolve(t, nil, fixture.File(t, "node-jit/perf.data"),
+		input.Bytes("perf-13308.map", own), input.Bytes("perf-1.map", own), input.Bytes("jit.txt", own))
+	tabletest.Equal(t, "files", strings.Join(drop.Report(t, result, "perf-13308.map").Files, " "), "perf-13308.map")
+	if warnings := strings.Join(result.Warnings, "\n"); strings.Contains(warnings, "rename") {
+		t.Error(warnings)
+	}
+}
+
 func TestMapWithNoProcessIsAGuess(t *testing.T) {
 	for name, want := range map[string]string{"perf-13308.map": "matched", "jit.txt": "guessed"} {
 		result := drop.Resolve(t, nil, fixture.File(t, "node-jit/perf.data"), input.Bytes(name, fixture.Bytes(t, "node-jit/perf-13308.map")))

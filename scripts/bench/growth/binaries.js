@@ -55,7 +55,7 @@ function linked(name, { compile, link, afterwards, file }) {
 
 /** The functions are in assembly, which builds many times faster than Go. */
 function strippedGo(/** @type {number} */ count, /** @type {string} */ dir) {
-  save(dir, "go.mod", "module work\ngo 1.20\n");
+  save(dir, "go.mod", "module example.com/work\ngo 1.20\n");
   save(dir, "main.go", "package main\nfunc all()\nfunc main() { all() }\n");
   const functions = lines(count, (i) => `TEXT ·work${i}(SB),4,$0\nMOVL $${i}, AX\nRET`);
   save(dir, "work.s", `${functions}TEXT ·all(SB),$8\n${lines(count, (i) => `CALL ·work${i}(SB)`)}RET\n`);

@@ -57,6 +57,8 @@ type Walker struct {
 	unpacked       int64
 	spare          []*member
 	spareBytes     int64
+	// inSequence holds the members that can only be reached through all that comes before them.
+	inSequence []tarEntry
 }
 
 // Walk calls visit for each regular file in an archive, named ARCHIVE/PATH. visit may call Walk

@@ -134,6 +134,40 @@ func TestOnlyMembersThatAreReadAreKept(t *testing.T) {
 	}
 }
 
+type countedFile struct {
+	io.ReaderAt
+	read int
+}
+
+func (c *countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	c.read += len(p)
+	return c.ReaderAt.ReadAt(p, offset)
+}
+
+func TestLoadingTakesOnePass(t *testing.T) {
+	files := tree{}
+	for i := range 50 {
+		files[fmt.Sprint(i)] = fmt.Sprint("content ", i)
+	}
+	f := input.Bytes("x.tar.gz", compress("gz", tarOf(files)))
+	counted := &countedFile{ReaderAt: f.ReaderAt}
+	f.ReaderAt = counted
+	var w Walker
+	members := must(list(&w, f))
+	w.Trim()
+	counted.read = 0
+	unwanted := members[7]
+	members = slices.Delete(members, 7, 8)
+	w.Load(slices.Values(members))
+	delete(files, strings.TrimPrefix(unwanted.Name, "x.tar.gz/"))
+	if got := must(readAll(members, "x.tar.gz/")); !maps.Equal(got, files) || unwanted.ReaderAt.(*member).data != nil {
+		t.Errorf("got %v", got)
+	}
+	if counted.read >= 2*int(f.Size) {
+		t.Errorf("%d bytes were read of an archive of %d", counted.read, f.Size)
+	}
+}
+
 func TestNesting(t *testing.T) {
 	data := []byte("innermost")
 	for depth := 1; depth <= maxNesting+1; depth++ {

@@ -73,7 +73,8 @@ func walkTar(w *Walker, f input.File, visit visitor) error {
 		if !compressed && !isSparse(entry) {
 			err = visit(entry.Name, entry.Size, io.NewSectionReader(f, offset, entry.Size))
 		} else {
-			m := &member{size: entry.Size, stream: entries, open: func() (io.Reader, error) { return openEntry(f, number) }}
+			m := &member{size: entry.Size, stream: entries, open: func() (io.Reader, error) { return rewind(&f).advance(number) }}
+			w.inSequence = append(w.inSequence, tarEntry{m, &f, number})
 			err = visit(entry.Name, entry.Size, m)
 			w.visited(m, true)
 		}
@@ -81,17 +82,6 @@ func walkTar(w *Walker, f input.File, visit visitor) error {
 			return err
 		}
 	}
-}
-
-// openEntry reads a tar file again, up to the entry with this number.
-func openEntry(f input.File, number int) (io.Reader, error) {
-	entries := tar.NewReader(f.Stream())
-	for range number {
-		if _, err := entries.Next(); err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return nil, noEOF(err)
-		}
-	}
-	return entries, nil
 }
 
 // isSparse tells a member whose bytes do not lie in a row, and so cannot be read by offset.
