@@ -38,18 +38,20 @@ func splitAddresses(text string) (words []string, named string) {
 	return words, named
 }
 
-// sniffAddresses allows one line above the list and one below, for a prompt or a title, and wants the
+// sniffAddresses allows two lines above the list and one below, for a prompt or a title, and wants the
 // numbers to be hex beyond doubt.
 func sniffAddresses(head input.Head) bool {
-	const shortestBare = 4
-	first, ended, hex := true, false, false
+	const shortestBare, mostAbove = 4, 2
+	above, ended, hex := 0, false, false
 	for raw := range head.Lines() {
 		text := strings.TrimSpace(string(raw))
 		words, _ := splitAddresses(text)
 		if ended {
 			return false
 		}
-		if len(words) == 0 && !first && text[0] != '#' {
+		if above++; len(words) > 0 {
+			above = mostAbove
+		} else if above > mostAbove && text[0] != '#' {
 			_, isLoad := parseLoadAddress(text)
 			if ended = !isLoad; ended && !isPrompt(text) && !strings.EqualFold(text, "0x") {
 				return false
@@ -61,7 +63,6 @@ func sniffAddresses(head input.Head) bool {
 			}
 			hex = hex || isSurelyHex(word)
 		}
-		first = false
 	}
 	return hex && mayBeLog(head)
 }

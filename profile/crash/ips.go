@@ -181,6 +181,6 @@ func (r *ipsReader) findImage(f *frame) {
 		f.module = r.images[f.number]
 		f.pc = f.module.Start + f.address
 	default:
-		f.module = profile.Module{Path: "image " + strconv.Itoa(f.number), NoFile: "the report does not list this image"}
+		f.module = profile.Module{Path: "image " + strconv.Itoa(f.number), NoFile: "The report does not list this image."}
 	}
 }

@@ -186,6 +186,7 @@ func TestSniff(t *testing.T) {
 		{"crash_test.go", frame, nil},
 		{"dump.txt", "buffer[0x10]\nvalue at [0x7ffd0000] is 3\n#0  0x0000555555555131 in main () at a.c:3\n", nil},
 		{"list", "$ cat list\n0x401000\n0x401020\n", &crash.AddressesFormat},
+		{"typed", "$ cd logs\n$ cat list\n0x401000\n", &crash.AddressesFormat},
 		{"pasted", "$ cat list\n0x401000\n0x401020\nme@host:~$ ", &crash.AddressesFormat},
 		{"static.log", "crashed\nbacktrace:\n[0x401000]\n[0x401020]\n[0x401040]\nAborted\n", &crash.LogFormat},
 		{"heap.log", "started\nfreed [0x401000]\nfreed [0x401020]\nfreed [0x401040]\n", nil},

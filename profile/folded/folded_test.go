@@ -23,6 +23,22 @@ func TestReadAndWrite(t *testing.T) {
 	readtest.Refuses(t, folded.Format, strings.Repeat("a;", 65_537)+" 1\n", "65,536")
 }
 
+func TestACommandThatEndsInANumberIsNoStack(t *testing.T) {
+	for _, prompt := range []string{
+		"$ ", "# ", "% ", "ann@box:~/x$ ", "[ann@box x]$ ", "ann@mac x % ", "(venv) ~/x $ ", "bash-5.2$ ", `PS C:\x> `, `C:\x>`,
+	} {
+		p := readtest.Text(t, prompt+"py-spy record --pid 4242\nmain;run 7\n")
+		if p.Total(0) != 7 || !strings.Contains(drop.Said(p), "line 1") {
+			t.Errorf("after %q: total %d, warnings %q", prompt, p.Total(0), p.Warnings)
+		}
+	}
+	for _, root := range []string{"$", "<module> (a.py:1)", "operator> (int)", "memcpy@plt", "$ (jquery.js);f"} {
+		if p := readtest.Text(t, root+" 3\nmain;run 7\n"); p.Total(0) != 10 {
+			t.Errorf("with %q the total is %d", root, p.Total(0))
+		}
+	}
+}
+
 func TestLinkageNamesAreDemangled(t *testing.T) {
 	if got := string(drop.Export(t, readtest.Text(t, "main;_ZN1a1fEv 2\n"), "folded")); got != "main;a::f() 2\n" {
 		t.Errorf("got %q", got)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -30,6 +32,9 @@ func cutCount(line []byte) (stack, count []byte, ok bool) {
 	return stack, count, len(whole) > 0 && isDigits(whole) && isDigits(fraction)
 }
 
+// command is a shell's prompt and what was typed there, which may well end in a number.
+var command = regexp.MustCompile(`^(\(\S+\) )?([$#%❯➜]|\S+@\S+( \S+)? ?[$#%]|\[\S+@.*\][$#]|[~/]\S* ?[$#%]|\w*sh-[\d.]+[$#]|PS .*>) +\S|^[A-Z]:\\[^;]*>\S`)
+
 func isDigits(text []byte) bool {
 	return !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 })
 }
@@ -41,7 +46,7 @@ func isNested(stack []byte) bool {
 }
 
 func sniff(head input.Head) bool {
-	named := slices.Contains(extensions, path.Ext(head.File.Base()))
+	named := slices.Contains(extensions, strings.ToLower(path.Ext(head.File.Base())))
 	var stacks, nested, above, stray int
 	var last []byte
 	for line := range head.Lines() {
@@ -100,6 +105,8 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 			weight, ok = r.weight(count)
 		}
 		switch {
+		case ok && len(r.P.Samples.Stack) == 0 && !isNested(stack) && command.Match(stack):
+			r.Warnf("line %d was taken for a command or a comment, and not for a stack with its count", lines.Number())
 		case ok:
 			r.Sample(r.stack(stack), thread, weight)
 			if twoCounts {

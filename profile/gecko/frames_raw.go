@@ -92,7 +92,7 @@ func (r *rawFrames) site(text string, row int, frame profile.Frame) profile.Site
 func (r *rawFrames) module(library string) profile.ModuleID {
 	id, ok := r.space.named[library]
 	if !ok {
-		id = r.im.Module(profile.Module{Path: library, NoFile: "the profile has its names, and no addresses"})
+		id = r.im.Module(profile.Module{Path: library, NoFile: "The profile has its names, and no addresses."})
 		r.space.named[library] = id
 	}
 	return id

@@ -68,7 +68,7 @@ func flatten(p *profile.Profile) (*document, error) {
 	for id, module := range p.Modules {
 		// Neither a way to place addresses nor the spans of crash text can be stored.
 		if module.NoFile == "" && (module.Place != nil || p.Reprint != nil) {
-			module.NoFile = "its names are those that the report was saved with"
+			module.NoFile = "Its names are those that the report was saved with."
 		}
 		d.Modules[id] = module
 		d.addLists(profile.ModuleID(id), module)

@@ -73,6 +73,8 @@ func nameKey(name string) string {
 	switch lower := strings.ToLower(name); path.Ext(lower) {
 	case ".dll", ".exe", ".pdb", ".sys":
 		return lower
+	case ".txt":
+		return strings.TrimSuffix(name, path.Ext(name)) + ".txt"
 	}
 	return name
 }

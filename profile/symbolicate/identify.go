@@ -172,7 +172,10 @@ func (f *file) explain(err error) string {
 		seemed = fmt.Sprintf("it looks like %s %s, but cannot be read", article(f.Format), f.Format)
 	}
 	if errors.Is(err, input.ErrLimit) {
-		advice = "Give a smaller file, such as a shorter recording"
+		advice = "Give a smaller file"
+		if f.reader != nil {
+			advice += ", such as a shorter recording"
+		}
 	}
 	return fmt.Sprintf("%s: %s. %s.", seemed, strings.TrimSuffix(err.Error(), "."), advice)
 }

@@ -69,21 +69,23 @@ func (e *readError) Unwrap() error { return e.cause }
 // watch returns f such that reading it reports progress.
 func (s *Session) watch(f *file) input.File {
 	watched := f.source.File
-	watched.ReaderAt = &watchedReader{ReaderAt: watched.ReaderAt, report: func(done int64) {
+	watched.ReaderAt = &watchedReader{ReaderAt: watched.ReaderAt, size: f.Size, report: func(done int64) {
 		s.progress("reading", f.Name, int(min(done, f.Size)), int(f.Size))
 	}}
 	return watched
 }
 
-// watchedReader reports each further few megabytes that are read.
+// watchedReader reports how far the reading of a file has come.
 type watchedReader struct {
 	io.ReaderAt
+	size   int64
 	read   atomic.Int64
 	report func(done int64)
 }
 
 func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
-	const step = 4 << 20
+	// A small file may unpack to gigabytes, so its steps are smaller.
+	step := min(4<<20, max(w.size/100, 256<<10))
 	n, err := w.ReaderAt.ReadAt(p, offset)
 	if done := w.read.Add(int64(n)); done == int64(n) || done/step != (done-int64(n))/step {
 		w.report(done)

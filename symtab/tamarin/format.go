@@ -36,9 +36,9 @@ const (
 func parseLine(text []byte) (kind int, pointer uint64, name []byte, ok bool) {
 	word, rest, _ := bytes.Cut(text, []byte{'\t'})
 	digits, name, _ := bytes.Cut(rest, []byte{'\t'})
-	kind = slices.Index(kinds[:], string(word))
+	kind = slices.Index(kinds[:], string(bytes.ToLower(word)))
 	pointer, ok = input.Hex(digits)
-	return kind, pointer, bytes.TrimRight(name, "\t"), ok && kind >= 0
+	return kind, pointer, bytes.TrimRight(name, "\t \r"), ok && kind >= 0
 }
 
 func sniff(head input.Head) bool {

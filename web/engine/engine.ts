@@ -27,7 +27,7 @@ export interface Inputs<Content> {
 export interface Watch {
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
-  onUnreadable?: (file: number, reason: string) => void;
+  onUnreadable?: (name: string, reason: string) => void;
 }
 
 /** The worker died. `lastRead` is the id of the file that it read last. */
@@ -65,7 +65,7 @@ export class Engine<Content> {
     const answer = this.#queue.then(async () => {
       watch.signal?.throwIfAborted();
       await this.#bringUpTo(inputs, watch);
-      return this.#send({ request: JSON.stringify(query) }, watch);
+      return this.#send({ request: JSON.stringify(query) }, inputs, watch);
     });
     this.#queue = answer.catch(() => {});
     return watch.signal ? untilAborted(answer, watch.signal) : answer;
@@ -106,7 +106,7 @@ export class Engine<Content> {
     if (added.length + change.settings.length + change.assignments.length === 0) return;
     const contents = new Map(added.map((file) => [file.id, file.content]));
     try {
-      await this.#send({ request: JSON.stringify(change), contents }, watch);
+      await this.#send({ request: JSON.stringify(change), contents }, inputs, watch);
     } catch (error) {
       this.#discard(); // It holds some unknown part of the change.
       throw error;
@@ -114,9 +114,10 @@ export class Engine<Content> {
     this.#held = inputs;
   }
 
-  async #send(message: ToWorker<Content>, { signal, onProgress, onUnreadable }: Watch) {
+  async #send(message: ToWorker<Content>, { files }: Inputs<Content>, { signal, onProgress, onUnreadable }: Watch) {
     signal?.throwIfAborted();
     const port = this.#port as Port<Content>;
+    const nameOf = (id: number) => files.find((file) => file.id === id)?.name ?? "A file";
     let abort = () => {};
     try {
       return await new Promise<Uint8Array<ArrayBuffer>[]>((resolve, reject) => {
@@ -129,7 +130,7 @@ export class Engine<Content> {
         signal?.addEventListener("abort", abort);
         port.listen((reply) => {
           if ("progress" in reply) onProgress?.(reply.progress);
-          else if ("unreadable" in reply) onUnreadable?.(reply.unreadable, reply.reason);
+          else if ("unreadable" in reply) onUnreadable?.(nameOf(reply.unreadable), reply.reason);
           else if ("crash" in reply) giveUp(new Crash(reply.crash, reply.lastRead));
           else if ("refusal" in reply.outcome) reject(new Error(reply.outcome.refusal));
           else resolve(reply.outcome.chunks);

@@ -53,7 +53,14 @@ export type Query =
 /** The answers that are JSON. Those to `view` and `export` are bytes. */
 export interface Answers {
   files: { files: FileReport[]; profiles: string[] };
-  summary: { format: string; warnings: string[]; metrics: string[]; modules: ModuleReport[]; exports: Export[] };
+  summary: {
+    format: string;
+    warnings: string[];
+    metrics: string[];
+    modules: ModuleReport[];
+    exports: Export[];
+    damaged: boolean;
+  };
   top: Ranking;
   symbols: Page<SymbolRow>;
   at: Place[];

@@ -4,12 +4,14 @@ import type { Export, FileReport } from "../engine/protocol.ts";
 import { decodeProfile } from "../viewer/model/decode.ts";
 import type { Profile } from "../viewer/model/profile.ts";
 import { type Choices, type GivenFile, inputsFor, isForEngine, leavingOut, noChoices } from "./choices.ts";
-import { describeError, describeFiles, type Message } from "./messages.ts";
+import { describeError, describeFiles, isProblem, type Message } from "./messages.ts";
 
 export interface Opened {
   name: string;
   profile: Profile;
   exports: Export[];
+  /** Resolving it showed damage in a symbol file. */
+  damaged: boolean;
 }
 
 export interface Outcome {
@@ -73,7 +75,7 @@ async function compute(wanted: Choices, step: Step): Promise<Outcome> {
   const listFiles = async (profile: string) =>
     (await engine.ask(inputsFor(wanted, profile), { op: "files" }, step)).files;
   let reports = await listFiles(wanted.profile);
-  const fresh = freshReports(reports, wanted, before);
+  let fresh = freshReports(reports, wanted, before);
   const name = profileToOpen(wanted, reports, fresh, before);
 
   let open = await tryOpening(wanted, name, step);
@@ -87,6 +89,12 @@ async function compute(wanted: Choices, step: Step): Promise<Outcome> {
   const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
   const baseline = (await tryOpening(wanted, baselineName, step)) ?? kept;
 
+  if (open?.damaged || baseline?.damaged) {
+    reports = await listFiles(open?.name ?? name);
+    const told = new Set(before.reports.filter(isProblem).map((report) => report.name));
+    const others = reports.filter((report) => report.kind === "symbols" && isProblem(report) && !told.has(report.name));
+    fresh = [...new Set([...freshReports(reports, wanted, before), ...others])];
+  }
   for (const message of describeFiles(fresh, open?.name)) step.tell(message);
   const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "" };
   return { choices, reports, open, baseline };
@@ -115,8 +123,8 @@ async function tryOpening(choices: Choices, name: string, step: Step): Promise<O
   const inputs = inputsFor(choices, name);
   try {
     const columns = await step.engine.read(inputs, { op: "view", profile: name }, step);
-    const { exports } = await step.engine.ask(inputs, { op: "summary", profile: name }, step);
-    return { name, profile: decodeProfile(join(columns)), exports };
+    const { exports, damaged } = await step.engine.ask(inputs, { op: "summary", profile: name }, step);
+    return { name, profile: decodeProfile(join(columns)), exports, damaged };
   } catch (error) {
     if (error instanceof Crash || step.signal?.aborted) throw error;
     step.tell(describeError(error));

@@ -54,7 +54,7 @@ function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
     for (const other of rejected) {
       const details: Partial<Record<Status, string>> = {
         ambiguous: `one of several builds of ${name}`,
-        mismatch: `its id is ${other.id}, but ${name} has ${id}`,
+        mismatch: other.id && id ? `its id is ${other.id}, but ${name} has ${id}` : `another build of ${name}`,
       };
       const detail = details[status];
       uses.set(

@@ -62,7 +62,7 @@ export class Workspace {
   }
 
   ask<Op extends keyof Answers>(query: Query & { op: Op }): Promise<Answers[Op]> {
-    return this.#run((step) => this.#engine.ask<Op>(this.#inputs(), query, step));
+    return this.#question((step) => this.#engine.ask<Op>(this.#inputs(), query, step));
   }
 
   /** Gives nothing if the export failed, which the page then says. */
@@ -70,7 +70,7 @@ export class Workspace {
     const gzip = fileName.endsWith(".gz");
     try {
       const query = { op: "export", profile, format, metric, gzip } as const;
-      const chunks = await this.#run((step) => this.#engine.read(this.#inputs(), query, step));
+      const chunks = await this.#question((step) => this.#engine.read(this.#inputs(), query, step));
       return new Blob(chunks, { type: gzip ? "application/gzip" : mediaType });
     } catch (error) {
       this.#report(error);
@@ -85,6 +85,21 @@ export class Workspace {
 
   dismiss(message: Message): void {
     this.#set({ messages: this.state.messages.filter((other) => other !== message) });
+  }
+
+  /** An engine that was started again reads the files again. If one has gone, its answers no longer fit the page. */
+  #question<T>(work: (step: Step) => Promise<T>): Promise<T> {
+    return this.#run(async (step) => {
+      let lost = false;
+      const onUnreadable: Step["onUnreadable"] = (name, reason) => {
+        lost = true;
+        step.onUnreadable?.(name, reason);
+      };
+      const answer = await work({ ...step, onUnreadable });
+      if (!lost) return answer;
+      this.change((choices) => choices);
+      throw new Error("That step was left undone, and the page now shows what the other files give.");
+    });
   }
 
   #inputs() {
@@ -110,10 +125,7 @@ export class Workspace {
         signal,
         tell: (message) => this.#tell(message),
         onProgress: (progress) => this.#set({ progress }),
-        onUnreadable: (id, reason) => {
-          const file = this.state.choices.files.find((file) => file.id === id);
-          if (file) this.#tell({ tone: "bad", text: `${file.name}: ${reason}.` });
-        },
+        onUnreadable: (name, reason) => this.#tell({ tone: "bad", text: `${name}: ${reason}.` }),
       }),
     );
     const end = () => this.#set({ pending: this.state.pending - 1, ended: this.state.ended + 1, progress: undefined });

@@ -1,12 +1,12 @@
 // Huge, fatal, slow and changing files. Each must leave the open profile where it was.
 import assert from "node:assert/strict";
-import { appendFileSync, closeSync, openSync, truncateSync, writeFileSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, rmSync, truncateSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { dropFiles, launchChromium } from "../../scripts/lib/chromium.js";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
-import { download, drop, messages, openPage, scratch, showTab } from "./helpers.js";
+import { download, drop, messages, openPage, scratch, settled, showTab, written } from "./helpers.js";
 import { copy, press, samply, selfCount, total, verdicts } from "./page-helpers.js";
 
 const libgeom = "program/debug/gcc/libgeom.so.debug";
@@ -61,12 +61,16 @@ test("an engine that runs out of memory starts again with the other files", asyn
   });
 });
 
+async function cancelLongRead(page, dir) {
+  await dropFiles(page, [writeInflating(join(dir, "long.folded.gz"), "", "main;a;b;c;de 1\n", 3000)]);
+  await page.getByText("Reading long.folded.gz").waitFor();
+  await press(page, "Cancel");
+}
+
 test("cancelling stops the reading, and keeps the files", async (t) => {
   const page = await openPage(t);
   await drop(page, samply, libgeom);
-  await dropFiles(page, [writeInflating(join(scratch(t), "long.folded.gz"), "", "main;a;b;c;de 1\n", 3000)]);
-  await page.getByText("Reading long.folded.gz").waitFor();
-  await press(page, "Cancel");
+  await cancelLongRead(page, scratch(t));
   assert.match((await messages(page)).join(), /^Cancelled/);
   assert.equal(await total(page), "574 samples");
   assert.equal((await verdicts(page))["long.folded.gz"], "left out");
@@ -90,4 +94,31 @@ test("a file that changes after the drop is named, and its new version takes its
   await drop(page, profile);
   assert.deepEqual(await messages(page), []);
   assert.deepEqual(await verdicts(page), { "profile.json.gz": "open", "libgeom.so.debug": "matched" });
+});
+
+test("a download never lacks names that the page shows", async (t) => {
+  const page = await openPage(t);
+  const dir = scratch(t);
+  const symbols = copy(libgeom, dir, "libgeom.so.debug");
+  await drop(page, samply, symbols);
+  await cancelLongRead(page, dir);
+  rmSync(symbols);
+
+  await page.getByRole("button", { name: "Download" }).click();
+  await settled(page, () => page.getByRole("menuitem", { name: /^Folded/ }).click());
+  const [file, step] = (await messages(page)).slice(-2);
+  assert.match(file, /^libgeom\.so\.debug: .*add it again/);
+  assert.match(step, /left undone/);
+  await showTab(page, "Hot spots");
+  assert.doesNotMatch(await page.locator(".workspace").innerText(), /geom::potential/);
+});
+
+test("damage that shows only when a symbol file is used is announced", async (t) => {
+  const page = await openPage(t);
+  const elf = Buffer.from(corpusBytes(libgeom));
+  // The first unit of .debug_info has this header after its length: DWARF 5, a compile unit, 8-byte addresses.
+  elf[elf.indexOf(Buffer.from([5, 0, 1, 8, 0, 0, 0, 0]))] = 9;
+  await drop(page, samply, written(t, "libgeom.so.debug", elf));
+  assert.match((await messages(page)).join(), /^libgeom\.so\.debug: not all of it can be read.*DWARF version 9/);
+  assert.equal((await verdicts(page))["libgeom.so.debug"], "damaged");
 });

@@ -95,7 +95,7 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 }
 
 func TestAddressesKeepAllTheirBits(t *testing.T) {
-	for text, want := range map[string]uint64{"18446744073699065857": 0xffffffffff600001, "-4096": 0xfffffffffffff000, "4096.0": 4096, "null": 0} {
+	for text, want := range map[string]uint64{"18446744073699065857": 0xffffffffff600001, "-4096": 0xfffffffffffff000, "4096.0": 4096, "null": 0, `"4096"`: 4096, `"x"`: 0} {
 		if got := Bytes([]byte(text + " ")).Uint(); got != want {
 			t.Errorf("%s is %#x, want %#x", text, got, want)
 		}

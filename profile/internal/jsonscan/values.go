@@ -153,19 +153,18 @@ func (s *Scanner) Int() int64 {
 	return 0
 }
 
-// Uint returns the next number with all of its 64 bits, or 0. A negative one wraps around, since
-// some producers print addresses as signed.
+// Uint returns the next number, even in quotes, with all of its 64 bits, or 0. A negative one wraps
+// around, since some producers print addresses as signed.
 func (s *Scanner) Uint() uint64 {
-	if c := s.Peek(); c != '-' && c-'0' > 9 {
-		s.Skip()
-		return 0
-	}
-	word := s.word()
+	quoted, word := s.Peek() == '"', s.Scalar()
 	if value, err := strconv.ParseUint(string(word), 10, 64); err == nil {
 		return value
 	}
 	if value, err := strconv.ParseInt(string(word), 10, 64); err == nil {
 		return uint64(value)
+	}
+	if quoted {
+		return 0
 	}
 	if value := s.parse(word); value >= 0 && value < math.MaxUint64 {
 		return uint64(value)

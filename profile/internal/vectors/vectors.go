@@ -12,7 +12,7 @@ const Name = "[vectors]"
 
 // Attach gives the page's module its symbols. Its frames must be process addresses.
 func Attach(m *profile.Module) {
-	m.NoFile = "the kernel's helper page has fixed addresses"
+	m.NoFile = "The kernel's helper page has fixed addresses."
 	m.Place = func([]symtab.Table, func(string)) symtab.Table { return table() }
 }
 

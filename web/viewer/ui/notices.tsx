@@ -11,7 +11,7 @@ const SAYINGS: Record<Status, string> = {
   mismatch: "Symbols of another build, not used:",
   ambiguous: "Several builds fit, none used:",
   missing: "No symbols:",
-  guessed: "Matched by name only:",
+  guessed: "No id proves the symbols of:",
   matched: "",
 };
 

@@ -64,6 +64,8 @@ type summary struct {
 	Metrics  []string                   `json:"metrics"`
 	Modules  []symbolicate.ModuleReport `json:"modules"`
 	Exports  []exportSummary            `json:"exports"`
+	// Damaged says that the list of files has news.
+	Damaged bool `json:"damaged"`
 }
 
 type exportSummary struct {
@@ -77,7 +79,7 @@ func (s *Server) summary(r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := summary{Format: result.Format, Warnings: result.Warnings, Modules: result.ModuleReports()}
+	answer := summary{Format: result.Format, Warnings: result.Warnings, Modules: result.ModuleReports(), Damaged: len(s.damage) > 0}
 	for _, metric := range result.Metrics {
 		answer.Metrics = append(answer.Metrics, metric.Name)
 	}

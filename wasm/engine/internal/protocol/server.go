@@ -4,6 +4,7 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -26,6 +27,8 @@ type Server struct {
 	cache   blocks.Cache
 	session *symbolicate.Session
 	sources []symbolicate.Source
+	// damage has the first fault of each symbol file that showed only when it was used.
+	damage map[string]error
 	// results and inspections are by file name, and last until the next change.
 	results     map[string]*symbolicate.Result
 	inspections map[string]symbolicate.Inspection
@@ -78,12 +81,17 @@ type source struct {
 
 // NewServer returns a Server with no files.
 func NewServer(host Host) *Server {
-	return &Server{
+	s := &Server{
 		host:        host,
-		session:     symbolicate.NewSession(symbolicate.Options{Progress: host.Progress}),
+		damage:      map[string]error{},
 		results:     map[string]*symbolicate.Result{},
 		inspections: map[string]symbolicate.Inspection{},
 	}
+	s.session = symbolicate.NewSession(symbolicate.Options{
+		Progress: host.Progress,
+		Damaged:  func(name string, err error) { s.damage[name] = cmp.Or(s.damage[name], err) },
+	})
+	return s
 }
 
 // Handle writes the answer to one request. After an error, what was written is void.
@@ -167,6 +175,8 @@ func (s *Server) files() fileList {
 	for i, f := range files {
 		if f.Kind == symbolicate.KindUnknown && f.InFolder {
 			files[i].Message = "" // No error, and there may be 200,000 of them.
+		} else if err := s.damage[f.Name]; err != nil && f.Message == "" {
+			files[i].Message = fmt.Sprintf("not all of it can be read, so names may be lacking: %v.", err)
 		}
 	}
 	return fileList{Files: files, Profiles: s.session.Profiles()}
