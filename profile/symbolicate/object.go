@@ -73,16 +73,20 @@ type openTable struct {
 	notes   []string
 	// unreadable is set when the file gave no table at all.
 	unreadable bool
-	// searchedAt is the session's generation when the table looked for a companion, or 0.
-	searchedAt int
+	// notesAsOf is the session's generation if a later file can make the notes untrue, or else 0.
+	// That file is a companion that was looked for, or one that answers in a stripped file's place.
+	notesAsOf int
 }
 
 func (s *Session) open(o *object) *openTable {
-	if t := o.table; t != nil && (t.searchedAt == 0 || t.searchedAt == s.generation || len(t.notes) == 0) {
+	if t := o.table; t != nil && (t.notesAsOf == 0 || t.notesAsOf == s.generation || len(t.notes) == 0) {
 		return t
 	}
 	empty := new(symtab.Index)
 	t := &openTable{session: s, object: o, table: empty, answers: map[uint64]symtab.Location{}}
+	if o.Detail == symtab.Exports {
+		t.notesAsOf = s.generation
+	}
 	o.table = t
 	_, err := guard(func() (any, error) {
 		table, err := o.Open(t)
@@ -99,7 +103,7 @@ func (s *Session) open(o *object) *openTable {
 // Find implements symtab.Companions.
 func (t *openTable) Find(name string, id symtab.ID) []*symtab.Object {
 	s := t.session
-	t.searchedAt = s.generation
+	t.notesAsOf = s.generation
 	search := func(c *catalog) []*object {
 		if id.IsZero() {
 			return c.inFiles(name)
