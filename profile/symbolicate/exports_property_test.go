@@ -1,7 +1,6 @@
 package symbolicate_test
 
 import (
-	"bytes"
 	"maps"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/readtest"
-	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
@@ -65,16 +63,12 @@ func TestEveryExportKeepsEveryStackAndItsWeight(t *testing.T) {
 		for stack, weight := range readtest.Stacks(p) {
 			whole[strings.ToValidUTF8(stack, "\uFFFD")] = weight
 		}
-		for name, want := range map[string]map[string]int64{"firefox": whole, "pprof": whole, "speedscope": whole, "folded": folded} {
-			var out bytes.Buffer
-			export, err := symbolicate.Export(p, name)
-			if err == nil {
-				err = export.Write(&out, p)
+		for name, want := range map[string]map[string]int64{"firefox": whole, "pprof": whole, "speedscope": whole, "folded": folded, "html": readtest.Stacks(p)} {
+			out := written(r, p, name)
+			if name != "pprof" && !utf8.Valid(out) {
+				r.Fatalf("%s is not UTF-8: %q", name, out)
 			}
-			if err != nil || name != "pprof" && !utf8.Valid(out.Bytes()) {
-				r.Fatalf("%s: %v: %q", name, err, out.Bytes())
-			}
-			again := drop.Resolve(t, nil, input.Bytes("again"+export.Extensions[0], out.Bytes()))
+			again := drop.Resolve(t, nil, input.Bytes("again."+name, out))
 			if got := readtest.Stacks(again.Profile); !maps.Equal(got, want) || len(again.Warnings) > 0 {
 				r.Fatalf("%s: got %#v, want %#v; warnings %q", name, got, want, again.Warnings)
 			}

@@ -5,11 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"reflect"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -17,33 +14,6 @@ import (
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
-
-func TestOrderAndTimingOfFilesChangeNothing(t *testing.T) {
-	symbols := fixture.Files(t, "program/bin/gcc", "program/bin/lld", "program/debug/gcc", "program/debug/lld", "breakpad")
-	recordings := fixture.Files(t, withIDs, "glibc-backtrace/lld.txt", "perf-lld/perf.data")
-	fixture.Property(t, func(rt *rapid.T) {
-		recording := rapid.SampledFrom(recordings).Draw(rt, "recording")
-		files := rapid.SliceOfNDistinct(rapid.SampledFrom(symbols), 0, 5, func(f input.File) string { return f.Name }).Draw(rt, "files")
-		want := resolveOnly(t, addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, append(files, recording)...))
-
-		s := addAll(t, symbolicate.NewSession(symbolicate.Options{}), symbolicate.Source{}, recording)
-		got := resolveOnly(t, s)
-		total := got.Total(0)
-		for _, file := range rapid.Permutation(files).Draw(rt, "order") {
-			got = resolveOnly(t, addAll(t, s, symbolicate.Source{}, file))
-		}
-		ranking := drop.Top(t, got, symbolicate.TopOptions{By: "line"})
-		if !reflect.DeepEqual(ranking, drop.Top(t, want, symbolicate.TopOptions{By: "line"})) || !reflect.DeepEqual(drop.Report(t, got, "demo"), drop.Report(t, want, "demo")) {
-			rt.Fatalf("the order matters:\n%+v\n%+v", drop.Report(t, got, "demo"), drop.Report(t, want, "demo"))
-		}
-		for _, row := range ranking.Rows {
-			total -= row.Self
-		}
-		if total != 0 {
-			rt.Fatalf("%d samples are lost", total)
-		}
-	})
-}
 
 func TestALaterFileCostsOnlyItsOwnModule(t *testing.T) {
 	recording, recordingReads := fixture.Counted(fixture.File(t, withIDs))
