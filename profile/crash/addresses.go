@@ -101,6 +101,9 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 			if err := list.addLine(l, words, named); err != nil {
 				return nil, fmt.Errorf("line %d: %w", l.number, err)
 			}
+			if l.end() == len(d.text) && named == "" && strings.HasSuffix(l.text, words[len(words)-1]) {
+				d.warnOfOpenAddress(l)
+			}
 		} else if address, ok := parseLoadAddress(l.text); ok && given == "" {
 			list.load, list.hasLoad = address, true
 		}

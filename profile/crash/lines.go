@@ -69,6 +69,9 @@ func (d *document) scanLines() {
 			continue
 		}
 		s.addLine(f, l)
+		if l.end() == len(d.text) && endsInAddress(l.text, f) {
+			d.warnOfOpenAddress(l)
+		}
 		if err := d.admit(len(s.open.frames)); err != nil {
 			d.damage = fmt.Errorf("line %d: %w", l.number, err)
 			return
@@ -78,6 +81,18 @@ func (d *document) scanLines() {
 		found.adoptStatic()
 	}
 	d.stacks = slices.DeleteFunc(d.stacks, isBystander)
+}
+
+// endsInAddress reports whether one more digit would give a frame's line another address.
+func endsInAddress(text string, f frame) bool {
+	longer, ok := parseFrame(text + "1")
+	return ok && longer.address != f.address
+}
+
+// warnOfOpenAddress is for a text that stops on a digit of an address, which a cut would turn into
+// another. Pasted text often lacks its last line end, so elsewhere that passes without a word.
+func (d *document) warnOfOpenAddress(l line) {
+	d.b.Warnf("line %d has no line end, so its address may be cut short and its name wrong", l.number)
 }
 
 // other takes what it can from a line that is not a frame.

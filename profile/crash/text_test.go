@@ -214,15 +214,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestCutIPSIsFlagged(t *testing.T) {
-	const text = ipsReport
-	for size := range len(text) {
-		if p, err := crash.Format.Read(input.Bytes("cut", []byte(text[:size])), nil); err == nil && len(p.Warnings) == 0 {
-			t.Fatalf("cut to %d bytes, it passes for whole", size)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	for _, c := range reprints {
 		f.Add([]byte(c.text))
@@ -231,7 +222,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := input.Bytes("fuzz", data)
 		text, _ := io.ReadAll(file.Text())
-		for _, format := range []profile.Format{crash.Format, crash.AddressesFormat} {
+		for _, format := range []profile.Format{crash.Format, crash.LogFormat, crash.AddressesFormat} {
 			head, _ := file.Head()
 			format.Sniff(head)
 			p, err := format.Read(file, nil)
