@@ -75,6 +75,21 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func FuzzWrappersAndLines(f *testing.F) {
+	const text = "\xff\xfea\x00\r\x00\n\x00b\x00"
+	f.Add([]byte("a\r\n\nb"))
+	f.Add(packed(text, gzipped))
+	f.Add(packed(text, func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) }))
+	f.Add(packed(text, func(w io.Writer) (io.WriteCloser, error) { return xz.NewWriter(w) }))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for lines := Bytes("fuzzed", data).Lines(); lines.Next() && lines.Number() < 1000; {
+			if bytes.Contains(lines.Bytes(), []byte("\n")) {
+				t.Fatalf("line %d holds a line end", lines.Number())
+			}
+		}
+	})
+}
+
 func FuzzHex(f *testing.F) {
 	for _, seed := range []string{"", "0x", "0", "0X1aF", "ffffffffffffffff", "10000000000000000", "g", "@", "`", "0x0x1"} {
 		f.Add(seed)

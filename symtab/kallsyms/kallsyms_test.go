@@ -91,6 +91,14 @@ func TestProgramListingsAreNotTaken(t *testing.T) {
 	}
 }
 
+func TestCutInsideALineIsFlagged(t *testing.T) {
+	for size := 1; size < len(list); size++ {
+		if got := attach("kallsyms", list[:size], text, 0x13fbb20); strings.HasSuffix(got, " []") && list[size-1] != '\n' {
+			t.Errorf("%q is taken as whole", list[:size])
+		}
+	}
+}
+
 func FuzzList(f *testing.F) {
 	f.Add(list, text)
 	f.Fuzz(func(_ *testing.T, list string, start uint64) {

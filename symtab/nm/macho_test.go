@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/nm"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
@@ -76,6 +77,18 @@ func TestSizeListing(t *testing.T) {
 	tt.Equal(t, "universal", got, []string{"x86_64 4096", "arm64 16384"})
 	tt.Mentions(t, tt.Use(t, nm.SizeFormat, text("cut", header, "40")).Err, "line 2")
 	tt.Mentions(t, tt.Use(t, nm.SizeFormat, text("cut", header)).Err, "no sizes")
+}
+
+func TestCutSizeListingNeverGivesAnotherSize(t *testing.T) {
+	data := fixture.Bytes(t, "cog/example/libsplit.size.txt")
+	for size := range data {
+		objects, err := nm.SizeFormat.Read(input.Bytes("cut", data[:size]))
+		if err != nil {
+			continue
+		}
+		table, _ := objects[0].Open(nil)
+		tt.Equal(t, fmt.Sprint("__TEXT when cut to ", size), table.Layout().Segments[0].Size, 5376)
+	}
 }
 
 func FuzzSize(f *testing.F) {
