@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 // companions finds the files that hold the rest of one file's DWARF.

@@ -3,7 +3,7 @@ package elf
 import (
 	"strings"
 
-	"github.com/symdrop/symdrop/symtab/dwarf"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 // dwarf returns f's own DWARF, without its companions. It reads only the sections' headers.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 // isDebugOnly reports whether f has the headers of its code but not the code.

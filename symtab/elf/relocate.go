@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 type relocation struct {

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 )
 

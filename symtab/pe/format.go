@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/coff"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 )
 

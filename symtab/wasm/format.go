@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 // Format reads a WebAssembly module in binary form.

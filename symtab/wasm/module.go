@@ -3,9 +3,9 @@ package wasm
 import (
 	"fmt"
 
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 )
 
 // A module is where a file's sections lie.

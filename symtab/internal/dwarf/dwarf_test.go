@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/symtab/dwarf"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
