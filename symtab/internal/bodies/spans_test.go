@@ -22,7 +22,7 @@ func TestBisectionEqualsALinearScan(t *testing.T) {
 				spans = append(spans, Span{Start: pair[0], End: pair[len(pair)-1], Depth: depth, Name: fmt.Sprint("f", depth), Line: uint32(len(spans) + 1)})
 			}
 		}
-		sorted := Spans(rapid.Permutation(spans).Draw(t, "order"))
+		sorted := rapid.Permutation(spans).Draw(t, "order")
 		sorted.Sort()
 		for addr := range uint64(size + 1) {
 			want := []symtab.Frame{{Name: "f0"}}
