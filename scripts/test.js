@@ -13,7 +13,7 @@ const asWasm = { GOOS: "js", GOARCH: "wasm", GOFLAGS: `${process.env.GOFLAGS ?? 
 const corePackages = [
   "./symtab",
   "./symtab/input",
-  "./symtab/dwarf",
+  "./symtab/internal/dwarf",
   "./profile/internal/...",
   "./profile/symbolicate",
 ];
