@@ -1,5 +1,5 @@
 // Package web gives Go programs the built page. The web build writes into the git-ignored folder
-// "embedded", so a bare clone compiles, and what needs the build then fails with ErrNotBuilt.
+// "embedded", so a bare clone compiles, and what needs the build then fails and says so.
 package web
 
 import (
@@ -16,8 +16,8 @@ var (
 	report embed.FS
 )
 
-// ErrNotBuilt is returned by a program that was compiled before the web build ran.
-var ErrNotBuilt = errors.New("this symdrop was built without its web page: " +
+// errNotBuilt is returned by a program that was compiled before the web build ran.
+var errNotBuilt = errors.New("this symdrop was built without its web page: " +
 	`in a clone, run "npm install", then "go install ./cmd/symdrop" again`)
 
 // Page returns symdrop.html: the whole application in one file, its content security policy included.
@@ -29,7 +29,7 @@ func ReportTemplate() ([]byte, error) { return read(report, "report.html") }
 func read(files embed.FS, name string) ([]byte, error) {
 	data, err := files.ReadFile("embedded/" + name)
 	if err != nil {
-		return nil, ErrNotBuilt
+		return nil, errNotBuilt
 	}
 	return data, nil
 }

@@ -124,22 +124,26 @@ func (b *binding) findSymbols(wanted map[string]profile.StringID) {
 		symtab.Symbol
 		clash bool
 	}
-	spellings := map[string]profile.StringID{}
+	// Several linkage names can read alike, as a constructor's variants do.
+	spellings := map[string][]profile.StringID{}
 	for name, id := range wanted {
-		spellings[name], spellings[symtab.Demangle(name)] = id, id
+		for _, spelling := range []string{name, symtab.Demangle(name)} {
+			spellings[spelling] = appendNew(spellings[spelling], id)
+		}
 	}
 	findings := map[profile.StringID]finding{}
 	index, _ := b.table.Symbols() // Damage is among the table's notes.
 	for symbol := range index.All() {
 		name, _, _ := strings.Cut(symbol.Name, "@")
-		id, ok := spellings[name]
-		if !ok || strings.HasSuffix(symbol.Name, "@plt") {
+		if strings.HasSuffix(symbol.Name, "@plt") {
 			continue
 		}
-		if earlier, seen := findings[id]; !seen || symbol.Kind < earlier.Kind {
-			findings[id] = finding{Symbol: symbol}
-		} else if symbol.Kind == earlier.Kind && symbol.Start != earlier.Start {
-			findings[id] = finding{Symbol: earlier.Symbol, clash: true}
+		for _, id := range spellings[name] {
+			if earlier, seen := findings[id]; !seen || symbol.Kind < earlier.Kind {
+				findings[id] = finding{Symbol: symbol}
+			} else if symbol.Kind == earlier.Kind && symbol.Start != earlier.Start {
+				findings[id] = finding{Symbol: earlier.Symbol, clash: true}
+			}
 		}
 	}
 	b.symbols = map[profile.StringID]uint64{}

@@ -37,7 +37,8 @@ export function fromPicker(files: Iterable<File>): Walk {
 }
 
 export function fromText(text: string): Walk {
-  const file = new File([text], "pasted.txt");
+  // A selection seldom takes in the last line end, and a file without one is flagged as perhaps cut short.
+  const file = new File([text, text.endsWith("\n") ? "" : "\n"], "pasted.txt");
   return { files: [{ path: file.name, file }], unreadable: [] };
 }
 
