@@ -113,6 +113,18 @@ func TestTrampolineOfAStaticProgramIsFoundByItsSymbol(t *testing.T) {
 	}
 }
 
+func TestTwoLinkageNamesFindOneDemangledSymbol(t *testing.T) {
+	listing := input.Bytes("app.nm", []byte("00001000 00000020 T Box::Box()\n00001020 00000010 T main\n"))
+	trace := input.Bytes("bt.txt", []byte("./app(_ZN3BoxC1Ev+0x5)[0x555555555005]\n./app(_ZN3BoxC2Ev+0x9)[0x555555555009]\n"))
+	var got []uint64
+	for _, frame := range drop.Resolve(t, nil, trace, listing).Frames[1:] {
+		got = append(got, frame.Resolved.FuncStart)
+	}
+	if !slices.Equal(got, []uint64{0x1000, 0x1000}) {
+		t.Errorf("the functions start at %#x", got)
+	}
+}
+
 func TestStaticBacktraceInALog(t *testing.T) {
 	listing := input.Bytes("app.nm", []byte("00401000 00000020 t fail\n00401020 00000010 T run\n00401030 00000020 T main\n"))
 	const log = "app[7]: up\napp[7]: died\napp[7]: [0x401010]%s\napp[7]: [0x401030]%s\napp[7]: [0x401040]%s\napp[7]: down\n"

@@ -16,7 +16,8 @@ func Demangle(name string) (string, bool) {
 		return "", false
 	}
 	p := parser{rest: name[1:]}
-	if text := p.symbolName(); !p.failed {
+	// A placeholder stays where a constructor stood in for a scope or a type.
+	if text := p.symbolName(); !p.failed && !strings.ContainsAny(text, className+declarator) {
 		return text, true
 	}
 	return "", false

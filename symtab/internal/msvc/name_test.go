@@ -41,6 +41,7 @@ func TestDemangle(t *testing.T) {
 func TestWhatIsNotUnderstoodIsRefused(t *testing.T) {
 	for _, name := range []string{
 		"", "main", "?", "?cut@orb", "?f@7@YAXXZ", "??0@QEAA@XZ", "??_C@_02DPKJAMEF@?$CFd?$AA@", "??@a6a285da2eea70dba6b578022be61d81@",
+		"??0?$?0?$??ox@H@n@@QEAA@`Z",
 		"??$f@" + strings.Repeat("PEA", 100) + "H@@YAXXZ",
 	} {
 		if got, ok := Demangle(name); ok {
