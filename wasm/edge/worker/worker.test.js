@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { buildPage } from "../../../scripts/build.js";
@@ -123,7 +126,16 @@ test("a wrong token stores nothing", async () => {
 
 test("an oversize body is refused, whether or not it states its length", async () => {
   const body = new Uint8Array((16 << 20) + 1).fill(32);
-  assert.match((await json(await post("/symbolicate/v5", body), 413)).error, /limit of 16777216 bytes/);
+  // The refusal comes before the body, and a client that is still sending may see only a closed connection.
+  const announced = request(`${worker.url}/symbolicate/v5`, {
+    method: "POST",
+    headers: { "Content-Length": body.length },
+  });
+  announced.flushHeaders();
+  const [refusal] = await once(announced, "response");
+  assert.equal(refusal.statusCode, 413);
+  assert.match(await text(refusal), /limit of 16777216 bytes/);
+  announced.destroy();
   const streamed = { method: "POST", body: new Blob([body]).stream(), duplex: "half" };
   assert.match((await json(await fetch(`${worker.url}/symbolicate`, streamed), 413)).error, /limit/);
 });
