@@ -161,7 +161,8 @@ func (d *decoder) progress() int64 {
 // guessPointerSize decodes with both sizes side by side until one has outrun the other. 4 wins a tie.
 func guessPointerSize(f input.File) int {
 	narrow, wide := newDecoder(f, 4), newDecoder(f, 8)
-	for {
+	// A tie that lasts this long is a buffer that will be refused anyway.
+	for range 2 * build.MaxSamples {
 		behind := wide
 		if wide.progress() > narrow.progress() {
 			behind = narrow
@@ -175,4 +176,5 @@ func guessPointerSize(f input.File) int {
 			return 8
 		}
 	}
+	return 4
 }

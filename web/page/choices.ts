@@ -84,6 +84,11 @@ function isReadable(file: File): Promise<boolean> {
     );
 }
 
+/** Opening the baseline swaps the two. */
+export function opening(choices: Choices, profile: string): Choices {
+  return { ...choices, profile, baseline: choices.baseline === profile ? choices.profile : choices.baseline };
+}
+
 export function withoutFiles(choices: Choices, gone: readonly GivenFile[]): Choices {
   const ids = new Set(gone.map((file) => file.id));
   return { ...forgetting(choices, gone), files: choices.files.filter((file) => !ids.has(file.id)) };

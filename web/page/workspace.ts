@@ -2,7 +2,7 @@
 // finishes or leaves the page as it was.
 import { type Engine, noInputs } from "../engine/engine.ts";
 import type { Answers, Export, Progress, Query } from "../engine/protocol.ts";
-import { type Choices, inputsFor, leavingOut, withFiles } from "./choices.ts";
+import { type Choices, inputsFor, leavingOut, opening, withFiles } from "./choices.ts";
 import type { Walk } from "./dropped.ts";
 import { count, describeError, type Message } from "./messages.ts";
 import { addedSince, computeOutcome, noOutcome, type Outcome, type Step } from "./outcome.ts";
@@ -43,7 +43,11 @@ export class Workspace {
         const text = `The browser would not open ${count(unreadable.length, "item")}, such as ${unreadable[0]}. Try the buttons that choose files or a folder.`;
         this.#tell({ tone: "warn", text });
       } else if (files.length === 0) this.#tell({ tone: "warn", text: "There were no files in that." });
-      return withFiles(choices, files);
+      const wanted = await withFiles(choices, files);
+      const known = this.state.reports.filter(({ kind, inFolder }) => kind === "profile" && !inFolder);
+      const again = known.filter(({ name }) => files.some(({ path }) => path === name));
+      // Whoever drops a profile wants to see it, even if it is there already.
+      return again.length === 1 && addedSince(choices, wanted).length === 0 ? opening(wanted, again[0].name) : wanted;
     });
   }
 

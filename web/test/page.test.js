@@ -109,6 +109,9 @@ test("several profiles are chosen from, switched between and compared", async (t
   await settled(page, () => page.getByLabel("Profile", { exact: true }).selectOption("before.data"));
   assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 194);
   assert.equal((await verdicts(page))["perf.data"], "baseline");
+
+  await drop(page, "perf-gcc/perf.data");
+  assert.equal(await total(page), "574 samples");
 });
 
 test("a file whose name tells nothing is assigned to a module, and taken back", async (t) => {

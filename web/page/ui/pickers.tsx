@@ -1,7 +1,7 @@
 // The small controls that the page puts inside the viewer.
 import type { FileReport } from "../../engine/protocol.ts";
 import type { Module } from "../../viewer/index.ts";
-import { tuned, tuningOf } from "../choices.ts";
+import { opening, tuned, tuningOf } from "../choices.ts";
 import type { State, Workspace } from "../workspace.ts";
 import { AddFiles } from "./intake.tsx";
 import type { PageProps } from "./props.ts";
@@ -18,13 +18,8 @@ export function profilesOf(state: State): FileReport[] {
   return ofKind(state, "profile");
 }
 
-/** Opening the baseline swaps the two. */
 export function chooseProfile(workspace: Workspace, profile: string): void {
-  workspace.change((choices) => ({
-    ...choices,
-    profile,
-    baseline: choices.baseline === profile ? choices.profile : choices.baseline,
-  }));
+  workspace.change((choices) => opening(choices, profile));
 }
 
 interface PickerProps {

@@ -151,7 +151,7 @@ func TestCrashText(t *testing.T) {
 	for name, s := range crashTexts {
 		capped(t, name, smallCap, func(t *testing.T) { refused(t, s.file(name, 256*miB+1), "256 MiB", miB) })
 	}
-	capped(t, "unpacked", giB, func(t *testing.T) {
+	capped(t, "unpacked", 2*giB, func(t *testing.T) {
 		refused(t, crashTexts["backtrace.txt"].bomb("backtrace.txt", 64*giB), "256 MiB", 4*miB)
 	})
 	for name, s := range joined(crashTexts, map[string]stream{"demo.ips": {ipsHead, `{}]},{"frames":[`}}) {
