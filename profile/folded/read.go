@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +31,16 @@ func cutCount(line []byte) (stack, count []byte, ok bool) {
 	return stack, count, len(whole) > 0 && isDigits(whole) && isDigits(fraction)
 }
 
-// command is a shell's prompt and what was typed there, which may well end in a number.
-var command = regexp.MustCompile(`^(\(\S+\) )?([$#%❯➜]|\S+@\S+( \S+)? ?[$#%]|\[\S+@.*\][$#]|[~/]\S* ?[$#%]|\w*sh-[\d.]+[$#]|PS .*>) +\S|^[A-Z]:\\[^;]*>\S`)
+// isCommand recognises a shell's prompt and what was typed there, which may well end in a number.
+func isCommand(line string) bool {
+	if prompt, _, ok := strings.Cut(line, ">"); ok && (strings.HasPrefix(prompt, "PS ") || strings.Contains(prompt, `:\`)) {
+		return true
+	}
+	return slices.ContainsFunc([]string{"$ ", "# ", "% ", "❯ ", "➜ "}, func(mark string) bool {
+		prompt, _, ok := strings.Cut(line, mark)
+		return ok && (prompt == "" || strings.ContainsAny(prompt, "@~/)") || strings.Contains(prompt, "sh-"))
+	})
+}
 
 func isDigits(text []byte) bool {
 	return !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 })
@@ -105,7 +112,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 			weight, ok = r.weight(count)
 		}
 		switch {
-		case ok && len(r.P.Samples.Stack) == 0 && !isNested(stack) && command.Match(stack):
+		case ok && len(r.P.Samples.Stack) == 0 && !isNested(stack) && isCommand(string(stack)):
 			r.Warnf("line %d was taken for a command or a comment, and not for a stack with its count", lines.Number())
 		case ok:
 			r.Sample(r.stack(stack), thread, weight)

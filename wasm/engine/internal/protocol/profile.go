@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"io"
+	"runtime"
 
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -21,6 +22,7 @@ func (s *Server) view(w io.Writer, r request) error {
 
 // rehearse does all the work of a first view again, and keeps none of it. It gives a browser cause to optimise that code.
 func (s *Server) rehearse(r request) error {
+	defer runtime.GC() // Or the garbage of all the rounds would lie until the first real collection.
 	session := symbolicate.NewSession(symbolicate.Options{})
 	if err := session.Add(s.sources...); err != nil {
 		return err
