@@ -1,7 +1,7 @@
 // `npm test [-- STEP...]` installs what the checks need and runs them all, or the named ones.
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
 import { installPackages } from "./lib/install.js";
 import { nativeCommand } from "./lib/native.js";
@@ -17,6 +17,7 @@ const corePackages = [
   "./profile/internal/...",
   "./profile/symbolicate",
 ];
+const sourceFolders = ["cmd", "docs", "profile", "scripts", "symtab", "testdata", "wasm", "web"];
 const goPackages = ["./...", "./testdata/fixture/..."];
 
 /**
@@ -53,6 +54,32 @@ function testAsWasm(packages) {
   run("go", ["test", "-short", "-vet=off", "-exec", exec, ...packages], asWasm);
 }
 
+/**
+ * The files of the repository whose names end in `suffix`, as paths from its root.
+ * @param {string} suffix
+ */
+function sourceFiles(suffix) {
+  return sourceFolders
+    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, `${name}`)))
+    .filter((path) => path.endsWith(suffix));
+}
+
+/** @param {string[]} files */
+function testInNode(files) {
+  if (files.length === 0) return; // Given none, Node would search for tests itself.
+  installChromium();
+  nativeCommand(); // Two tests that built it at once would each link it.
+  run(process.execPath, ["--import", "./scripts/lib/typescript.js", "--test", "--test-concurrency=2", ...files]);
+}
+
+/** Runs the Go tests named TestLong…, in only the packages that have one, since each takes time to link. */
+function testLongGo() {
+  const packages = sourceFiles("_test.go")
+    .filter((path) => /^func TestLong/m.test(readFileSync(join(root, path), "utf8")))
+    .map((path) => `./${dirname(path)}`);
+  if (packages.length > 0) run("go", ["test", "-vet=off", "-run=^TestLong", "-timeout=20m", ...new Set(packages)]);
+}
+
 /** Returns an installed golangci-lint or else builds one, which takes some minutes the first time. */
 function findLinter() {
   const installed = findProgram("golangci-lint");
@@ -66,21 +93,17 @@ function findLinter() {
 const steps = {
   build: () => run(process.execPath, ["scripts/build.js"]),
   gofmt() {
-    const unformatted = output("gofmt", "-l", "cmd", "profile", "symtab", "testdata", "wasm", "web");
+    const unformatted = output("gofmt", "-l", ...sourceFolders);
     if (unformatted) throw new Error(`gofmt -w is needed for:\n${unformatted}`);
   },
   biome: () => run("npx", ["biome", "ci", "--error-on-warnings", "--colors=off"]),
   tsc: () => run("npx", ["tsc", "-p", "web"]),
   go: () => run("go", ["test", "-vet=off", ...goPackages]), // The linter runs vet.
   wasm: () => testAsWasm(corePackages),
-  node() {
-    installChromium();
-    nativeCommand(); // Two tests that built it at once would each link it.
-    const tests = ["docs", "scripts", "wasm", "web"]
-      .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, `${name}`)))
-      .filter((path) => path.endsWith(".test.js"));
-    const options = ["--import", "./scripts/lib/typescript.js", "--test", "--test-concurrency=2"];
-    run(process.execPath, [...options, ...tests]);
+  node: () => testInNode(sourceFiles(".test.js").filter((path) => !path.endsWith(".long.test.js"))),
+  api() {
+    run("go", ["test", "-C", "scripts/api", "."]);
+    run("go", ["run", "-C", "scripts/api", ".", root, join(root, "testdata", "frozen", "go-api.txt")]);
   },
   lint() {
     const linter = findLinter();
@@ -92,7 +115,20 @@ const steps = {
 };
 
 /** @type {typeof steps} */
-const known = { ...steps, "wasm-all": () => testAsWasm(["./symtab/...", "./profile/..."]) };
+const known = {
+  ...steps,
+  "wasm-all": () => testAsWasm(["./symtab/...", "./profile/..."]),
+  long() {
+    steps.build();
+    process.env.SYMDROP_LONG = "1";
+    try {
+      testLongGo();
+    } finally {
+      delete process.env.SYMDROP_LONG;
+    }
+    testInNode(sourceFiles(".long.test.js"));
+  },
+};
 
 installPackages();
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
