@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/symdrop/symdrop/cmd/symdrop/internal/draft"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -113,16 +114,13 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(device), device.Close())
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	draft, err := os.OpenFile(fmt.Sprintf("%s.%d.part", path, os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := draft.Create(path)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w. Choose another place with -o", path, errors.Unwrap(err))
 	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(write(draft), draft.Close()); err != nil {
+	defer file.Discard()
+	if err := write(file); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return file.Commit()
 }

@@ -1,8 +1,9 @@
-// What Go's wasm runtime, and cmd/symdrop/arguments_js.go, expect to find among the globals.
+// What Go's wasm runtime, and the *_js.go files of cmd/symdrop, expect to find among the globals.
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { isatty } from "node:tty";
+import { workerData } from "node:worker_threads";
 
 type Callback = (error: unknown, result?: unknown) => void;
 
@@ -38,5 +39,6 @@ Object.assign(globalThis, {
     arguments: process.argv.slice(2),
     environment: Object.entries({ TMPDIR: tmpdir(), ...process.env }),
     isTerminal: isatty,
+    removeAtExit: (draft: string) => (workerData as MessagePort).postMessage(draft),
   },
 });

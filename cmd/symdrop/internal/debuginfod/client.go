@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/symdrop/symdrop/cmd/symdrop/internal/draft"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/elf"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -112,23 +113,23 @@ func (c *Client) download(server *url.URL, buildID, path string) error {
 		return fmt.Errorf("the file is %w of 16 GiB", input.ErrLimit)
 	}
 
-	draft, err := os.CreateTemp(c.cache, "*.part")
+	file, err := draft.Create(path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer file.Discard()
 	alive := writerFunc(func(p []byte) (int, error) {
 		watchdog.Reset(c.timeout)
-		return draft.Write(p)
+		return file.Write(p)
 	})
 	_, err = io.Copy(alive, http.MaxBytesReader(nil, response.Body, maxFileSize))
-	if err := errors.Join(err, draft.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if err := checkID(draft.Name(), buildID); err != nil {
+	if err := checkID(file.Name(), buildID); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return file.Commit()
 }
 
 type writerFunc func([]byte) (int, error)
