@@ -16,7 +16,7 @@ const maxMemoryBytes = 96 << 20;
  */
 export async function buildEdge(page) {
   const folder = join(root, "dist", "edge");
-  await buildWasm("./wasm/edge/worker", join(folder, "worker.wasm"), { tags: "slimhttp", maxMemoryBytes });
+  await buildWasm("./wasm/edge/worker", join(folder, "worker.wasm"), { maxMemoryBytes });
   const { script } = await bundle("wasm/edge/worker/index.ts", { format: "esm", external: ["*.wasm"] });
   update(join(folder, "worker.js"), script);
   update(join(folder, "assets", "index.html"), readFileSync(page));

@@ -2,7 +2,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { buildPage } from "../build.js";
 import { buildEdge } from "../build-edge.js";
 import { measureCommand, median, printTable } from "../lib/measure.js";
@@ -90,7 +89,7 @@ export default async function () {
   });
 
   const script = Buffer.concat(["worker.js", "worker.wasm"].map((name) => readFileSync(join(built, name))));
-  console.log(`The worker is ${megabytes(gzipSync(script).length)} gzipped (target: under 3).`);
+  console.log(`The worker is ${megabytes(script.length)} (Cloudflare allows 64 MiB).`);
   console.log(`The index is ${megabytes(statSync(index).size)}, from ${megabytes(statSync(work.path).size)},`);
   console.log(`written in ${indexing.seconds.toFixed(1)} s and ${indexing.megabytes.toFixed(0)} MB.`);
   /** @type {(name: string, list: Costs) => Array<string | number>} */

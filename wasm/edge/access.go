@@ -2,10 +2,9 @@ package edge
 
 import (
 	"crypto/subtle"
+	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // checkOrigin refuses pages of other origins, and tells browsers which may read the answer.

@@ -6,10 +6,10 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
+	"net/http"
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab/input"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 const (

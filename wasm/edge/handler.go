@@ -9,12 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // A Store holds symbol indexes by name. A name is one plain element of a path, which the handler
@@ -145,8 +146,12 @@ func writeError(w http.ResponseWriter, err error) {
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	j := newJSONWriter(w, status)
-	j.write(jsontext.BeginObject)
-	j.text("error", err.Error())
-	j.write(jsontext.EndObject)
+	writeJSON(w, status, map[string]string{"error": err.Error()})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	// Names in symbol files are bytes, and need not be UTF-8. The only failure is that the client has gone.
+	_ = json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // serveProfile symbolicates the one profile among a request's files.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -12,7 +13,6 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 func (h *handler) export(ctx context.Context, p *profile.Profile, format string) (profile.Export, error) {

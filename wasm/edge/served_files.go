@@ -2,12 +2,12 @@ package edge
 
 import (
 	"cmp"
+	"net/http"
 	"sync"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // servedFiles answers v5 requests from Config.Symbols. Its session lasts, so that a file is

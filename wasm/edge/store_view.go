@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // storePrefix marks a stored index among the files of a request.

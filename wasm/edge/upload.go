@@ -7,15 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 const unnamedUpload = "the body"
@@ -58,12 +56,11 @@ func (h *handler) serveUpload(w http.ResponseWriter, r *http.Request) error {
 		h.cache.forget(name)
 		stored = append(stored, name)
 	}
-	j := newJSONWriter(w, http.StatusOK)
-	j.write(jsontext.BeginObject)
-	j.texts("stored", stored)
-	j.texts("kept", kept)
-	j.texts("warnings", u.warnings)
-	j.write(jsontext.EndObject)
+	writeJSON(w, http.StatusOK, struct {
+		Stored   []string `json:"stored"`
+		Kept     []string `json:"kept"`
+		Warnings []string `json:"warnings"`
+	}{stored, kept, u.warnings})
 	return nil
 }
 

@@ -3,14 +3,12 @@ package edge
 import (
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // serveV5 answers Mozilla's symbolication protocol. A module is found by its id alone:
@@ -40,12 +38,12 @@ func (h *handler) serveV5(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	j := v5Writer{jsonWriter: newJSONWriter(w, http.StatusOK), found: found, demangled: map[string]string{}}
-	j.write(jsontext.BeginObject, jsontext.String("results"), jsontext.BeginArray)
+	v := v5Answers{found: found, demangled: map[string]string{}}
+	var results []v5Result
 	for _, job := range jobs {
-		j.result(job)
+		results = append(results, v.result(job))
 	}
-	j.write(jsontext.EndArray, jsontext.EndObject)
+	writeJSON(w, http.StatusOK, map[string][]v5Result{"results": results})
 	return nil
 }
 

@@ -4,122 +4,127 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// A v5Writer leaves out what is unknown, since the Firefox Profiler rejects a null.
-type v5Writer struct {
-	jsonWriter
+// The response to a job. It leaves out what is unknown, since the Firefox Profiler rejects a null in a frame.
+type (
+	v5Result struct {
+		Stacks []v5Stack `json:"stacks"`
+		// FoundModules is nil for a module that no frame uses.
+		FoundModules map[string]*bool     `json:"found_modules"`
+		ModuleErrors map[string][]v5Error `json:"module_errors,omitempty"`
+	}
+	v5NamedFrame struct {
+		Frame        int    `json:"frame"`
+		Module       string `json:"module"`
+		ModuleOffset string `json:"module_offset"`
+		v5Call
+		FunctionOffset string   `json:"function_offset,omitzero"`
+		FunctionSize   string   `json:"function_size,omitzero"`
+		Inlines        []v5Call `json:"inlines,omitzero"`
+	}
+	v5Call struct {
+		Function string `json:"function,omitzero"`
+		File     string `json:"file,omitzero"`
+		Line     uint32 `json:"line,omitzero"`
+	}
+	v5Error struct {
+		Name    string `json:"name"`
+		Message string `json:"message"`
+	}
+)
+
+// A v5Stack names each frame as it is written, since a whole response can outgrow a Worker's memory.
+type v5Stack struct {
+	answers *v5Answers
+	modules []module
+	frames  []frame
+}
+
+func (s v5Stack) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	if err := encoder.WriteToken(jsontext.BeginArray); err != nil {
+		return err
+	}
+	var named v5NamedFrame
+	for i, f := range s.frames {
+		named = s.answers.frame(i, f, s.modules)
+		if err := json.MarshalEncode(encoder, &named); err != nil {
+			return err
+		}
+	}
+	return encoder.WriteToken(jsontext.EndArray)
+}
+
+// v5Answers holds what the tables said, by debug id.
+type v5Answers struct {
 	found     map[string]*answers
 	demangled map[string]string
 }
 
 func hex(n uint64) string { return "0x" + strconv.FormatUint(n, 16) }
 
-func (j v5Writer) result(job job) {
-	used := map[string]bool{}
-	j.write(jsontext.BeginObject, jsontext.String("stacks"), jsontext.BeginArray)
+func (v *v5Answers) result(job job) v5Result {
+	result := v5Result{FoundModules: map[string]*bool{}, ModuleErrors: map[string][]v5Error{}}
 	start := 0
 	for _, end := range job.stackEnds {
-		j.write(jsontext.BeginArray)
-		for i, f := range job.frames[start:end] {
-			var m module
-			if f.module >= 0 {
-				m = job.modules[f.module]
-				used[m.key] = true
-			}
-			j.frame(i, f, m)
-		}
-		j.write(jsontext.EndArray)
+		result.Stacks = append(result.Stacks, v5Stack{v, job.modules, job.frames[start:end]})
 		start = end
 	}
-	j.write(jsontext.EndArray)
-	j.modules(job.modules, used)
-	j.write(jsontext.EndObject)
-}
-
-func (j v5Writer) frame(number int, f frame, m module) {
-	j.write(jsontext.BeginObject, jsontext.String("frame"), jsontext.Int(int64(number)))
-	j.text("module", cmp.Or(m.name, "<unknown>"))
-	if f.minusOne {
-		j.text("module_offset", "-0x1")
-	} else {
-		j.text("module_offset", hex(f.offset))
+	for _, m := range job.modules {
+		result.FoundModules[m.key] = nil
 	}
-	if addr, at := j.found[m.upperID].at(f); len(at.Frames) > 0 {
-		outer := len(at.Frames) - 1
-		j.function(at.Frames[outer])
-		if at.Size > 0 {
-			j.text("function_offset", hex(addr-at.Start))
-			j.text("function_size", hex(at.Size))
+	for _, f := range job.frames {
+		if f.module < 0 || result.FoundModules[job.modules[f.module].key] != nil {
+			continue
 		}
-		j.inlines(at.Frames[:outer])
+		m := job.modules[f.module]
+		found := v.found[m.upperID] != nil
+		if result.FoundModules[m.key] = &found; !found {
+			result.ModuleErrors[m.key] = []v5Error{{"NotFound", "This server has no symbols with that debug id."}}
+		}
 	}
-	j.write(jsontext.EndObject)
+	return result
 }
 
-func (j v5Writer) inlines(frames []symtab.Frame) {
-	if len(frames) == 0 {
-		return
+func (v *v5Answers) frame(number int, f frame, modules []module) v5NamedFrame {
+	var m module
+	if f.module >= 0 {
+		m = modules[f.module]
 	}
-	j.write(jsontext.String("inlines"), jsontext.BeginArray)
-	for _, f := range frames {
-		j.write(jsontext.BeginObject)
-		j.function(f)
-		j.write(jsontext.EndObject)
+	named := v5NamedFrame{Frame: number, Module: cmp.Or(m.name, "<unknown>"), ModuleOffset: hex(f.offset)}
+	if f.minusOne {
+		named.ModuleOffset = "-0x1"
 	}
-	j.write(jsontext.EndArray)
+	addr, at := v.found[m.upperID].at(f)
+	if len(at.Frames) == 0 {
+		return named
+	}
+	outer := len(at.Frames) - 1
+	named.v5Call = v.call(at.Frames[outer])
+	if at.Size > 0 {
+		named.FunctionOffset, named.FunctionSize = hex(addr-at.Start), hex(at.Size)
+	}
+	for _, inlined := range at.Frames[:outer] {
+		named.Inlines = append(named.Inlines, v.call(inlined))
+	}
+	return named
 }
 
-func (j v5Writer) function(f symtab.Frame) {
+func (v *v5Answers) call(f symtab.Frame) v5Call {
 	const mostRemembered = 4096
 	name, known := f.Display, f.Display != ""
 	if !known {
-		if name, known = j.demangled[f.Name]; !known {
-			if len(j.demangled) == mostRemembered {
-				clear(j.demangled)
+		if name, known = v.demangled[f.Name]; !known {
+			if len(v.demangled) == mostRemembered {
+				clear(v.demangled)
 			}
 			name = f.DisplayName()
-			j.demangled[f.Name] = name
+			v.demangled[f.Name] = name
 		}
 	}
-	j.text("function", name)
-	j.text("file", f.File)
-	if f.Line > 0 {
-		j.write(jsontext.String("line"), jsontext.Uint(uint64(f.Line)))
-	}
-}
-
-func (j v5Writer) modules(modules []module, used map[string]bool) {
-	var missing []string
-	written := map[string]bool{}
-	j.write(jsontext.String("found_modules"), jsontext.BeginObject)
-	for _, m := range modules {
-		if written[m.key] {
-			continue
-		}
-		written[m.key] = true
-		found := jsontext.Null
-		if used[m.key] {
-			found = jsontext.Bool(j.found[m.upperID] != nil)
-			if j.found[m.upperID] == nil {
-				missing = append(missing, m.key)
-			}
-		}
-		j.write(jsontext.String(m.key), found)
-	}
-	j.write(jsontext.EndObject)
-	if len(missing) == 0 {
-		return
-	}
-	j.write(jsontext.String("module_errors"), jsontext.BeginObject)
-	for _, key := range missing {
-		j.write(jsontext.String(key), jsontext.BeginArray, jsontext.BeginObject)
-		j.text("name", "NotFound")
-		j.text("message", "This server has no symbols with that debug id.")
-		j.write(jsontext.EndObject, jsontext.EndArray)
-	}
-	j.write(jsontext.EndObject)
+	return v5Call{Function: name, File: f.File, Line: f.Line}
 }

@@ -8,11 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strconv"
 	"syscall/js"
-
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // An exchange is one request and its response. exchange.ts is the other half.

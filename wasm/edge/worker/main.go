@@ -6,12 +6,12 @@ package main
 
 import (
 	"context"
+	"net/http"
 	"runtime/debug"
 	"strings"
 	"syscall/js"
 
 	"github.com/symdrop/symdrop/wasm/edge"
-	"github.com/symdrop/symdrop/wasm/edge/internal/http"
 )
 
 // A Worker has 128 MB in all, of which scripts/build-edge.js lets wasm take 96 MiB.
@@ -47,7 +47,7 @@ func newHandler(env js.Value) http.Handler {
 	})
 }
 
-// reportTemplate is a static asset, as the page is, since assets do not count towards a Worker's size.
+// reportTemplate is a static asset, as the page is, so that it takes no wasm memory until it is asked for.
 func reportTemplate(ctx context.Context) ([]byte, error) {
 	asset, err := exchangeOf(ctx).await("readAsset", "/report-template.txt")
 	if err != nil {

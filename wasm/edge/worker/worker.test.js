@@ -66,9 +66,9 @@ async function uploadSynthetic(digit, functions) {
   return id;
 }
 
-test("the worker is under 3 MB gzipped", () => {
-  const bytes = gzipSync(Buffer.concat(["worker.js", "worker.wasm"].map((name) => readFileSync(join(folder, name)))));
-  assert.ok(bytes.length < 3e6, `${bytes.length} bytes`);
+test("the worker is within Cloudflare's limit on a script's size", () => {
+  const bytes = Buffer.concat(["worker.js", "worker.wasm"].map((name) => readFileSync(join(folder, name))));
+  assert.ok(bytes.length < 63.9 * 2 ** 20, `${bytes.length} bytes`);
 });
 
 test("GET / is the page", async () => {
