@@ -40,7 +40,7 @@ func demangleUnix(name string) (string, bool) {
 		return demangleLegacyRust(path)
 	}
 	switch {
-	case strings.HasPrefix(name, "_R"):
+	case mayBeRust(name):
 		return viaLibrary(name)
 	case strings.HasPrefix(name, "_Z"):
 		if readable, ok := itanium.Demangle(name); ok {
@@ -53,6 +53,14 @@ func demangleUnix(name string) (string, bool) {
 	return "", false
 }
 
+// mayBeRust tells a name of Rust's v0 scheme from most C names that start with _R, such as _Reset,
+// which the library would reject with a panic. A Rust name is a path to an item in a crate, whose name
+// has a length in digits. A bare crate is no symbol: read as one, _RC4_init would become "init".
+func mayBeRust(name string) bool {
+	path, ok := strings.CutPrefix(name, "_R")
+	return ok && strings.IndexAny(path, "NIMXY") == 0 && strings.ContainsAny(path, "0123456789")
+}
+
 func viaLibrary(name string, options ...demangle.Option) (readable string, ok bool) {
 	defer func() { ok = recover() == nil && ok }() // Some malformed names make it panic.
 	readable, err := demangle.ToString(name, append(options, demangle.MaxLength(20))...)
@@ -62,6 +70,7 @@ func viaLibrary(name string, options ...demangle.Option) (readable string, ok bo
 func demangleCPlusPlus(name string) (string, bool) {
 	mangled, suffix, isClone := strings.Cut(name, ".")
 	readable, ok := viaLibrary(mangled, demangle.LLVMStyle, demangle.NoRust)
+	readable = strings.ReplaceAll(readable, ", >", ">") // The library leaves the comma before some empty packs.
 	if readable = spaceBrackets(readable); isClone {
 		readable += " (." + suffix + ")"
 	}

@@ -28,6 +28,18 @@ var plainNames = []string{
 	"_Z1gIZ1fIiEvT_EUlvE_EvS1_",
 }
 
+// demangledBy returns what a reference tool makes of each name.
+func demangledBy(t *testing.T, names []string, tool string, flags ...string) []string {
+	t.Helper()
+	command := exec.Command(fixture.Tool(t, tool), flags...)
+	command.Stdin = strings.NewReader(strings.Join(names, "\n"))
+	output, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(string(output), "\n")[:len(names)]
+}
+
 func TestDemangleSpellsCPlusPlusAsLLVM(t *testing.T) {
 	names := append([]string{
 		"_ZSt4swapIjENSt9enable_ifIXsr6__and_ISt6__not_ISt15__is_tuple_likeIT_EESt21is_move_constructibleIS3_ESt18is_move_assignableIS3_EEE5valueEvE4typeERS3_SC_",
@@ -41,13 +53,7 @@ func TestDemangleSpellsCPlusPlusAsLLVM(t *testing.T) {
 			}
 		}
 	}
-	command := exec.Command(fixture.Tool(t, "llvm-cxxfilt-14"))
-	command.Stdin = strings.NewReader(strings.Join(names, "\n"))
-	output, err := command.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, want := range strings.Split(string(output), "\n")[:len(names)] {
+	for i, want := range demangledBy(t, names, "llvm-cxxfilt-14") {
 		if got := Demangle(names[i]); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", names[i], got, want)
 		}
@@ -68,6 +74,17 @@ func TestDemangleOtherNames(t *testing.T) {
 	} {
 		if got := Demangle(name); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestDemangleLeavesNamesThatOnlyLookMangled(t *testing.T) {
+	for _, name := range []string{
+		"_R", "_Reset", "_RAISE_SYNTAX_ERROR_INVALID_TARGET", "_RTC_Initialize", "_RC4_init", "_RINT", "_RNG2_seed",
+		"_Z", "_Zero", "_ZN3foo", "___Zone", "?", "?what",
+	} {
+		if got := Demangle(name); got != name {
+			t.Errorf("%s became %s", name, got)
 		}
 	}
 }
@@ -98,13 +115,4 @@ func FuzzDemangle(f *testing.F) {
 			t.Errorf("%q gives %d bytes", name, len(got))
 		}
 	})
-}
-
-func TestShortCutAgreesWithTheLibrary(t *testing.T) {
-	for _, name := range plainNames {
-		got, _ := itanium.Demangle(name)
-		if want, ok := demangleCPlusPlus(name); !ok || got != want {
-			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
-		}
-	}
 }

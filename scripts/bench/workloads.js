@@ -1,4 +1,4 @@
-// The two large debug files that the benchmarks share, each with 10,000 seeded code addresses.
+// The large files that the benchmarks and the long tests share, with seeded code addresses.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,23 +13,32 @@ import { cacheDir, findProgram } from "../lib/paths.js";
  * @property {string} addressFile the same as 0x lines, for a tool's stdin
  */
 
-/** Each workload is the largest file of a Debian package. */
-const packages = { py: "python3.11-dbg", ceph: "ceph-mon-dbg" };
+/** Each file is the largest of a Debian package, static libraries aside. */
+const packages = { py: "python3.11-dbg", ceph: "ceph-mon-dbg", libstdcxx: "libstdc++6-12-dbg", llvm: "libllvm14" };
 
 /**
- * Returns a workload, and downloads its package into .cache/ on first use.
+ * Returns the path of a file, and downloads its package into .cache/ on first use.
  * @param {keyof typeof packages} name
- * @returns {Workload}
  */
-export function workload(name) {
+export function debianFile(name) {
   const path = join(cacheDir("workloads"), name);
   if (!existsSync(path)) fetchLargestFile(packages[name], path);
+  return path;
+}
+
+/**
+ * @param {keyof typeof packages} name
+ * @param {number} [count] how many addresses to draw
+ * @returns {Workload}
+ */
+export function workload(name, count = 10_000) {
+  const path = debianFile(name);
   const headers = execFileSync("readelf", ["-SnW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
   const [, start, size] = / \.text +\w+ +(\w+) \w+ (\w+)/.exec(headers) ?? [];
   const [, buildId] = /Build ID: (\w+)/.exec(headers) ?? [];
   if (!start || !size || !buildId) throw new Error(`${path} has no .text or no build ID: delete it and try again`);
-  const addresses = seededAddresses(Number.parseInt(start, 16), Number.parseInt(size, 16));
-  const addressFile = `${path}.addresses`;
+  const addresses = seededAddresses(Number.parseInt(start, 16), Number.parseInt(size, 16), count);
+  const addressFile = `${path}.${count}.addresses`;
   writeFileSync(addressFile, addresses.map((address) => `0x${address.toString(16)}\n`).join(""));
   return { path, buildId, addresses, addressFile };
 }
@@ -50,13 +59,13 @@ export function measureSymbolizer({ path, addressFile }, stdout) {
  * @param {string} destination
  */
 function fetchLargestFile(debianPackage, destination) {
-  console.log(`Downloading Debian's ${debianPackage}`);
+  console.error(`Downloading Debian's ${debianPackage}`);
   const folder = mkdtempSync(`${destination}-`);
   try {
     execFileSync("apt-get", ["download", debianPackage], { cwd: folder });
     execFileSync("dpkg", ["-x", ...readdirSync(folder), "files"], { cwd: folder });
     const [largest] = readdirSync(join(folder, "files"), { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
+      .filter((entry) => entry.isFile() && !entry.name.endsWith(".a"))
       .map((entry) => join(entry.parentPath, entry.name))
       .sort((a, b) => statSync(b).size - statSync(a).size);
     if (!largest) throw new Error("the package is empty");
@@ -72,10 +81,11 @@ function fetchLargestFile(debianPackage, destination) {
  * Draws addresses evenly from a range, by xorshift.
  * @param {number} start
  * @param {number} size
+ * @param {number} count
  */
-function seededAddresses(start, size) {
+function seededAddresses(start, size, count) {
   let state = 0x9e3779b9;
-  return Array.from({ length: 10_000 }, () => {
+  return Array.from({ length: count }, () => {
     state ^= state << 13;
     state ^= state >>> 17;
     state ^= state << 5;
