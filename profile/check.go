@@ -30,7 +30,11 @@ func (p *Profile) Check() error {
 		checkRows("marker", p.Markers, func(_ int, m Marker) bool {
 			return below(m.Thread, len(p.Threads)) && below(m.Name, texts) && below(m.Stack, len(p.Stacks))
 		}),
+		checkRows("capture", p.Captures, func(row int, c Capture) bool {
+			return below(c.Sample, len(p.Samples.Stack)) && below(c.Space, len(p.Spaces)) && (row == 0 || p.Captures[row-1].Sample < c.Sample)
+		}),
 		p.checkSamples(),
+		p.checkSpans(),
 	)
 }
 
@@ -53,6 +57,18 @@ func (p *Profile) checkSamples() error {
 		}
 	}
 	return nil
+}
+
+func (p *Profile) checkSpans() error {
+	if p.Crash == nil {
+		return nil
+	}
+	end := 0
+	return checkRows("span", p.Crash.Spans, func(_ int, s Span) bool {
+		inOrder := end <= s.Start && s.Start <= s.End && s.End <= len(p.Crash.Text)
+		end = s.End
+		return inOrder && below(s.Frame, len(p.Frames)) && below(s.Given, len(p.Sites))
+	})
 }
 
 func checkRows[T any](table string, rows []T, valid func(row int, value T) bool) error {

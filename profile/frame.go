@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// An AddressKind says what Frame.Address counts from. The reader settles it, so nothing later guesses.
+// An AddressKind says what Frame.Address counts from. The reader settles it.
 type AddressKind uint8
 
 // The kinds of address.
@@ -34,6 +34,8 @@ type Frame struct {
 	Kind    AddressKind
 	// Return is set when Address is a return address that nobody has stepped back yet.
 	Return bool
+	// Guessed is set when the reader had to infer Module or Address. Resolving marks the functions found there.
+	Guessed bool
 	// Category is the input's own number for the kind of work, for its writer. 0 is none.
 	Category uint16
 	// Module may be 0 for a ProcessAddress that the recording does not explain.

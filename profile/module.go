@@ -23,9 +23,13 @@ type Module struct {
 	Files []string
 	// MaybeOffsets is set when the producer is known to store file offsets as relative addresses.
 	MaybeOffsets bool
-	// Place is for a module whose frames are process addresses that only its reader can relate to
-	// symbols. It gets the tables of the module's files, richest first and perhaps none, and
-	// returns one that takes process addresses, or nil.
+	// Live is set when the recording itself says where the module's symbols lay in the process.
+	// The module's frames are then process addresses.
+	Live *LiveSymbols
+	// Place gets the tables of the module's files, richest first and perhaps none, and returns
+	// one that takes process addresses, or nil. It is set when Live is.
+	//
+	// Deprecated: Resolve the profile with a symbolicate.Session, which works from Live.
 	Place func(tables []symtab.Table, note func(message string)) symtab.Table
 
 	// Report is filled in by resolving.
@@ -36,6 +40,23 @@ type Module struct {
 // that may be used.
 func (m Module) LacksSymbols() bool {
 	return m.Report.Samples != 0 && m.NoFile == "" && m.Report.Status != Matched && m.Report.Status != Guessed
+}
+
+// LiveSymbols is what a running process said of one module: either its symbols, or anchors by which
+// to place the symbols of its files. All addresses are the process's.
+type LiveSymbols struct {
+	// Listed is set when Functions and Labels name the code, so that no file is needed.
+	Listed            bool
+	Functions, Labels []symtab.Symbol
+	// Notes tell the user what was left out of those lists.
+	Notes []string
+
+	// Anchors has the address that the dynamic linker gave for each name asked of it, or 0 if it had none.
+	Anchors map[string]uint64
+	// Slide is the load bias that the process declared. It serves when no anchor applies.
+	Slide uint64
+	// WordMask cuts a sum of addresses to the process's word size.
+	WordMask uint64
 }
 
 // A Status says how a module's symbol files were chosen.

@@ -3,6 +3,7 @@
 // A profile is columns of integers. A sample names a stack, a stack a frame, a frame a site and a
 // site a function. Row 0 of every table with an ID type is empty and stands for "none", so the
 // zero value of an ID is never a real row. A row refers only to earlier rows of its own table.
+// The model is plain data: the engine reads none of its deprecated function fields.
 package profile
 
 import (
@@ -53,13 +54,24 @@ type Profile struct {
 
 	// Output names the format to write when the user asks for none. It is usually empty.
 	Output string
-	// Reprint is set for crash text. It writes the text again with the frames of resolved.
-	Reprint func(w io.Writer, resolved *Profile) error
-	// Unwind is set when samples hold raw stacks. It reads the recording again and walks them.
-	// The unwinders that find returns take file offsets; nil means that no file describes the module.
-	Unwind func(find func(Module) symtab.Unwinder) (*Profile, error)
-	// Carried is whatever else the reader keeps for its own package's writer.
+	// Crash is set when the profile is a crash report, in which each sample is one stack.
+	Crash *Crash
+	// Captures hold the raw state of the samples whose callers are still to be unwound, in the order
+	// of the samples. A resolved profile has none, so no export or report can hold process memory.
+	Captures []Capture
+	// Carried is format-specific data, such as Gecko marker payloads, kept so that exporting to the
+	// same format loses nothing.
 	Carried any
+
+	// Reprint is set for crash text. It writes the text again with the frames of resolved.
+	//
+	// Deprecated: Use crash.Export, which works from Crash.
+	Reprint func(w io.Writer, resolved *Profile) error
+	// Unwind is set when samples hold raw stacks, and returns the profile with them walked.
+	// The unwinders that find returns take file offsets; nil means that no file describes the module.
+	//
+	// Deprecated: Resolve the profile with a symbolicate.Session, which works from Captures.
+	Unwind func(find func(Module) symtab.Unwinder) (*Profile, error)
 }
 
 // A Stack is a frame and the stack of its caller.

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/machine"
 )
 
 // A Format is one kind of symbol file.
@@ -144,16 +145,4 @@ type Listing struct {
 }
 
 // Arch returns the engine's spelling of an architecture's name. Unknown names stay as they are.
-func Arch(name string) string {
-	switch name {
-	case "i386", "i486", "i586", "i686", "386", "X86":
-		return "x86"
-	case "amd64", "x64", "x86-64", "X86-64", "x86_64h":
-		return "x86_64"
-	case "aarch64", "arm64e", "arm64-v8a", "ARM-64", "ARM64":
-		return "arm64"
-	case "armv6", "armv7", "armv7l", "armv7s", "armv7k", "armeabi-v7a", "ARM":
-		return "arm"
-	}
-	return name
-}
+func Arch(name string) string { return machine.Spelling(name) }

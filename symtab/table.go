@@ -66,6 +66,19 @@ type Layout struct {
 	Entries []uint64
 }
 
+// Address returns the link-time address of an offset in the binary. Where segments share a page, code wins.
+func (l Layout) Address(offset uint64) (addr uint64, ok bool) {
+	for _, segment := range l.Segments {
+		if offset-segment.Offset < segment.Size {
+			addr, ok = offset-segment.Offset+segment.Address, true
+			if segment.Executable {
+				break
+			}
+		}
+	}
+	return addr, ok
+}
+
 // NoEntry stands in Layout.Entries for a function that has no code in the module.
 const NoEntry = ^uint64(0)
 
@@ -75,26 +88,7 @@ type Segment struct {
 	Executable            bool
 }
 
-// An Unwinder is a Table that can also find a function's caller from its registers and stack.
-type Unwinder interface {
-	// Unwind turns regs, which belong to the function holding addr, into its caller's.
-	// For a return address the caller of Unwind has already stepped back. read loads a word of
-	// the sampled stack. It returns ErrOutermost at the root of a stack, and ErrNoUnwindInfo
-	// when this file does not describe addr.
-	Unwind(addr uint64, regs *Registers, read func(addr uint64) (uint64, bool)) error
-}
-
-// Registers holds x86-64 registers by DWARF number; number 16 is the instruction pointer.
-type Registers struct {
-	Value [17]uint64
-	// Known has bit n set when Value[n] is known.
-	Known uint32
-	// Interrupted is set by Unwind when the caller's instruction pointer is not a return
-	// address, because a signal stopped it.
-	Interrupted bool
-}
-
-// The ways in which Unwind ends without a caller and without damage.
+// The ways in which unwinding ends without a caller and without damage.
 var (
 	ErrOutermost    = errors.New("the outermost frame has no caller")
 	ErrNoUnwindInfo = errors.New("no unwind information for the address")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/live"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -59,11 +60,14 @@ func (b *builder) addModules(skips []string) {
 		modules = append(modules, profile.Module{
 			Name: z.name, Path: vm + "." + z.name, Start: z.start, End: z.end, Group: zoneGroup,
 			NoFile: "Its code was generated at run time, and the profile names it.",
-			Place:  func(_ []symtab.Table, note func(string)) symtab.Table { return z.table(note) },
+			Live:   z.symbols(),
 		})
 	}
 	slices.SortStableFunc(modules, func(a, b profile.Module) int { return cmp.Compare(a.Start, b.Start) })
 	for _, m := range modules {
+		if m.Live != nil {
+			live.SetDeprecatedFields(&m)
+		}
 		mapping := profile.Mapping{Mapping: symtab.Mapping{Start: m.Start, End: m.End, Path: m.Path}, Module: b.Module(m), Kind: profile.ProcessAddress}
 		if m.Group == zoneGroup {
 			b.generated = mapping
@@ -84,7 +88,7 @@ func (b *builder) describe(m module, name string) profile.Module {
 	module.Start = (m.address + m.slide) & b.mask
 	module.End = module.Start + min(m.size, math.MaxUint64-module.Start)
 	module.Files = []string{build.BaseName(cmp.Or(m.nmFile, name+".nm.txt")), build.BaseName(cmp.Or(m.sizeFile, name+".size.txt"))}
-	module.Place = placer{start: module.Start, limit: module.End, declared: m.slide & b.mask, mask: b.mask, anchors: b.anchors}.place
+	module.Live = &profile.LiveSymbols{Anchors: b.anchors, Slide: m.slide & b.mask, WordMask: b.mask}
 	return module
 }
 

@@ -17,7 +17,7 @@ type recording struct {
 	format, arch      string
 	version, wordSize int64
 	modules           []module
-	anchors           map[string]anchor
+	anchors           map[string]uint64
 	zone              *zone
 	samples           []sample
 }
@@ -26,12 +26,6 @@ type module struct {
 	path, nmFile, sizeFile string
 	// address and size describe the text section before the slide.
 	slide, address, size uint64
-}
-
-// An anchor is dlsym's answer for a name. A name that was not asked has none.
-type anchor struct {
-	address uint64
-	found   bool
 }
 
 type sample struct {
@@ -119,13 +113,14 @@ func (p *parser) module() module {
 	return m
 }
 
-func (p *parser) anchors() map[string]anchor {
-	anchors := map[string]anchor{}
+// anchors reads dlsym's answers. A name that it did not find gets 0.
+func (p *parser) anchors() map[string]uint64 {
+	anchors := map[string]uint64{}
 	for key := range p.Object() {
 		if name := string(key); p.isNull() {
-			anchors[name] = anchor{}
+			anchors[name] = 0
 		} else {
-			anchors[name] = anchor{address: p.address(), found: true}
+			anchors[name] = p.address()
 		}
 	}
 	return anchors

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -117,8 +118,13 @@ func (p *parser) cacheCase() string {
 	return cmp.Or(class, "nil") + "->" + cmp.Or(target, "doesNotUnderstand:")
 }
 
-func (z *zone) table(note func(string)) symtab.Table {
-	var functions, spans symtab.IndexBuilder
+func (z *zone) symbols() *profile.LiveSymbols {
+	listed := &profile.LiveSymbols{Listed: true}
+	note := func(message string) {
+		if !slices.Contains(listed.Notes, message) {
+			listed.Notes = append(listed.Notes, message)
+		}
+	}
 	for i, e := range z.entries {
 		limit := z.end
 		if i+1 < len(z.entries) {
@@ -134,23 +140,21 @@ func (z *zone) table(note func(string)) symtab.Table {
 		if len(e.name) > symtab.MaxName {
 			note("Some names in the code zone are over the limit of 1 MiB, and are left out.")
 		}
-		functions.Add([]byte(e.name), e.address, limit-e.address, e.kind)
-		e.addSpans(&spans, limit)
+		listed.Functions = append(listed.Functions, symtab.Symbol{Name: e.name, Start: e.address, Size: limit - e.address, Kind: e.kind})
+		e.addSpans(listed, limit)
 	}
-	t := newTable(&functions)
-	t.spans = spans.Build(symtab.Layout{})
-	return t
+	return listed
 }
 
 // addSpans cuts a method at each machine pc whose bytecode pc is known.
-func (e entry) addSpans(spans *symtab.IndexBuilder, limit uint64) {
+func (e entry) addSpans(listed *profile.LiveSymbols, limit uint64) {
 	if len(e.pcMap) == 0 {
 		return
 	}
 	start, from := e.address, "0"
 	add := func(end uint64, to string) {
 		end = min(max(end, start), limit)
-		spans.Add([]byte(from+"-"+to), start, end-start, symtab.Private)
+		listed.Labels = append(listed.Labels, symtab.Symbol{Name: from + "-" + to, Start: start, Size: end - start, Kind: symtab.Private})
 		start, from = end, to
 	}
 	for _, pc := range e.pcMap {

@@ -14,7 +14,7 @@ const (
 	returnsSetting     = "return-addresses"
 )
 
-var bare = dialect{render: renderAppended}
+var bare = dialect{style: appendedStyle}
 
 // parseLoadAddress reads a line such as "load address: 0x1000" or "# base=1000".
 func parseLoadAddress(text string) (uint64, bool) {
@@ -135,10 +135,10 @@ func (list *addressList) addLine(l line, words []string, named string) error {
 		// In square brackets, it is how glibc prints a static program's backtrace.
 		f.isReturn = list.returns == "all" || list.returns == "callers" && len(list.stacks) > 0 ||
 			list.returns == "" && len(words) == 1 && strings.Contains(l.text, "["+word+"]")
-		f.spot = spotBelow(l, word)
+		f.span = spanBelow(l, word)
 		if len(words) == 1 {
 			before := strings.TrimSuffix(l.text, " in "+named)
-			f.spot, f.known = spot{start: l.start, end: l.end(), separator: l.ending, before: before}, parseCall(named)
+			f.span, f.known = profile.Span{Start: l.start, End: l.end(), Separator: l.ending, Before: before}, parseCall(named)
 		}
 		list.add(f)
 	}

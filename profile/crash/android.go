@@ -9,9 +9,7 @@ import (
 )
 
 var android = dialect{
-	render: func(a answer) string {
-		return " (" + a.name + a.offsetAfter("+") + ")" + a.location(" at ", "") + a.marks()
-	},
+	style: androidStyle,
 	place: placeAndroid,
 }
 
@@ -38,7 +36,7 @@ func parseAndroid(text string) (frame, bool) {
 	named, id := cutBuildID(strings.TrimRight(rest, blanks))
 	f := frame{
 		dialect: &android, number: frameNumber(number), kind: profile.LinkAddress, address: address,
-		module: androidModule(path, id), known: androidCall(named), spot: spotOf(text, rest, len(named)),
+		module: androidModule(path, id), known: androidCall(named), span: spanOf(text, rest, len(named)),
 	}
 	if path == "<unknown>" {
 		f.module, f.pc = profile.Module{}, address

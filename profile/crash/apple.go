@@ -9,8 +9,8 @@ import (
 )
 
 var apple = dialect{
-	render: func(a answer) string { return a.name + a.offsetAfter(" + ") + a.location(" (", ")") + a.marks() },
-	place:  placeApple,
+	style: appleStyle,
+	place: placeApple,
 }
 
 // parseApple reads N  IMAGE  PC WHAT + OFFSET, where WHAT is a function, the image or its address.
@@ -23,7 +23,7 @@ func parseApple(text string) (frame, bool) {
 	if what == "" {
 		return frame{}, false
 	}
-	if f.spot = spotOf(text, rest, len(what)); image == "???" {
+	if f.span = spanOf(text, rest, len(what)); image == "???" {
 		return f, true
 	}
 	if f.module.Path, f.known = image, parseCall(what); f.known == nil {
@@ -85,7 +85,7 @@ func (s *scanner) appleLine(l line) bool {
 		frames := make([]frame, len(words))
 		for i, word := range words {
 			pc, _ := input.Hex(word)
-			frames[i] = frame{dialect: &apple, number: i, pc: pc, spot: spotBelow(l, word+" ")}
+			frames[i] = frame{dialect: &apple, number: i, pc: pc, span: spanBelow(l, word+" ")}
 		}
 		s.begin(frames...)
 	} else {

@@ -3,7 +3,6 @@ package crash
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -56,7 +55,7 @@ type frame struct {
 	isReturn bool
 	// known is what the text already calls the frame, innermost first.
 	known []call
-	spot  spot
+	span  profile.Span
 }
 
 const unnumbered = -1
@@ -103,15 +102,12 @@ func (d *document) finish() (*profile.Profile, error) {
 	}
 	d.addImages()
 	d.placeFrames()
-	spots := d.addSamples()
-	slices.SortStableFunc(spots, func(a, b spot) int { return a.start - b.start })
+	spans := d.addSamples()
+	slices.SortStableFunc(spans, func(a, b profile.Span) int { return a.Start - b.Start })
 	d.b.Fact("stacks", len(d.stacks))
-	d.b.Fact("frames", len(spots))
-	text, original := d.text, d.b.P
-	original.Output = exportName
-	original.Reprint = func(w io.Writer, resolved *profile.Profile) error {
-		return reprint(w, text, spots, original, resolved)
-	}
+	d.b.Fact("frames", len(spans))
+	d.b.P.Output, d.b.P.Crash = exportName, &profile.Crash{Text: d.text, Spans: spans}
+	setDeprecatedFields(d.b.P)
 	return d.b.Finish()
 }
 
@@ -145,8 +141,8 @@ func (d *document) placeFrames() {
 	d.markLoneWasmModule()
 }
 
-func (d *document) addSamples() []spot {
-	var spots []spot
+func (d *document) addSamples() []profile.Span {
+	var spans []profile.Span
 	var ids []profile.FrameID
 	threads := map[profile.Thread]int32{}
 	space := d.b.Space(profile.Space{})
@@ -154,8 +150,9 @@ func (d *document) addSamples() []spot {
 		ids = ids[:0]
 		for i := range s.frames {
 			f := &s.frames[i]
-			f.spot.frame, f.spot.render = d.addFrame(f, space), f.dialect.render
-			ids, spots = append(ids, f.spot.frame), append(spots, f.spot)
+			f.span.Frame, f.span.Style = d.addFrame(f, space), f.dialect.style
+			f.span.Given = d.b.P.Frames[f.span.Frame].Site
+			ids, spans = append(ids, f.span.Frame), append(spans, f.span)
 		}
 		thread, ok := threads[s.thread]
 		if !ok {
@@ -164,7 +161,7 @@ func (d *document) addSamples() []spot {
 		}
 		d.b.Sample(d.b.LeafFirst(ids), thread, 1)
 	}
-	return spots
+	return spans
 }
 
 func (d *document) addFrame(f *frame, space profile.SpaceID) profile.FrameID {

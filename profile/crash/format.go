@@ -36,12 +36,14 @@ var Export = profile.Export{
 	Name:       exportName,
 	Extensions: []string{".txt", ".log", ".crash", ".ips"},
 	MediaType:  "text/plain; charset=utf-8",
-	Applies:    func(p *profile.Profile) bool { return p.Reprint != nil },
+	Applies:    func(p *profile.Profile) bool { return p.Crash != nil || ownReprint(p) != nil },
 	Write: func(w io.Writer, p *profile.Profile) error {
-		if p.Reprint == nil {
-			return errors.New("only crash text can be written as text; choose another format")
+		if p.Crash != nil {
+			return reprint(w, p.Crash, p)
+		} else if write := ownReprint(p); write != nil {
+			return write(w, p)
 		}
-		return p.Reprint(w, p)
+		return errors.New("only crash text can be written as text; choose another format")
 	},
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
-var glibc = dialect{render: renderAppended, place: placeGlibc}
+var glibc = dialect{style: appendedStyle, place: placeGlibc}
 
 // parseGlibc reads PATH(+OFFSET) [PC], PATH(SYMBOL+OFFSET) [PC], PATH() [PC] and a lone [PC].
 // backtrace_symbols_fd prints no space and no empty brackets.
@@ -23,7 +23,7 @@ func parseGlibc(text string) (frame, bool) {
 	}
 	// glibc leaves the offset out when the load bias is 0.
 	f := frame{dialect: &glibc, number: unnumbered, kind: profile.LinkAddress, address: pc, pc: pc, isReturn: true}
-	f.spot, f.known = appended(text, rest[1:])
+	f.span, f.known = appended(text, rest[1:])
 	head := text[:from+open]
 	if bracket := strings.LastIndexByte(head, '('); from > 0 && bracket >= 0 {
 		head, ok = head[:bracket], f.takeOffset(text[bracket+1:from])
@@ -33,7 +33,7 @@ func parseGlibc(text string) (frame, bool) {
 	// An index into an array, or some other number in a log, has no path or has more text after it.
 	word := head[strings.LastIndexAny(head, blanks)+1:]
 	f.module.Path = lastPath(head)
-	return f, strings.TrimSpace(f.spot.after) == "" && (word == "" || strings.Contains(word, "/"))
+	return f, strings.TrimSpace(f.span.After) == "" && (word == "" || strings.Contains(word, "/"))
 }
 
 // takeOffset reads what stands in a frame's round brackets.

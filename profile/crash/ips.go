@@ -15,7 +15,7 @@ import (
 )
 
 // ips adds to a frame the members that Apple's own tools add, so the report stays valid JSON.
-var ips = dialect{render: renderIPS}
+var ips = dialect{style: ipsStyle}
 
 func renderIPS(a answer) string {
 	members := `"symbol":"` + escapeJSON(a.name) + `"` + a.offsetAfter(`,"symbolLocation":`)

@@ -56,7 +56,7 @@ func (r *ipsReader) readFrame() frame {
 	if known.name != "" {
 		f.known = []call{known}
 	}
-	f.spot = spot{start: start, end: int(r.json.Offset()), before: strings.Join(kept, ""), after: "}", separator: ","}
+	f.span = profile.Span{Start: start, End: int(r.json.Offset()), Before: strings.Join(kept, ""), After: "}", Separator: ","}
 	return f
 }
 
@@ -81,9 +81,9 @@ func (r *ipsReader) readQuotedFrames() []frame {
 	for escaped := range strings.SplitSeq(quoted[1:len(quoted)-1], newline) {
 		text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`)
 		if f, ok := parseApple(string(text)); ok && err == nil {
-			f.spot = spot{
-				start: start, end: start + len(escaped), separator: newline, escape: escapeJSON,
-				before: escapeJSON(f.spot.before), after: escapeJSON(f.spot.after),
+			f.span = profile.Span{
+				Start: start, End: start + len(escaped), Separator: newline, Quoted: true,
+				Before: escapeJSON(f.span.Before), After: escapeJSON(f.span.After),
 			}
 			if n := len(frames); n > 0 && isInlinedInto(&frames[n-1], &f) {
 				frames[n-1].absorb(f)

@@ -110,7 +110,7 @@ func (s *scanner) other(l line) {
 func (s *scanner) last() *frame { return &s.open.frames[len(s.open.frames)-1] }
 
 func (s *scanner) addLine(f frame, l line) {
-	f.spot.start, f.spot.end, f.spot.separator = l.start, l.end(), l.ending
+	f.span.Start, f.span.End, f.span.Separator = l.start, l.end(), l.ending
 	adjacent := l.number == s.lastLine+1
 	s.lastLine = l.number
 	switch {
@@ -125,7 +125,7 @@ func (s *scanner) addLine(f frame, l line) {
 
 // isInlinedInto reports whether two lines are calls of one frame that was resolved before.
 func isInlinedInto(inner, outer *frame) bool {
-	return inner.isInlined() && outer.spot.start == inner.spot.end+len(inner.spot.separator) &&
+	return inner.isInlined() && outer.span.Start == inner.span.End+len(inner.span.Separator) &&
 		inner.dialect == outer.dialect && inner.pc == outer.pc && (inner.pc != 0 || inner.address == outer.address)
 }
 
@@ -133,7 +133,7 @@ func (f *frame) isInlined() bool { return len(f.known) > 0 && f.known[len(f.know
 
 // absorb makes one frame of f and the call that it is inlined into.
 func (f *frame) absorb(outer frame) {
-	outer.known, outer.spot.start = append(f.known, outer.known...), f.spot.start
+	outer.known, outer.span.Start = append(f.known, outer.known...), f.span.Start
 	*f = outer
 }
 
@@ -168,7 +168,7 @@ func isBystander(s *stack) bool {
 	return s.frames[0].number == unnumbered && !slices.ContainsFunc(s.frames, func(f frame) bool { return f.module.Path != "" })
 }
 
-// spotBelow is for an address that shares its line with others. It is resolved on a new line.
-func spotBelow(l line, label string) spot {
-	return spot{start: l.end(), end: l.end(), opening: l.ending, separator: l.ending, before: "    " + label}
+// spanBelow is for an address that shares its line with others. It is resolved on a new line.
+func spanBelow(l line, label string) profile.Span {
+	return profile.Span{Start: l.end(), End: l.end(), Opening: l.ending, Separator: l.ending, Before: "    " + label}
 }

@@ -4,24 +4,9 @@ import (
 	"bufio"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/symdrop/symdrop/profile"
 )
-
-// A spot is where a frame stands in the text. Once resolved, text[start:end] gives way to opening
-// and one entry for each call of the inline chain: before, the call, after. A line's log prefix
-// is part of before, and so it is repeated on the lines that are added.
-type spot struct {
-	start, end         int
-	opening, separator string
-	before, after      string
-	// escape is set where the frame stands inside a quoted string.
-	escape func(string) string
-
-	frame  profile.FrameID
-	render func(answer) string
-}
 
 // An answer is one call of a resolved frame.
 type answer struct {
@@ -33,70 +18,36 @@ type answer struct {
 	guessed bool
 }
 
-// The marks that follow a call.
-const (
-	inlinedMark = " [inlined]"
-	guessedMark = " [guessed]"
-)
-
-func (a answer) marks() string {
-	marks := ""
-	if a.inlined {
-		marks = inlinedMark
-	}
-	if a.guessed {
-		marks += guessedMark
-	}
-	return marks
-}
-
-// location returns FILE:LINE between opening and closing, or nothing if the file is unknown.
-func (a answer) location(opening, closing string) string {
-	switch {
-	case a.file == "":
-		return ""
-	case a.line == 0:
-		return opening + a.file + closing
-	}
-	return opening + a.file + ":" + strconv.FormatUint(uint64(a.line), 10) + closing
-}
-
-func (a answer) offsetAfter(sign string) string {
-	if !a.hasOffset {
-		return ""
-	}
-	return sign + strconv.FormatUint(a.offset, 10)
-}
-
-func reprint(w io.Writer, text string, spots []spot, original, resolved *profile.Profile) error {
+// reprint writes a crash's text with the names that resolved has for its frames.
+func reprint(w io.Writer, crash *profile.Crash, resolved *profile.Profile) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out, done := bufio.NewWriter(w), 0
-	for _, s := range spots {
-		answers := newAnswers(original, resolved, s.frame)
+	for _, s := range crash.Spans {
+		answers := newAnswers(resolved, s)
 		if len(answers) == 0 {
 			continue
 		}
-		_, _ = out.WriteString(text[done:s.start])
-		lead := s.opening
+		_, _ = out.WriteString(crash.Text[done:s.Start])
+		lead := s.Opening
 		for _, a := range answers {
-			rendered := s.render(a)
-			if s.escape != nil {
-				rendered = s.escape(rendered)
+			rendered := render(s.Style, a)
+			if s.Quoted {
+				rendered = escapeJSON(rendered)
 			}
-			_, _ = out.WriteString(lead + s.before + rendered + s.after)
-			lead = s.separator
+			_, _ = out.WriteString(lead + s.Before + rendered + s.After)
+			lead = s.Separator
 		}
-		done = s.end
+		done = s.End
 	}
-	_, _ = out.WriteString(text[done:])
+	_, _ = out.WriteString(crash.Text[done:])
 	return out.Flush()
 }
 
 // newAnswers returns a frame's inline chain, or nothing when symbols add nothing to the text.
-func newAnswers(original, resolved *profile.Profile, id profile.FrameID) []answer {
-	f := resolved.Frames[id]
+func newAnswers(resolved *profile.Profile, span profile.Span) []answer {
+	f := resolved.Frames[span.Frame]
 	report := resolved.Modules[f.Module].Report
-	was, now := chain(original, id), chain(resolved, id)
+	was, now := chain(resolved, span.Given), chain(resolved, f.Site)
 	if len(report.Files) == 0 || len(now) == 0 || slices.Equal(was, now) || hasLine(was) && !hasLine(now) {
 		return nil
 	}
@@ -106,17 +57,18 @@ func newAnswers(original, resolved *profile.Profile, id profile.FrameID) []answe
 	}
 	if at, outer := f.Resolved, &answers[len(now)-1]; at.Address-at.FuncStart < at.FuncSize {
 		outer.offset, outer.hasOffset = at.Address-at.FuncStart, true
-		if original.Frames[id].Return {
+		if f.Return {
 			outer.offset++
 		}
 	}
 	return answers
 }
 
-// chain returns the calls of a frame, or nothing if its function is unknown.
-func chain(p *profile.Profile, id profile.FrameID) []call {
+// chain returns the calls at a site, innermost first, or nothing if its function is unknown.
+func chain(p *profile.Profile, id profile.SiteID) []call {
 	var calls []call
-	for site := range p.Chain(id) {
+	for ; id != 0; id = p.Sites[id].Outer {
+		site := p.Sites[id]
 		if p.Funcs[site.Func].Flags&profile.Unknown != 0 {
 			return nil
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-var sanitizer = dialect{render: func(a answer) string { return a.name + a.location(" ", "") + a.marks() }}
+var sanitizer = dialect{style: sanitizerStyle}
 
 // parseSanitizer reads #N PC in NAME FILE:LINE (PATH+OFFSET) (BuildId: ID), whose addresses are
 // stepped back already. ThreadSanitizer prints no PC and no "in".
@@ -33,9 +33,9 @@ func parseSanitizer(text string) (frame, bool) {
 		}
 		return f, hasPC && (isNamed || strings.Contains(rest, "(<unknown module>)"))
 	}
-	f.kind, f.address, f.module, f.spot = profile.LinkAddress, offset, sanitizerModule(path, id), spotOf(text, rest, len(named))
+	f.kind, f.address, f.module, f.span = profile.LinkAddress, offset, sanitizerModule(path, id), spanOf(text, rest, len(named))
 	if hasPC {
-		f.spot.before += " in "
+		f.span.Before += " in "
 	}
 	named = strings.TrimSuffix(strings.TrimPrefix(named, " in "), " <null>")
 	if named, _, _ = cutLastHex(named, "+0x"); named != "<null>" {

@@ -21,7 +21,7 @@ func (f *frame) isStatic() bool {
 	if f.dialect != &glibc || f.module.Path != "" || f.pc < lowestCode {
 		return false
 	}
-	prefix := strings.TrimRight(f.spot.before[:max(0, strings.LastIndex(f.spot.before, "[0"))], blanks)
+	prefix := strings.TrimRight(f.span.Before[:max(0, strings.LastIndex(f.span.Before, "[0"))], blanks)
 	return prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], ":])|>"+decimalDigits)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // script covers the WebAssembly and the JavaScript frames of one stack.
-var script = dialect{render: renderAppended}
+var script = dialect{style: appendedStyle}
 
 const wasmArch = "wasm32"
 
@@ -26,7 +26,7 @@ func parseWasm(text string) (frame, bool) {
 		url = after
 	}
 	f := frame{dialect: &script, number: unnumbered, kind: profile.FileOffset, address: offset, module: profile.Module{Path: url, Arch: wasmArch}}
-	f.spot, f.known = appended(text, strings.TrimPrefix(rest, ")"))
+	f.span, f.known = appended(text, strings.TrimPrefix(rest, ")"))
 	_, name, _ := strings.Cut(head[:urlAt], "at ")
 	if name = strings.TrimSuffix(name, " ("); f.known == nil && name != "" && name != "null.<anonymous>" {
 		f.known = []call{{name: name}}

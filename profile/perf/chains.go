@@ -12,8 +12,8 @@ const (
 	guestMode
 	// A rootMode link holds a process id, since an address means something only in its process.
 	rootMode
-	// A stopMode link holds a position in chains.stops.
-	stopMode
+	// A placeholderMode link stands for the callers that are still in a raw stack.
+	placeholderMode
 )
 
 // modeOf reads the PERF_RECORD_MISC_CPUMODE bits of a record.
@@ -45,7 +45,6 @@ type chains struct {
 	// which Go's maps do too slowly in WebAssembly.
 	slots []chainID
 	shift int
-	stops stops
 }
 
 func (l link) hash() uint64 {

@@ -15,12 +15,11 @@ import (
 type dataReader struct {
 	*machine
 	events events
-	// walker is nil on a first reading, which leaves raw stacks unwalked.
-	walker *walker
 
-	chains  chains
-	samples []sample
-	changes []change
+	chains   chains
+	samples  []sample
+	captures captures
+	changes  []change
 	// kept counts the records, other than samples, of which something is kept.
 	kept int
 	// links is the chain being read, innermost first.
@@ -31,16 +30,12 @@ type dataReader struct {
 	// clock is the latest record's time. In a recording with no times it counts samples.
 	clock uint64
 
-	lost, lostSamples, strays                     uint64
-	hasTimes, hasRawStacks, hasTrace, inDirectory bool
+	lost, lostSamples, strays       uint64
+	hasTimes, hasTrace, inDirectory bool
 }
 
 func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
-	return readWalking(f, nil)
-}
-
-func readWalking(f input.File, w *walker) (*profile.Profile, error) {
-	r := &dataReader{machine: newMachine(), events: events{byID: map[uint64]int32{}}, walker: w, counters: map[uint64]uint64{}}
+	r := &dataReader{machine: newMachine(), events: events{byID: map[uint64]int32{}}, counters: map[uint64]uint64{}}
 	records, err := r.open(f)
 	if err != nil {
 		return nil, err
@@ -55,15 +50,13 @@ func readWalking(f input.File, w *walker) (*profile.Profile, error) {
 		r.Warnf("%v; the %d samples before it were kept", err, len(r.samples))
 	}
 	r.joinDeferred()
-	seen := r.replay()
+	r.replay()
 	r.warnLost(max(r.lost, r.lostSamples)) // perf 6.1 and later tell of a loss in both ways.
 	if r.strays > 0 {
 		r.Warnf("%d samples belong to no event that the file describes, and could not be read", r.strays)
 	}
-	r.warnOfEarlyStops()
-	if r.hasRawStacks && w == nil && r.canUnwind() {
-		r.P.Unwind = unwinding(f, r.machine, seen)
-	}
+	r.warnOfCaptures()
+	setDeprecatedFields(r.P)
 	return r.finish()
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/ranges"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -35,8 +36,10 @@ type process struct {
 	// spaceName is empty unless this is the kernel or the like.
 	spaceName string
 	name      string
-	ranges    *ranges
+	ranges    *ranges.Map[mapping]
 	latest    *mapping
+	// mapped counts the mappings in the history that ends at latest.
+	mapped int32
 	// generation changes whenever ranges does, and is the same for no two processes.
 	generation int32
 	space      profile.SpaceID
@@ -103,7 +106,8 @@ func (m *machine) mmap(mapped *mapping) {
 		p = m.process(mapped.pid)
 	}
 	mapped.previous, p.latest = p.latest, mapped
-	p.ranges = p.ranges.with(mapped)
+	p.ranges = p.ranges.With(mapped.Start, mapped.End, mapped)
+	p.mapped++
 	m.generations++
 	p.generation = m.generations
 }
@@ -113,7 +117,7 @@ func (m *machine) mmap(mapped *mapping) {
 func (m *machine) fork(pid, tid, parentPID, parentTID int32) {
 	if pid != parentPID {
 		parent, child := m.process(parentPID), m.newProcess(pid)
-		child.ranges, child.latest = parent.ranges, parent.latest
+		child.ranges, child.latest, child.mapped = parent.ranges, parent.latest, parent.mapped
 		m.processes[pid] = child
 	}
 	var name string

@@ -83,12 +83,6 @@ func isKernelPath(path string) bool {
 		strings.HasSuffix(name, ".ko") || strings.Contains(name, ".ko.")
 }
 
-// anonymousModule stands for all code that has no file.
-var anonymousModule = profile.Module{
-	Name:   "[anonymous code]",
-	NoFile: "This code was generated while the program ran. Add the perf-PID.map that its runtime wrote in that run (Node: --perf-basic-prof), or the runtime's own image or name table.",
-}
-
 // describe returns the module of a file that perf recorded under path.
 func (m *machine) describe(path string, id symtab.ID) profile.Module {
 	if strings.HasPrefix(path, kernelPath) {
@@ -128,7 +122,7 @@ func (m *machine) frameIn(p *process, mapped *mapping, address uint64, path stri
 		frame.Module = m.Module(profile.Module{Name: "[kernel-generated code]", NoFile: "The kernel generated this code, such as a BPF program, and the recording names it."})
 		frame.Site = m.Site(profile.Site{Func: m.Func(profile.Func{Module: frame.Module, Name: m.String(mapped.function)})})
 	case mapped.Path == "":
-		frame.Module = m.Module(anonymousModule)
+		frame.Module = m.Module(build.AnonymousCode)
 	case p == m.kernel:
 		frame.Module = m.moduleOf(mapped)
 	default:

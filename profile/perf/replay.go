@@ -30,17 +30,13 @@ type rememberedFrame struct {
 	frame profile.FrameID
 }
 
-// replay adds the samples to the profile in time order. For a recording of raw stacks it returns
-// the address space that each sample saw, in the order of the file.
-func (r *dataReader) replay() (seen []*ranges) {
+// replay adds the samples to the profile in time order.
+func (r *dataReader) replay() {
 	const maxCacheBits = 18
 	p := &replayer{dataReader: r, guest: r.newProcess(0), stacks: make([]rememberedStack, len(r.chains.links)),
 		frames: make([]rememberedFrame, 1<<min(maxCacheBits, bits.Len(uint(len(r.chains.links)))+1))}
 	p.guest.spaceName = "guest"
 	r.chains.slots = nil
-	if r.hasRawStacks {
-		seen = make([]*ranges, len(r.samples))
-	}
 	r.thread(0, 0).rename("swapper") // No record names the idle task.
 	slices.SortStableFunc(r.changes, func(a, b change) int { return cmp.Compare(a.time, b.time) })
 	order := timeOrder(r.samples)
@@ -56,15 +52,14 @@ func (r *dataReader) replay() (seen []*ranges) {
 			t = r.thread(s.pid, s.tid)
 			r.spaceOf(t.process)
 		}
-		if seen != nil {
-			seen[position] = t.process.ranges
-		}
 		p.add(s, t, s.time-r.samples[order[0]].time)
+		if int(position) < len(r.captures.bySample) {
+			r.addCapture(position, t.process)
+		}
 	}
 	for _, late := range r.changes {
 		late.apply()
 	}
-	return seen
 }
 
 func (r *dataReader) reserve(count int) {
@@ -107,8 +102,8 @@ func (p *replayer) stack(id chainID, in *process) profile.StackID {
 
 func (p *replayer) frame(l link, in *process) profile.FrameID {
 	switch l.mode {
-	case stopMode:
-		return p.NamedFrame(p.chains.stops.list[l.address].frameName(), profile.Pseudo)
+	case placeholderMode:
+		return p.NamedFrame(notUnwound, profile.Pseudo)
 	case kernelMode:
 		in = p.kernel
 	case guestMode:
@@ -121,7 +116,7 @@ func (p *replayer) frame(l link, in *process) profile.FrameID {
 		if in == p.kernel && in.latest == nil {
 			path = kernelPath // kptr_restrict hid its mapping.
 		}
-		frame := p.frameIn(in, in.ranges.at(l.address), l.address, path)
+		frame := p.frameIn(in, in.ranges.At(l.address), l.address, path)
 		frame.Return = l.isReturn
 		*remembered = rememberedFrame{l, p.Frame(frame)}
 	}

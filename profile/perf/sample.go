@@ -71,6 +71,9 @@ func (r *dataReader) sample(misc uint16, f *fields) error {
 	s.chain = r.chains.intern(r.chains.root(s.pid), r.links)
 	first := len(r.samples)
 	r.addSample(s, counters, e.readFormat)
+	if r.captures.latest != nil {
+		r.captures.assign(first, len(r.samples))
+	}
 	for i := first; isDeferred && i < len(r.samples); i++ {
 		r.deferred.waiting = append(r.deferred.waiting, waitingSample{i, cookie})
 	}

@@ -130,7 +130,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	r.unplaced = r.unplaced || !f.hasModule && f.symbol == "" && !f.kernel && (isOffset || len(r.code) == 0)
 	switch {
 	case f.kernel:
-		return r.frameIn(r.kernel, r.kernel.ranges.at(f.address), f.address, path)
+		return r.frameIn(r.kernel, r.kernel.ranges.At(f.address), f.address, path)
 	case path != "" && f.hasFileOffset:
 		return r.offsetFrame(path, f.fileOffset)
 	case path != "" && isOffset:
@@ -143,7 +143,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 		r.adopt(pid)
 		return r.frameIn(r.process(pid), &mapping{}, f.address, "")
 	}
-	mapped := t.process.ranges.at(f.address)
+	mapped := t.process.ranges.At(f.address)
 	if path != "" && (mapped == nil || mapped.Path != path) || mapped == nil && !f.hasModule && t.process.latest == nil {
 		mapped = r.code.latest(path, func(m *mapping) bool { return m.holds(f.address) })
 		if mapped != nil {
@@ -163,7 +163,7 @@ func (r *scriptReader) offsetFrame(path string, offset uint64) profile.Frame {
 	p := r.sample.thread.process
 	r.spaceOf(p)
 	// A path may stand for several builds, and the process's own mapping tells which.
-	mapped := r.code.latest(path, func(m *mapping) bool { return m.holdsOffset(offset) && p.ranges.at(offset-m.Offset+m.Start) == m })
+	mapped := r.code.latest(path, func(m *mapping) bool { return m.holdsOffset(offset) && p.ranges.At(offset-m.Offset+m.Start) == m })
 	if mapped == nil {
 		mapped = r.code.latest(path, func(*mapping) bool { return true })
 	}

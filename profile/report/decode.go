@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -113,10 +112,8 @@ func (d *document) restoreAbout() error {
 	d.StartTime, d.Interval, d.DefaultMetric = a.startTime, a.interval, a.defaultMetric
 	if a.text != "" {
 		d.Output = a.output
-		d.Reprint = func(w io.Writer, _ *profile.Profile) error {
-			_, err := io.WriteString(w, a.text)
-			return err
-		}
+		d.Crash = &profile.Crash{Text: a.text}
+		setDeprecatedFields(d.Profile)
 	}
 	return nil
 }

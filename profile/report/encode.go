@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/crash"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -53,8 +54,8 @@ func Encode(w io.Writer, p *profile.Profile) error {
 
 func flatten(p *profile.Profile) (*document, error) {
 	var text strings.Builder
-	if p.Reprint != nil {
-		if err := p.Reprint(&text, p); err != nil {
+	if crash.Export.Applies(p) {
+		if err := crash.Export.Write(&text, p); err != nil {
 			return nil, err
 		}
 	}
@@ -67,7 +68,7 @@ func flatten(p *profile.Profile) (*document, error) {
 	d.Modules = make([]profile.Module, len(p.Modules))
 	for id, module := range p.Modules {
 		// Neither a way to place addresses nor the spans of crash text can be stored.
-		if module.NoFile == "" && (module.Place != nil || p.Reprint != nil) {
+		if module.NoFile == "" && (module.Live != nil || p.Crash != nil) {
 			module.NoFile = "Its names are those that the report was saved with."
 		}
 		d.Modules[id] = module

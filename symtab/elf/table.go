@@ -10,6 +10,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
 	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
+	"github.com/symdrop/symdrop/symtab/machine"
 )
 
 // A table adds what call frame information knows to a file's names and lines.
@@ -24,6 +25,10 @@ func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 	if others != nil {
 		c := &companions{Companions: others, owner: f, split: map[*symtab.Object]*dwarf.File{}}
 		d.Supplement, d.Split = c.supplement, c.offerSplit
+		// Asking for the dwz file now lets the host fetch it before any DWARF is decoded without it.
+		if link := f.supplementLink(); link.path != "" && d.HasLines() {
+			others.Find(link.path, symtab.BuildID(link.id, f.order()))
+		}
 	}
 	ehFrame := sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".eh_frame") })
 	names := dwarf.NewTable(d, func() (*symtab.Index, error) { return f.symbols(ehFrame) }, f.layout())
@@ -74,16 +79,16 @@ func (t *table) Boundaries() ([]uint64, error) {
 	return slices.Compact(bounds), cmp.Or(err, framesErr)
 }
 
-// Unwind implements symtab.Unwinder.
-func (t *table) Unwind(addr uint64, regs *symtab.Registers, read func(uint64) (uint64, bool)) error {
-	if t.file.machine != machineX86_64 {
+// Caller implements machine.Unwinder.
+func (t *table) Caller(addr uint64, regs *machine.Registers, memory machine.Memory) error {
+	if t.file.arch() != regs.Arch.Name {
 		return symtab.ErrNoUnwindInfo
 	}
 	frames, _ := t.ehFrame() // What is damaged has no unwind information.
-	err := frames.Unwind(addr, regs, read)
+	err := frames.Caller(addr, regs, memory)
 	if errors.Is(err, symtab.ErrNoUnwindInfo) {
 		frames, _ = t.debugFrame()
-		return frames.Unwind(addr, regs, read)
+		return frames.Caller(addr, regs, memory)
 	}
 	return err
 }

@@ -31,6 +31,12 @@ var (
 // Count is the metric of a profile whose samples each weigh one.
 var Count = profile.Metric{Name: "samples", Unit: "count"}
 
+// AnonymousCode is the module of all code that has no file.
+var AnonymousCode = profile.Module{
+	Name:   "[anonymous code]",
+	NoFile: "This code was generated while the program ran. Add the perf-PID.map that its runtime wrote in that run (Node: --perf-basic-prof), or the runtime's own image or name table.",
+}
+
 // A Builder fills P. It keeps the first limit that was passed: a reader's loop should stop
 // when Err is set, and Finish returns it. Fields of P with no method here are set directly.
 type Builder struct {
@@ -105,7 +111,7 @@ func (b *Builder) Module(m profile.Module) profile.ModuleID {
 	if m.Name == "" {
 		m.Name = BaseName(m.Path)
 	}
-	key := moduleKey{m.Name, m.Path, m.Arch, m.ID}
+	key := keyOfModule(m)
 	id, known := b.modules[key]
 	if !known {
 		id = profile.ModuleID(len(b.P.Modules))
@@ -113,6 +119,8 @@ func (b *Builder) Module(m profile.Module) profile.ModuleID {
 	}
 	return id
 }
+
+func keyOfModule(m profile.Module) moduleKey { return moduleKey{m.Name, m.Path, m.Arch, m.ID} }
 
 // BaseName returns the last element of a path that was recorded on any system.
 func BaseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
@@ -164,11 +172,15 @@ func (b *Builder) Site(s profile.Site) profile.SiteID {
 
 // Frame interns f. The key is wide, so a reader's hot loop should keep its own cache in front.
 func (b *Builder) Frame(f profile.Frame) profile.FrameID {
+	id, _ := b.frames.intern(&b.P.Frames, f, hashFrame(f))
+	return profile.FrameID(id)
+}
+
+func hashFrame(f profile.Frame) uint32 {
 	place := hashWords(f.Address, pair(f.Module, f.Space))
 	names := hashWords(pair(f.Symbol, f.Printed), pair(f.FileFrom, f.Resolved.Label))
 	known := hashWords(f.Resolved.Address, pair(names, hashWords(f.Resolved.FuncStart, f.Resolved.FuncSize)))
-	id, _ := b.frames.intern(&b.P.Frames, f, hashWords(pair(place, known), pair(f.Site, f.Category)))
-	return profile.FrameID(id)
+	return hashWords(pair(place, known), pair(f.Site, f.Category))
 }
 
 // NamedFrame returns the frame that is only this name.

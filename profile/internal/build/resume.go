@@ -22,3 +22,15 @@ func Resume(p *profile.Profile) *Builder {
 	b.sites.fill(p.Sites, hashSite)
 	return b
 }
+
+// Restack is Resume for a stage that makes every frame and stack anew.
+// The copy has none yet, and has a column of its own for the samples' stacks.
+func Restack(p *profile.Profile) *Builder {
+	b := Resume(p)
+	b.P.Stacks, b.P.Samples.Stack = make([]profile.Stack, 1), make([]profile.StackID, len(p.Samples.Stack))
+	b.P.Frames = make([]profile.Frame, 1)
+	for id := 1; id < len(p.Modules); id++ {
+		b.modules[keyOfModule(p.Modules[id])] = profile.ModuleID(id)
+	}
+	return b
+}

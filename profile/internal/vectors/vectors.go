@@ -4,6 +4,7 @@ package vectors
 
 import (
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/live"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -13,17 +14,12 @@ const Name = "[vectors]"
 // Attach gives the page's module its symbols. Its frames must be process addresses.
 func Attach(m *profile.Module) {
 	m.NoFile = "The kernel's helper page has fixed addresses."
-	m.Place = func([]symtab.Table, func(string)) symtab.Table { return table() }
-}
-
-func table() symtab.Table {
-	var b symtab.IndexBuilder
-	add := func(address uint64, name string) { b.Add([]byte(name), address, symtab.Unsized, symtab.Public) }
-	add(0xffff0f60, "__kernel_cmpxchg64")
-	add(0xffff0fa0, "__kernel_dmb")
-	add(0xffff0fc0, "__kernel_cmpxchg")
-	add(0xffff0fe0, "__kernel_get_tls")
-	add(0xffff0ffc, "__kernel_helper_version")
-	b.End(0xffff1000)
-	return b.Build(symtab.Layout{})
+	m.Live = &profile.LiveSymbols{Listed: true, Functions: []symtab.Symbol{
+		{Name: "__kernel_cmpxchg64", Start: 0xffff0f60, Size: 0x40, Kind: symtab.Public},
+		{Name: "__kernel_dmb", Start: 0xffff0fa0, Size: 0x20, Kind: symtab.Public},
+		{Name: "__kernel_cmpxchg", Start: 0xffff0fc0, Size: 0x20, Kind: symtab.Public},
+		{Name: "__kernel_get_tls", Start: 0xffff0fe0, Size: 0x1c, Kind: symtab.Public},
+		{Name: "__kernel_helper_version", Start: 0xffff0ffc, Size: 4, Kind: symtab.Public},
+	}}
+	live.SetDeprecatedFields(m)
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/machine"
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
@@ -32,20 +33,25 @@ func sectionOf(t testing.TB, name, section string) Section {
 	return Section{Data: data, Address: found.Addr, Debug: section == ".debug_frame", AddressSize: 4 * int(file.Class)}
 }
 
-const stackTop = 0x7000_0000
+const (
+	stackTop                         = 0x7000_0000
+	stackPointer, instructionPointer = 7, 16
+)
 
 // startingRegisters gives register n the value stackTop + n<<16, but the stack pointer the lowest.
-func startingRegisters() symtab.Registers {
-	regs := symtab.Registers{Known: 1<<registerCount - 1}
-	for i := range regs.Value {
-		regs.Value[i] = stackTop + uint64(i)<<16
+func startingRegisters() machine.Registers {
+	regs := machine.Registers{Arch: machine.X86_64}
+	for i := range regs.Arch.Registers {
+		regs.Set(i, stackTop+uint64(i)<<16)
 	}
 	regs.Value[stackPointer] = stackTop
 	return regs
 }
 
 // complement is a memory in which each word tells its address.
-func complement(addr uint64) (uint64, bool) { return ^addr, true }
+type complement struct{}
+
+func (complement) Word(addr uint64, _ int) (uint64, bool) { return ^addr, true }
 
 func TestAgreesWithReadelf(t *testing.T) {
 	readelf := fixture.Tool(t, "readelf")
@@ -76,7 +82,7 @@ func TestAgreesWithReadelf(t *testing.T) {
 			regs := startingRegisters()
 			offset, _ := strconv.ParseUint(match[3], 10, 64)
 			cfa := regs.Value[map[string]int{"rsp": 7, "rbp": 6}[match[2]]] + offset
-			err := table.Unwind(hex(match[1]), &regs, complement)
+			err := table.Caller(hex(match[1]), &regs, complement{})
 			if err != nil || regs.Value[stackPointer] != cfa || regs.Value[instructionPointer] != ^(cfa-8) {
 				t.Errorf("%s at %s: %x, %v; want the frame at %x", name, match[1], regs.Value, err, cfa)
 			}
@@ -113,11 +119,11 @@ func synthetic(letters string, program ...byte) Section {
 	return Section{Data: append(data, sized(slices.Concat(function, []byte{0}, program))...), AddressSize: 8}
 }
 
-func unwind(section Section, addr uint64) (symtab.Registers, error) {
+func unwind(section Section, addr uint64) (machine.Registers, error) {
 	table, err := New(section)
 	regs := startingRegisters()
 	regs.Value[instructionPointer] = addr
-	err = errors.Join(err, table.Unwind(addr, &regs, complement))
+	err = errors.Join(err, table.Caller(addr, &regs, complement{}))
 	return regs, err
 }
 
@@ -204,7 +210,7 @@ func FuzzTable(f *testing.F) {
 		table, _ := New(Section{Data: data, Address: 0x2000, Debug: debug, AddressSize: 4})
 		for start, size := range table.Functions() {
 			regs := startingRegisters()
-			if err := table.Unwind(start+size-1, &regs, complement); err != nil && regs != startingRegisters() {
+			if err := table.Caller(start+size-1, &regs, complement{}); err != nil && regs != startingRegisters() {
 				t.Errorf("%v changed the registers", err)
 			}
 		}

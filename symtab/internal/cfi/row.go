@@ -1,11 +1,11 @@
 package cfi
 
 import (
-	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/machine"
 )
 
-const registerCount = uint64(len(symtab.Registers{}.Value))
+const registerCount = machine.MaxRegisters
 
 // A row says how to find the caller's registers at one address. The canonical frame address (CFA)
 // is the value that the stack pointer had before the call.

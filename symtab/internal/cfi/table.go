@@ -1,5 +1,5 @@
 // Package cfi reads call frame information, as .eh_frame and .debug_frame hold it. It gives the
-// bounds of functions on any architecture, and finds a function's caller on x86-64.
+// bounds of functions, and finds a function's caller.
 package cfi
 
 import (

@@ -4,14 +4,7 @@ import (
 	"errors"
 
 	"github.com/symdrop/symdrop/symtab"
-)
-
-// x86-64 registers by DWARF number.
-const (
-	stackPointer       = 7
-	instructionPointer = 16
-	// calleeSaved are rbx, rbp and r12 to r15, which a function has not touched unless it says so.
-	calleeSaved = 1<<3 | 1<<6 | 0xf<<12
+	"github.com/symdrop/symdrop/symtab/machine"
 )
 
 const maxCachedRows = 1 << 14
@@ -20,42 +13,40 @@ var errUnavailable = errors.New("the caller's frame depends on a register or mem
 
 // A callee is the state from which a caller's is worked out.
 type callee struct {
-	table *Table
-	regs  *symtab.Registers
-	read  func(addr uint64) (uint64, bool)
+	table  *Table
+	regs   *machine.Registers
+	memory machine.Memory
 }
 
-// Unwind implements symtab.Unwinder for x86-64 code at the link-time address addr.
-// With an error, regs is left as it was.
-func (t *Table) Unwind(addr uint64, regs *symtab.Registers, read func(addr uint64) (uint64, bool)) error {
+// Caller implements machine.Unwinder.
+func (t *Table) Caller(addr uint64, regs *machine.Registers, memory machine.Memory) error {
 	rules, err := t.cachedRow(addr)
 	if err != nil {
 		return err
 	}
 	returnRegister := rules.common.returnRegister
-	if returnRegister >= registerCount {
+	if returnRegister >= uint64(len(regs.Arch.Registers)) {
 		return symtab.ErrNoUnwindInfo
 	}
 	if rules.registers[returnRegister].kind == undefined {
 		return symtab.ErrOutermost
 	}
-	c := callee{table: t, regs: regs, read: read}
+	c := callee{table: t, regs: regs, memory: memory}
 	cfa, ok := c.frameAddress(rules.cfa)
 	if !ok {
 		return errUnavailable
 	}
-	caller := symtab.Registers{Interrupted: rules.common.signal}
-	for register := range registerCount {
-		if value, ok := c.restore(register, rules.registers[register], cfa); ok {
-			caller.Value[register] = value
-			caller.Known |= 1 << register
+	caller := machine.Registers{Arch: regs.Arch, Interrupted: rules.common.signal}
+	for register := range regs.Arch.Registers {
+		if value, ok := c.restore(uint64(register), rules.registers[register], cfa); ok {
+			caller.Set(register, value)
 		}
 	}
-	if caller.Known&(1<<returnRegister) == 0 {
+	returnAddress, ok := caller.Get(int(returnRegister))
+	if !ok {
 		return errUnavailable
 	}
-	caller.Value[instructionPointer] = caller.Value[returnRegister]
-	caller.Known |= 1 << instructionPointer
+	caller.Set(regs.Arch.PC, returnAddress)
 	*regs = caller
 	return nil
 }
@@ -80,10 +71,11 @@ func (t *Table) cachedRow(addr uint64) (*row, error) {
 }
 
 func (c callee) register(number uint64) (uint64, bool) {
-	if number >= registerCount {
-		return 0, false
-	}
-	return c.regs.Value[number], c.regs.Known&(1<<number) != 0
+	return c.regs.Get(int(min(number, registerCount)))
+}
+
+func (c callee) read(address uint64) (uint64, bool) {
+	return c.memory.Word(address, c.regs.Arch.WordSize)
 }
 
 func (c callee) frameAddress(r rule) (uint64, bool) {
@@ -96,7 +88,7 @@ func (c callee) frameAddress(r rule) (uint64, bool) {
 
 // restore returns the value that a register has in the caller.
 func (c callee) restore(register uint64, r rule, cfa uint64) (uint64, bool) {
-	preserved := calleeSaved&(1<<register) != 0
+	stackPointer, preserved := uint64(c.regs.Arch.SP), c.regs.Arch.CalleeSaved&(1<<register) != 0
 	switch r.kind {
 	case unspecified:
 		if register == stackPointer {

@@ -1,4 +1,4 @@
-package cog
+package live
 
 import (
 	"fmt"
@@ -12,16 +12,16 @@ type table struct {
 	*symtab.Index
 	// uses counts the functions of each name.
 	uses map[string]int
-	// spans are the bytecode spans of the code zone. They are no symbols, and so lie apart.
-	spans *symtab.Index
-	// source is the file that the symbols came from, and origins their addresses in it
-	// by their run-time ones. The code zone has neither.
+	// labels name ranges inside functions, such as bytecode spans. They are not listed as symbols.
+	labels *symtab.Index
+	// source is the file that the symbols came from, and origins maps their run-time addresses to
+	// those in the file. Symbols that the process listed itself have neither.
 	source  symtab.Table
 	origins map[uint64]uint64
 }
 
 func newTable(builder *symtab.IndexBuilder) *table {
-	t := &table{Index: builder.Build(symtab.Layout{}), uses: map[string]int{}, spans: new(symtab.Index)}
+	t := &table{Index: builder.Build(symtab.Layout{}), uses: map[string]int{}, labels: new(symtab.Index)}
 	for symbol := range t.All() {
 		t.uses[symbol.Name]++
 	}
@@ -34,7 +34,7 @@ func (t *table) Lookup(pcs []uint64) ([]symtab.Location, error) {
 	err := t.addLines(pcs, locations)
 	for i := range locations {
 		location := &locations[i]
-		if span, ok := t.spans.At(pcs[i]); ok {
+		if span, ok := t.labels.At(pcs[i]); ok {
 			location.Label = span.Name
 		}
 		if n := len(location.Frames); n > 0 && t.uses[location.Frames[n-1].Name] > 1 {

@@ -1,4 +1,4 @@
-package cog
+package live
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -13,8 +14,8 @@ import (
 // The declared slide locates the module, but need not be the distance between the two:
 // system libraries are prelinked elsewhere, and some are split into pieces that move apart.
 type placer struct {
-	start, limit, declared, mask uint64
-	anchors                      map[string]anchor
+	*profile.LiveSymbols
+	start, limit uint64
 }
 
 // A moved symbol has its run-time address as Start.
@@ -23,7 +24,7 @@ type moved struct {
 	listed uint64
 }
 
-// place implements profile.Module.Place.
+// place returns the table of the moved symbols, or nil if no file has any.
 func (p placer) place(tables []symtab.Table, note func(string)) symtab.Table {
 	source, symbols := listedSymbols(tables)
 	if source == nil {
@@ -90,8 +91,8 @@ func isPublic(s symtab.Symbol) bool { return s.Kind == symtab.Public || s.Kind =
 // slideOf returns the slide that a symbol's anchor shows. An anchor outside the module
 // is a namesake in another library.
 func (p placer) slideOf(s symtab.Symbol) (slide uint64, usable bool) {
-	a := p.anchors[s.Name]
-	return (a.address - s.Start) & p.mask, isPublic(s) && a.found && p.holds(a.address)
+	anchor := p.Anchors[s.Name]
+	return (anchor - s.Start) & p.WordMask, isPublic(s) && anchor != 0 && p.holds(anchor)
 }
 
 func (p placer) move(symbols []symtab.Symbol, note func(string)) []moved {
@@ -112,21 +113,21 @@ func (p placer) move(symbols []symtab.Symbol, note func(string)) []moved {
 	for _, s := range symbols {
 		if own, usable := p.slideOf(s); usable {
 			slide = own
-		} else if a, asked := p.anchors[s.Name]; inconsistent && isPublic(s) && asked && !a.found {
+		} else if anchor, asked := p.Anchors[s.Name]; inconsistent && isPublic(s) && asked && anchor == 0 {
 			continue
 		}
 		m := moved{Symbol: s, listed: s.Start}
-		m.Start = (s.Start + slide) & p.mask
+		m.Start = (s.Start + slide) & p.WordMask
 		all = append(all, m)
 	}
 	return all
 }
 
 func (p placer) unanchoredSlide(symbols []symtab.Symbol, note func(string)) uint64 {
-	if p.declared != 0 || slices.ContainsFunc(symbols, func(s symtab.Symbol) bool { return p.holds(s.Start) }) {
-		return p.declared
+	if p.Slide != 0 || slices.ContainsFunc(symbols, func(s symtab.Symbol) bool { return p.holds(s.Start) }) {
+		return p.Slide
 	}
-	slide := (p.start - symbols[0].Start) & p.mask
+	slide := (p.start - symbols[0].Start) & p.WordMask
 	note(fmt.Sprintf("No anchor places the listing, so its first symbol is taken to be the module's start: a slide of %#x.", slide))
 	return slide
 }

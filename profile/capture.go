@@ -1,0 +1,16 @@
+package profile
+
+import "github.com/symdrop/symdrop/symtab/machine"
+
+// A Capture is the raw state of a thread, from which the callers of one sample are unwound.
+// Until then the sample's stack holds the frames that are known, under one placeholder frame at its root.
+type Capture struct {
+	// Sample is a position in Profile.Samples.
+	Sample int32
+	// Space is the thread's address space. Only its first Mapped mappings had been made by then.
+	Space  SpaceID
+	Mapped int32
+	// Registers belong to the outermost of the known frames.
+	Registers *machine.Registers
+	Memory    machine.Memory
+}
