@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -93,7 +94,7 @@ func (d *document) decodeNode(s *jsonscan.Scanner) {
 		case "id":
 			n.id = s.Int()
 		case "hitCount":
-			n.hitCount = s.Int()
+			n.hitCount = build.Weight(s.Number())
 		case "callFrame":
 			n.decodeCallFrame(s)
 		case "children":

@@ -81,7 +81,7 @@ func (r *reader) addSamples(thread int32) {
 			continue
 		}
 		next := advance(i + 1)
-		r.TimedSample(stack, thread, time/1e3, 1, int64((next-time)*1e3))
+		r.TimedSample(stack, thread, time/1e3, 1, build.Weight((next-time)*1e3))
 		time = next
 	}
 }
@@ -89,6 +89,9 @@ func (r *reader) addSamples(thread int32) {
 // addHits serves a profile that was recorded without its list of samples.
 func (r *reader) addHits(thread int32) {
 	for _, n := range r.nodes {
+		if n.hitCount == build.TooHeavy {
+			r.Sample(0, thread, build.TooHeavy)
+		}
 		for left := n.hitCount; left > 0 && r.Err == nil; {
 			stack, taken := r.take(n.id, left)
 			r.Sample(stack, thread, taken)

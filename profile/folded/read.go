@@ -138,8 +138,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 
 func (r *reader) weight(count []byte) (int64, bool) {
 	if bytes.IndexByte(count, '.') < 0 {
-		weight, err := strconv.ParseInt(string(count), 10, 64)
-		return weight, err == nil
+		return build.ParseWeight(count)
 	}
 	exact, err := strconv.ParseFloat(string(count), 64)
 	weight := r.rounder.Round(exact)

@@ -86,7 +86,9 @@ func finishWallMetric(p *profile.Profile) {
 		return
 	}
 	for sample, weight := range p.Samples.Weights[taken] {
-		p.Samples.Weights[wall][sample] += weight
+		if slept := &p.Samples.Weights[wall][sample]; *slept != build.TooHeavy {
+			*slept += weight
+		}
 	}
 }
 

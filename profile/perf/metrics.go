@@ -1,10 +1,10 @@
 package perf
 
 import (
-	"math"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // maxEventMetrics bounds the columns of weights, each of which is as long as the recording.
@@ -30,7 +30,7 @@ func (m *machine) weigh(metric int, period uint64) {
 		return
 	}
 	weights := m.P.Samples.Weights[metric]
-	weights[len(weights)-1] = int64(min(period, math.MaxInt64))
+	weights[len(weights)-1] = build.Product(period, 1)
 	if len(weights) == 1 && m.P.Metrics[metric].Unit == "nanoseconds" {
 		m.P.Interval = milliseconds(period)
 	}

@@ -141,13 +141,13 @@ func (r *cpuReader) readSamples() error {
 	if err := r.next(headerWords); err != nil {
 		return err
 	}
-	period := int64(r.at(r.words, periodWord)) * 1000
+	period := build.Product(r.at(r.words, periodWord), 1000)
 	r.P.Interval = max(float64(period), 0) / 1e6
 	for r.Err == nil {
 		if err := r.next(2); err != nil {
 			return err
 		}
-		count, depth := int64(r.at(r.words, 0)), r.at(r.words, 1)
+		count, depth := r.at(r.words, 0), r.at(r.words, 1)
 		if depth > build.MaxStackDepth {
 			return fmt.Errorf("a stack of %d frames is %w of 65,536", depth, input.ErrLimit)
 		}
@@ -157,7 +157,7 @@ func (r *cpuReader) readSamples() error {
 		if count == 0 && depth == 1 && r.at(r.words, 0) == 0 {
 			break
 		}
-		r.Sample(r.stack(int(depth)), r.thread, count, count*period)
+		r.Sample(r.stack(int(depth)), r.thread, build.Product(count, 1), build.Product(count, uint64(period)))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -23,8 +24,8 @@ func parseHeapRecord(line []byte) (record heapRecord, ok bool) {
 	for i, separator := range []string{":", "[", ":", "]"} {
 		var number []byte
 		number, line, ok = bytes.Cut(line, []byte(separator))
-		count, err := strconv.ParseInt(string(bytes.TrimSpace(number)), 10, 64)
-		if record.counts[i] = count; !ok || err != nil {
+		count, isNumber := build.ParseWeight(bytes.TrimSpace(number))
+		if record.counts[i] = count; !ok || !isNumber {
 			return record, false
 		}
 	}
@@ -74,7 +75,7 @@ func unsample(objects, size int64, rate float64) (int64, int64) {
 		return objects, size
 	}
 	scale := 1 / (1 - math.Exp(-float64(size)/float64(objects)/rate))
-	return int64(float64(objects) * scale), int64(float64(size) * scale)
+	return build.Weight(float64(objects) * scale), build.Weight(float64(size) * scale)
 }
 
 type heapReader struct {

@@ -47,7 +47,7 @@ func decode(data []byte) (*profile.Profile, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	if err := d.checkDepths(); err != nil {
+	if err := errors.Join(d.checkDepths(), build.FitWeights(d.Profile)); err != nil {
 		return nil, err
 	}
 	return d.Profile, nil

@@ -247,14 +247,17 @@ func (r *reader) add(t track) {
 	thread := r.Thread(profile.Thread{Name: t.name})
 	weights := make([]int64, position+1)
 	var rounder tally.Rounder
-	elapsed := new(tally.Rounder).Round(t.start * scale)
+	start, elapsed := math.RoundToEven(t.start*scale), int64(0)
+	if !(math.Abs(start) < math.MaxInt64) {
+		start = 0
+	}
 	for i, stack := range t.stacks {
 		weight := 1.0
 		if i < len(t.weights) && !math.IsNaN(t.weights[i]) {
 			weight = t.weights[i]
 		}
 		if weights[position] = rounder.Round(weight * scale); stack != gap && r.Err == nil {
-			r.TimedSample(stack, thread, float64(elapsed)/1e6, weights...)
+			r.TimedSample(stack, thread, (start+float64(elapsed))/1e6, weights...)
 		}
 		elapsed += weights[position]
 	}

@@ -287,5 +287,8 @@ func (b *Builder) Finish() (*profile.Profile, error) {
 	if err := b.P.Check(); err != nil {
 		return nil, err
 	}
+	if err := FitWeights(b.P); err != nil {
+		return nil, err
+	}
 	return b.P, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // ByThread lists, for each thread and in order of time, the samples that weigh something
@@ -45,11 +46,11 @@ func Nanoseconds(unit string) float64 {
 // A Rounder makes weights whole. It carries each fraction over to the next, so the total holds.
 type Rounder float64
 
-// Round returns 0 for a weight that is not a number or does not fit.
+// Round returns what build.Weight does for a weight that is not a number or does not fit.
 func (carry *Rounder) Round(weight float64) int64 {
 	exact := weight + float64(*carry)
 	if !(math.Abs(exact) < math.MaxInt64) {
-		return 0
+		return build.Weight(exact)
 	}
 	rounded := math.RoundToEven(exact)
 	*carry = Rounder(exact - rounded)
