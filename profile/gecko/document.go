@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 )
 
 const wrapperFormat = "profileJSONWithSymbolicationTable,1"
@@ -13,6 +14,8 @@ type document struct {
 	root process
 	// span is where the profile lies in the text, inside any wrapper.
 	span [2]int64
+	// inContainer is set for a .jslb file, which has no text for span to point into.
+	inContainer bool
 	// names is a wrapper's table, by the frames' locations.
 	names   map[string]string
 	wrapped bool
@@ -20,6 +23,8 @@ type document struct {
 	payloads texts
 	causes   []cause
 	row      []float64
+	// strays are values that stand where a process, a thread or a sample belongs.
+	strays salvage.Skipped
 }
 
 // A process is an address space in a raw profile, and the whole of a processed one.
@@ -94,6 +99,8 @@ func (d *document) decodeChild(s *jsonscan.Scanner, parent *process) {
 		child := &process{}
 		parent.children = append(parent.children, child)
 		s.Embedded(func(s *jsonscan.Scanner) { d.decodeProcess(s, child) })
+	} else if next != 'n' { // Old versions have null for a process that did not answer.
+		d.strays.Record("at byte %d", s.Offset())
 	}
 }
 
@@ -152,6 +159,7 @@ func (d *document) decodeThread(s *jsonscan.Scanner, t *thread) {
 				d.decodeInlineSamples(s, t)
 			} else {
 				t.samples = decodeTable(s, nil)
+				d.countStrays(&t.samples)
 			}
 		case "markers":
 			if s.Peek() == '[' {
@@ -169,6 +177,13 @@ func (d *document) decodeThread(s *jsonscan.Scanner, t *thread) {
 			t.threadFacts.decode(s, name)
 			t.tables.decode(s, name)
 		}
+	}
+}
+
+// countStrays counts the elements of a raw table's data that are no rows.
+func (d *document) countStrays(t *table) {
+	for range t.columns["data"] {
+		d.strays.Record("at byte %d", t.firstLoose)
 	}
 }
 

@@ -98,7 +98,7 @@ func (p *processedFrames) function(row int, module profile.ModuleID) profile.Fun
 		file = p.strings.at(p.sources.columns["filename"].index(sources.index(row)))
 	}
 	f := profile.Func{Module: module, Name: p.im.String(name), File: p.im.Bytes(file)}
-	isScript := funcs["isJS"].index(row) == 1
+	isScript := funcs["isJS"].index(row) == 1 || funcs["flags"].count(row)&funcIsJS != 0
 	switch {
 	case isScript && len(file) > 0:
 		id = script.Function{Name: name, URL: string(file), Line: funcs["lineNumber"].count(row), Column: funcs["columnNumber"].count(row)}.Intern(p.im.Builder)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -11,9 +12,12 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/profile/internal/jsonslabs"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
+
+const maxContainer = 1 << 30
 
 // carried is what the model has no place for and this package's writers want.
 type carried struct {
@@ -49,23 +53,53 @@ type importer struct {
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
-	if isBinaryContainer(file) {
-		return nil, errors.New("it is in the binary .jslb container, of which only the JSON form is read; open it in the Firefox Profiler and download it as JSON, or have samply write a .json.gz")
-	}
 	var d document
-	s := jsonscan.New(file.Text())
+	text, err := d.open(file)
+	if err != nil {
+		return nil, err
+	}
+	s := jsonscan.New(text)
 	d.decode(s)
-	return d.toProfile(s.Err())
+	b := build.New()
+	s.WarnOfMore(b)
+	d.strays.Warn(b, "value", "where a process, a thread or a sample belongs")
+	return d.toProfile(b, s.Err())
 }
 
-// toProfile imports the document. damage is what ended its reading early, or nil.
-func (d *document) toProfile(damage error) (*profile.Profile, error) {
+// open returns the text of a file, or the text that a JsonSlabs container stands for.
+func (d *document) open(file input.File) (io.Reader, error) {
+	if head, _ := file.Head(); !jsonslabs.Sniff(head.Bytes) { // Damage shows again when the text is read.
+		return file.Text(), nil
+	}
+	d.inContainer = true
+	// The root of a container usually comes last and points back, so it cannot be streamed.
+	unpacked, err := file.Unpacked()
+	if err != nil {
+		return nil, err
+	}
+	if unpacked.Size > maxContainer {
+		return nil, fmt.Errorf("the .jslb container is %w of 1 GiB", input.ErrLimit)
+	}
+	container := make([]byte, unpacked.Size)
+	if n, err := unpacked.ReadAt(container, 0); n < len(container) {
+		return nil, fmt.Errorf("only %d of its %d bytes could be read: %w", n, len(container), err)
+	}
+	return jsonslabs.Open(container)
+}
+
+// toProfile imports the document into b. damage is what ended its reading early, or nil.
+func (d *document) toProfile(b *build.Builder, damage error) (*profile.Profile, error) {
 	if errors.Is(damage, input.ErrLimit) {
 		return nil, damage
 	}
 	root := &d.root
+	root.shared.frames.clearFillers(frameCellFlags)
+	root.shared.funcs.clearFillers(funcCellFlags)
+	if err := root.checkColumns(); err != nil {
+		return nil, cmp.Or(damage, err)
+	}
 	im := &importer{
-		Builder: build.New(), doc: d, builds: map[string]profile.ModuleID{},
+		Builder: b, doc: d, builds: map[string]profile.ModuleID{},
 		carried:    &carried{meta: root.meta, payloads: d.payloads, categories: make([][2]int, 1)},
 		categories: map[[2]int]uint16{}, pidSpaces: map[string]profile.SpaceID{},
 	}
@@ -74,7 +108,7 @@ func (d *document) toProfile(damage error) (*profile.Profile, error) {
 		im.addProcessed(root)
 	} else {
 		im.addRaw(root)
-		if damage == nil && len(root.libs) > 0 {
+		if damage == nil && len(root.libs) > 0 && !d.inContainer {
 			im.carried.raw = d.span
 		}
 	}
@@ -94,10 +128,8 @@ func (im *importer) describe() {
 	if !im.timed {
 		p.Samples.Time = nil
 	}
-	kind, version, newest := "raw", m.version, int64(newestRaw)
-	if m.isProcessed {
-		kind, version, newest = "processed", m.processedVersion, newestProcessed
-	} else if version <= 2 && !im.doc.wrapped && isWholeRaw(p) {
+	kind, version, newest := m.kindAndVersion()
+	if !m.isProcessed && version <= 2 && !im.doc.wrapped && isWholeRaw(p) {
 		p.Output = "syms"
 	}
 	if version > 0 {

@@ -76,6 +76,7 @@ func (t *thread) isTabular() bool { return t.samples.length > 0 || t.stacks.leng
 func (d *document) decodeInlineSamples(s *jsonscan.Scanner, t *thread) {
 	for range s.Array() {
 		if s.Peek() != '{' {
+			d.strays.Record("at byte %d", s.Offset())
 			continue
 		}
 		inline := t.inlined()

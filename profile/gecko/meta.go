@@ -9,16 +9,6 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// The versions that this package was written against, and those at which a meaning changed.
-const (
-	newestRaw       = 36
-	newestProcessed = 70
-	// Raw categories were bit flags before this.
-	rawCategoryIndexes = 11
-	// Processed return addresses are stepped back from this on.
-	processedSteppedBack = 38
-)
-
 type meta struct {
 	version, processedVersion int64
 	isProcessed               bool

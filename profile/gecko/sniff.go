@@ -3,16 +3,16 @@ package gecko
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/profile/internal/jsonslabs"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
 func sniff(head input.Head) bool {
 	s := jsonscan.Head(head)
 	if s.Peek() != '{' {
-		return isBinaryContainer(head.File)
+		return jsonslabs.Sniff(head.Bytes)
 	}
 	found, inBulk := sniffProcess(s)
 	if !found && inBulk && errors.Is(s.Err(), jsonscan.ErrCut) && head.File.ReaderAt != nil {
@@ -20,9 +20,6 @@ func sniff(head input.Head) bool {
 	}
 	return found
 }
-
-// isBinaryContainer recognises the form with typed arrays, only so that it is refused by name.
-func isBinaryContainer(file input.File) bool { return strings.HasSuffix(file.Base(), ".jslb") }
 
 // sniffProcess looks for a member that only a Gecko profile has. inBulk is set when the last key
 // was one of Gecko's that proves nothing and can fill the whole head.

@@ -28,7 +28,7 @@ type stackImporter struct {
 
 	length                          int
 	prefixes, prefixOffsets, frames column
-	inlineDepths                    column
+	inlineDepths, flags, addresses  column
 
 	stackOf [2][]profile.StackID
 	frameOf [2][]profile.FrameID
@@ -43,6 +43,7 @@ func newStackImporter(im *importer, t *tables, source frameSource, hasReturns bo
 		im: im, source: source, length: t.stacks.length, inlinedOf: map[[2]int]profile.FrameID{},
 		prefixes: t.stacks.columns["prefix"], prefixOffsets: t.stacks.columns["prefixOffset"],
 		frames: t.stacks.columns["frame"], inlineDepths: t.frames.columns["inlineDepth"],
+		flags: t.frames.columns["flags"], addresses: t.frames.columns["address"],
 	}
 	if hasReturns {
 		x.callerRole = asReturn
@@ -113,15 +114,24 @@ func (x *stackImporter) prefix(row int) int {
 // for each inlined call, where the model has one frame for the address. x.run gets the inlined rows.
 func (x *stackImporter) outermost(row int) int {
 	x.run = x.run[:0]
-	for x.inlineDepths != nil {
-		depth, prefix := x.inlineDepths.index(x.frames.index(row)), x.prefix(row)
-		if depth <= 0 || prefix >= row || x.inlineDepths.index(x.frames.index(prefix)) != depth-1 {
+	for x.inlineDepths != nil || x.flags != nil {
+		prefix := x.prefix(row)
+		if prefix < 0 || prefix >= row || !x.isInlinedInto(x.frames.index(row), x.frames.index(prefix)) {
 			break
 		}
 		x.run = append(x.run, row)
 		row = prefix
 	}
 	return row
+}
+
+// isInlinedInto reports whether one row of the frame table is a call that was inlined into another.
+func (x *stackImporter) isInlinedInto(inner, outer int) bool {
+	if x.flags != nil {
+		return x.flags.count(inner)&frameIsInlined != 0 && orElse(x.addresses.number(inner), -1) == orElse(x.addresses.number(outer), -1)
+	}
+	depth := x.inlineDepths.index(inner)
+	return depth > 0 && x.inlineDepths.index(outer) == depth-1
 }
 
 func (x *stackImporter) frameAt(row int, r role) profile.FrameID {

@@ -40,6 +40,8 @@ type table struct {
 	length     int
 	columns    map[string]column
 	weightType string
+	// firstLoose is the offset of the first element of data that is not a row.
+	firstLoose int64
 }
 
 func (t *table) set(name string, values column) {
@@ -72,6 +74,8 @@ func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) ta
 			values := s.Numbers(make(column, 0, previous), nil)
 			t.set(name, values)
 			previous = len(values)
+		case name == "weight": // It is null where each sample weighs one.
+			t.set(name, nil)
 		}
 	}
 	for name, position := range schema {
@@ -81,6 +85,7 @@ func decodeTable(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) ta
 	}
 	if len(rows.loose) > 0 {
 		t.set("data", rows.loose)
+		t.firstLoose = rows.firstLoose
 	}
 	t.length = max(t.length, rows.count)
 	return t
@@ -91,13 +96,16 @@ type rowSet struct {
 	count   int
 	columns [maxColumns]column
 	// loose holds the elements that are not rows: processed markers have a column called data.
-	loose column
+	loose      column
+	firstLoose int64
 }
 
 func (r *rowSet) decode(s *jsonscan.Scanner, object func(*jsonscan.Scanner) float64) {
 	var row []float64
 	for i := range s.Array() {
-		s.CheckLength(i + 1)
+		if s.CheckLength(i + 1); len(r.loose) == 0 {
+			r.firstLoose = s.Offset()
+		}
 		switch next := s.Peek(); {
 		case next == '[':
 			if row = s.Numbers(row[:0], object); s.Err() == nil {

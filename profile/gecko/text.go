@@ -7,6 +7,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -51,6 +52,7 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 	var d document
 	t := d.root.addThread().inlined()
 	var damage error
+	var skipped salvage.Skipped
 	depth := 0
 	lines := file.Lines()
 	for lines.Next() {
@@ -59,12 +61,12 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 			damage = cmp.Or(damage, lines.Errorf("it has no line end, so the file may be cut short"))
 		}
 		switch {
-		case !ok && depth > 0 && damage == nil && len(bytes.TrimSpace(lines.Bytes())) > 0:
-			damage = lines.Errorf("it has no tag such as s- or c-")
+		case !ok && depth > 0 && len(bytes.TrimSpace(lines.Bytes())) > 0, (tag == tagCallee || tag == tagLeaf) && depth == 0:
+			skipped.Line(lines.Number(), lines.Bytes())
 		case tag == tagRoot:
 			t.samples.add([]float64{t.push(0, t.intern(value), 0)})
 			depth = 1
-		case (tag == tagCallee || tag == tagLeaf) && depth > 0:
+		case tag == tagCallee || tag == tagLeaf:
 			t.samples.columns[0][t.samples.count-1] = t.push(depth, t.intern(value), 0)
 			depth++
 		case tag == tagMarker:
@@ -81,5 +83,7 @@ func readText(file input.File, _ input.Settings) (*profile.Profile, error) {
 	if damage == nil && t.samples.count+t.markers.count == 0 {
 		damage = lines.Errorf("the file ends before any sample")
 	}
-	return d.toProfile(cmp.Or(lines.Err(), damage))
+	b := build.New()
+	skipped.Warn(b, "line", "with no tag such as s- or c-, or above the first s-")
+	return d.toProfile(b, cmp.Or(lines.Err(), damage))
 }

@@ -3,13 +3,17 @@ package gecko_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/gecko"
 	"github.com/symdrop/symdrop/profile/internal/readtest"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
@@ -118,9 +122,76 @@ func TestBrokenTablesLoseNoSample(t *testing.T) {
 	}
 }
 
-func TestANewerVersionIsFlagged(t *testing.T) {
-	if said := drop.Said(readtest.Text(t, strings.Replace(versions["processed 70"], ":70", ":71", 1))); !strings.Contains(said, "version 71 is newer") {
-		t.Error(said)
+// flagged is synthetic. Script calls a label, which calls two functions inlined into a third.
+// Each 9 is a filler that the flags leave out, as is the library of the first two frames.
+const flagged = `{"meta":{"preprocessedProfileVersion":75},"libs":[{"name":"app"}],
+	"threads":[{"samples":{"stack":[4,4,2],"timeDeltas":[1,1,1],"weight":null,"weightType":"samples"}}],
+	"shared":{"stringArray":["run","label","main","mix","add","a.js","a.c"],"sources":{"filename":[5,6]},
+	"stackTable":{"prefixOffset":[0,1,1,1,1],"frame":[0,1,2,3,4]},
+	"frameTable":{"flags":[16,0,18,19,3],"address":[9,9,4112,4112,4112],"lib":[0,0,0,0,0],"func":[0,1,2,3,4],"line":[3,9,20,7,9]},
+	"funcTable":{"name":[0,1,2,3,4],"source":[0,0,1,1,1],"flags":[9,0,8,8,8]}}}`
+
+func TestFlagsTakeThePlaceOfNulls(t *testing.T) {
+	p := readtest.Text(t, flagged)
+	readtest.Want(t, p, map[string]int64{"run:3;label;main:20;mix:7;add": 2, "run:3;label;main:20": 1})
+	var got []string
+	for _, site := range p.AppendSites(nil, p.Samples.Stack[2]) {
+		f := p.Funcs[site.Func]
+		got = append(got, fmt.Sprint(p.Modules[f.Module].Name, "|", p.Strings[f.File], "|", f.Flags))
+	}
+	want := []string{fmt.Sprint("|a.js|", profile.Script), fmt.Sprint("||", profile.Pseudo), "app|a.c|0"}
+	if !slices.Equal(got, want) || len(p.Warnings) > 0 {
+		t.Errorf("got %q, want %q; warnings %q", got, want, p.Warnings)
+	}
+	// An address is one frame with its inline chain, or symbols would repeat the chain for each row.
+	if leaf, outer := p.Stacks[p.Samples.Stack[0]], p.Stacks[p.Samples.Stack[2]]; leaf.Parent != outer.Parent {
+		t.Errorf("the inlined calls are frames of their own, under %s", readtest.Spell(p.Profile, leaf.Parent))
+	}
+}
+
+func TestANewerVersionIsFlaggedOrRefused(t *testing.T) {
+	newer, newerRaw := strings.Replace(flagged, ":75", ":99", 1), strings.Replace(rawV27, ":27", ":99", 1)
+	for _, text := range []string{newer, newerRaw} {
+		if said := drop.Said(readtest.Text(t, text)); !strings.Contains(said, "version 99 is newer") {
+			t.Error(said)
+		}
+	}
+	for _, c := range [][3]string{
+		{newer, `"flags":[16`, "frameTable.flags"}, {newer, `"flags":[9`, "funcTable.flags"}, {newer, `"address"`, "frameTable.address"},
+		{newer, `"lib"`, "frameTable.lib"}, {newer, `"prefixOffset"`, "stackTable.prefixOffset"}, {newer, `"stack"`, "samples.stack"},
+		{newer, `"weight"`, "samples.weight"}, {newer, `"filename"`, "sources.filename"}, {newer, `"stringArray"`, "stringArray"},
+		{newerRaw, `"location"`, "frameTable.location"}, {flagged, `"flags":[16`, "frameTable.flags"},
+	} {
+		renamed := strings.Replace(c[0], c[1], `"x`+c[1][1:], 1)
+		if _, err := gecko.Format.Read(input.Bytes("profile.json", []byte(renamed)), nil); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("with no %s: %v", c[2], err)
+		}
+	}
+}
+
+func TestTheBinaryContainerReadsAsItsJSONDoes(t *testing.T) {
+	const container = "samply-import/synthetic-lld-v75.jslb.gz"
+	want := drop.Corpus(t, "samply-import/samply-lld.json.gz", "program/debug/lld")
+	got := drop.Corpus(t, container, "program/debug/lld")
+	if readtest.Want(t, got, readtest.Stacks(want.Profile)); len(got.Warnings) > 0 || !slices.Equal(got.Threads, want.Threads) {
+		t.Errorf("threads %v, want %v; warnings %q", got.Threads, want.Threads, got.Warnings)
+	}
+	whole := fixture.Bytes(t, container)
+	if _, err := gecko.Format.Read(input.Bytes("cut", whole[:len(whole)/2]), nil); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Error(err)
+	}
+}
+
+func TestWhatIsSkippedIsCounted(t *testing.T) {
+	for want, text := range map[string]string{
+		"2 values where a process, a thread or a sample belongs; the first is at byte": strings.Replace(rawV27, "[2,1],[3,2]", `7,"x"`, 1),
+		"1 value where a process": strings.Replace(rawV2, `"samples":[`, `"samples":[7,`, 1),
+		"1 JSON document after":   rawV27 + "\n" + rawV27,
+		`2 lines with no tag such as s- or c-, or above the first s-; the first is line 1: "c-lost"`: "c-lost\n" + tagged + "work\n",
+	} {
+		if said := drop.Said(readtest.Text(t, text)); !strings.Contains(said, want) {
+			t.Errorf("it says %q, want %q", said, want)
+		}
 	}
 }
 
@@ -134,6 +205,7 @@ func TestTextFormat(t *testing.T) {
 
 func TestSavedAndCut(t *testing.T) {
 	readtest.Saved(t, rawV27)
+	readtest.Cuts(t, gecko.Format, []byte(flagged), nil)
 	for _, name := range []string{"raw 2", "raw 3, child", "wrapper of samples", "processed 70"} {
 		readtest.Cuts(t, gecko.Format, []byte(versions[name]), nil)
 	}
@@ -153,7 +225,7 @@ func TestOtherJSONIsNotTaken(t *testing.T) {
 }
 
 func FuzzJSON(f *testing.F) {
-	seeds := [][]byte{drop.Export(f, readtest.Text(f, richRaw), "firefox"), []byte(richRaw)}
+	seeds := [][]byte{drop.Export(f, readtest.Text(f, richRaw), "firefox"), []byte(richRaw), []byte(flagged)}
 	for _, text := range versions {
 		if len(text) < 10_000 {
 			seeds = append(seeds, bytes.Join(bytes.Fields([]byte(text)), []byte(" ")))

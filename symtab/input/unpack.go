@@ -84,10 +84,12 @@ func (f File) stream(limit, buffer int64) io.Reader {
 		unwrapped, err := unwrap(r)
 		if errors.Is(err, ErrLimit) {
 			return &limitedReader{err: err}
+		} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return &limitedReader{err: cutError(0)}
 		} else if err != nil {
 			return &limitedReader{err: fmt.Errorf("the compressed header is damaged: %w", err)}
 		}
-		r = unwrapped
+		return &limitedReader{r: unwrapped, limit: limit, compressed: true}
 	}
 	return &limitedReader{r: r, limit: limit}
 }
@@ -105,9 +107,19 @@ func (f File) Unpacked() (File, error) {
 // ErrLimit is wrapped by every refusal of input that is past a documented limit.
 var ErrLimit = errors.New("over the limit")
 
+// A cutError is io.ErrUnexpectedEOF in words for the user. It holds how many bytes were unpacked.
+type cutError int64
+
+func (e cutError) Error() string {
+	return fmt.Sprintf("the compressed data is cut short after %d unpacked bytes", int64(e))
+}
+
+func (cutError) Unwrap() error { return io.ErrUnexpectedEOF }
+
 type limitedReader struct {
 	r           io.Reader
 	read, limit int64
+	compressed  bool
 	err         error
 }
 
@@ -123,7 +135,9 @@ func (l *limitedReader) Read(p []byte) (int, error) {
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		err = errWindow
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = fmt.Errorf("the compressed data is cut short after %d unpacked bytes: %w", l.read, err)
+		err = cutError(l.read)
+	case l.compressed && err != nil && !errors.Is(err, io.EOF):
+		err = fmt.Errorf("the compressed data cannot be unpacked past byte %d (%w)", l.read, err)
 	}
 	l.err = err
 	return n, err

@@ -15,6 +15,8 @@ import (
 	"io"
 	"iter"
 
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -88,6 +90,16 @@ func (s *Scanner) Fail(err error) {
 		s.err = fmt.Errorf("at byte %d: %w", s.Offset(), err)
 	}
 	s.base, s.buf, s.pos, s.readErr = s.Offset(), nil, 0, io.EOF
+}
+
+// WarnOfMore warns of the documents that follow the one that was read, as they do in files that were joined.
+func (s *Scanner) WarnOfMore(b *build.Builder) {
+	var skipped salvage.Skipped
+	// A copy reads on, since damage in what follows is no damage of the first document.
+	for rest := *s; rest.Peek() == '{'; rest.Skip() {
+		skipped.Record("at byte %d", rest.Offset())
+	}
+	skipped.Warn(b, "JSON document", "after the profile, which must be alone in its file")
 }
 
 // ErrCut means that the text ends inside the document.

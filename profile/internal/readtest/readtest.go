@@ -2,6 +2,8 @@
 package readtest
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +71,7 @@ func Saved(t *testing.T, text string) {
 	}
 }
 
-// Cuts checks that data, cut at any byte, gives an error or a warning. whole, which may be nil,
+// Cuts checks that data, cut at any byte, gives an error or a warning, in words of our own. whole, which may be nil,
 // tells the cuts that leave a file as good as any other.
 func Cuts(t *testing.T, format profile.Format, data []byte, whole func(cut []byte) bool) {
 	t.Helper()
@@ -77,6 +79,30 @@ func Cuts(t *testing.T, format profile.Format, data []byte, whole func(cut []byt
 		p, err := format.Read(input.Bytes("cut", data[:length]), nil)
 		if err == nil && len(p.Warnings) == 0 && (whole == nil || !whole(data[:length])) {
 			t.Fatalf("cut to %d of %d bytes, it is read without a word", length, len(data))
+		}
+		checkWords(t, p, err)
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write(data) // A buffer takes all.
+	_ = w.Close()
+	const tries = 40
+	for length := 3; length < packed.Len(); length += 1 + packed.Len()/tries {
+		p, err := format.Read(input.Bytes("cut.gz", packed.Bytes()[:length]), nil)
+		checkWords(t, p, err)
+	}
+}
+
+// checkWords fails the test at a message that leaves the explaining to one of Go's own errors.
+func checkWords(t *testing.T, p *profile.Profile, err error) {
+	t.Helper()
+	said := fmt.Sprint(err)
+	if err == nil {
+		said = strings.Join(p.Warnings, "\n")
+	}
+	for _, raw := range []string{"EOF", "bufio", "strconv"} {
+		if strings.Contains(said, raw) {
+			t.Fatalf("it says %q", said)
 		}
 	}
 }
