@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -137,6 +138,30 @@ int g(int (*)(char), int S::*, void (S::*)() const, decltype(nullptr)) { return 
 		{Function: "n::f(n::E, n::U*, char const* const*, wchar_t, ...)", Line: 7},
 		{Function: "n::g(int (*)(char), int n::S::*, void (n::S::*)() const, std::nullptr_t)", Line: 8},
 	})
+}
+
+// clang spells the names out, so MSVC's {ctor} and {dtor} are put in the place of two of their length.
+func TestInlinedConstructorsHaveTheirClassName(t *testing.T) {
+	const source = `volatile int sink;
+namespace n {
+struct E {};
+template <class T> struct S {
+  __forceinline void _ctor_() { sink = 1; }
+  __forceinline void _dtor_() { sink = 2; }
+};
+}
+void f() { n::S<n::E> s; s._ctor_(); s._dtor_(); }
+`
+	dir := t.TempDir()
+	tt.Equal(t, "error", os.WriteFile(filepath.Join(dir, "a.cpp"), []byte(source), 0o600), nil)
+	tt.Run(t, dir, "clang", "--target=x86_64-pc-windows-msvc", "-O1", "-g", "-gcodeview", "-c", "a.cpp", "-o", "a.obj")
+	tt.Run(t, dir, "lld-link", "/debug", "/dll", "/noentry", "/nodefaultlib", "/out:a.dll", "a.obj")
+	data, err := os.ReadFile(filepath.Join(dir, "a.pdb"))
+	tt.Equal(t, "error", err, nil)
+	o := tt.Open(t, pdb.Format, input.Bytes("a.pdb", []byte(strings.NewReplacer("_ctor_", "{ctor}", "_dtor_", "{dtor}").Replace(string(data)))))
+	const code, storeSize = 0x1000, 10
+	tt.Equal(t, "constructor", tt.Lookup(t, o, code)[0].Frames[0].Name, "n::S<n::E>::S<n::E>()")
+	tt.Equal(t, "destructor", tt.Lookup(t, o, code+storeSize)[0].Frames[0].Name, "n::S<n::E>::~S<n::E>()")
 }
 
 func TestRefusals(t *testing.T) {

@@ -132,7 +132,7 @@ func (n *typeNames) spellID(kind uint16, b *decode.Buffer) string {
 			return name
 		}
 		if kind == leafMethodID {
-			return n.get(owner, typeName) + "::" + name
+			return methodName(n.get(owner, typeName), name)
 		}
 		return n.get(owner, idName) + "::" + name
 	case leafString:
@@ -141,6 +141,33 @@ func (n *typeNames) spellID(kind uint16, b *decode.Buffer) string {
 		return n.join(b, idName, "")
 	}
 	return ""
+}
+
+// methodName qualifies a method. In the id of an inlined constructor or destructor, MSVC writes {ctor}
+// or {dtor}, where the symbol of the same function has the last part of the class's name.
+func methodName(class, method string) string {
+	switch method {
+	case "{ctor}":
+		method = unqualified(class)
+	case "{dtor}":
+		method = "~" + unqualified(class)
+	}
+	return class + "::" + method
+}
+
+// unqualified returns what follows the last :: that is outside template arguments.
+func unqualified(name string) string {
+	for i, depth := len(name)-1, 0; i > 0; i-- {
+		switch {
+		case name[i] == '>':
+			depth++
+		case name[i] == '<':
+			depth--
+		case depth == 0 && name[i-1:i+1] == "::":
+			return name[i+1:]
+		}
+	}
+	return name
 }
 
 // join spells a counted list of indexes.
