@@ -49,6 +49,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	if modules := r.P.Modules[1:]; len(modules) == 1 {
 		modules[0].Unnamed = true
 	}
+	s.WarnOfMore(r.Builder)
 	return salvage.Finish(r.Builder, s.Err())
 }
 

@@ -57,10 +57,21 @@ func TestFractionsKeepTheirTotal(t *testing.T) {
 	}
 }
 
-func TestABadLineIsNamedAndTheRestKept(t *testing.T) {
-	p := readtest.Text(t, strings.Repeat("a;b 1\n", 20)+"a;c\na;d 5\n")
-	if p.Total(0) != 25 || !strings.Contains(drop.Said(p), "line 21") {
+func TestBadLinesAreCountedAndTheRestKept(t *testing.T) {
+	p := readtest.Text(t, strings.Repeat("a;b 1\n", 40)+"a;c\na;d 5\n7\n")
+	if said := drop.Said(p); p.Total(0) != 45 || !strings.Contains(said, "skipped 2 lines") || !strings.Contains(said, `line 41: "a;c"`) {
 		t.Errorf("total %d, warnings %q", p.Total(0), p.Warnings)
+	}
+}
+
+func TestAnEmptyStackKeepsItsSamples(t *testing.T) {
+	for _, text := range []string{" 2\na;b 1\n", "a;b 1\n\t2\n", " 1\na;b 1\n 1\n"} {
+		readtest.Want(t, readtest.Text(t, text), map[string]int64{"": 2, "a;b": 1})
+		readtest.Saved(t, text)
+	}
+	// A paste that was trimmed loses the blank, and a number alone could as well be half a line.
+	if said := drop.Said(readtest.Text(t, "2\na;b 1\n")); !strings.Contains(said, `line 1: "2"`) {
+		t.Errorf("it says %q", said)
 	}
 }
 

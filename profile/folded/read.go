@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -20,8 +21,9 @@ import (
 const promptLines = 2
 
 // cutCount splits a line at its last blank. The count may have a fraction, and a sign in a difference.
+// The stack is empty for samples that had no frames, which py-spy writes as a blank and a count.
 func cutCount(line []byte) (stack, count []byte, ok bool) {
-	line = bytes.TrimSpace(line)
+	line = bytes.TrimRightFunc(line, unicode.IsSpace)
 	blank := bytes.LastIndexAny(line, " \t")
 	if blank < 0 {
 		return nil, nil, false
@@ -59,6 +61,8 @@ func sniff(head input.Head) bool {
 	for line := range head.Lines() {
 		stack, _, ok := cutCount(line)
 		switch last = nil; {
+		case ok && len(stack) == 0 && !named:
+			// An indented number is as likely in other text, so it counts neither way.
 		case ok:
 			if stacks++; isNested(stack) {
 				nested++
@@ -98,7 +102,7 @@ type reader struct {
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &reader{Builder: build.New(build.Count), frames: map[string]profile.FrameID{}}
 	thread := r.Thread(profile.Thread{Name: "all threads"})
-	var damage error
+	var skipped, commands salvage.Skipped
 	twoCounts := true
 	lines := file.Lines()
 	for r.Err == nil && lines.Next() {
@@ -106,31 +110,35 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 		if bytes.IndexByte(line, '\r') >= 0 {
 			return nil, lines.Errorf("it holds a carriage return; save the file with LF or CRLF line ends")
 		}
-		stack, count, ok := cutCount(line)
+		stack, count, ok := cutCount(lines.Bytes())
 		var weight int64
 		if ok {
 			weight, ok = r.weight(count)
 		}
 		switch {
 		case ok && len(r.P.Samples.Stack) == 0 && !isNested(stack) && isCommand(string(stack)):
-			r.Warnf("line %d was taken for a command or a comment, and not for a stack with its count", lines.Number())
+			commands.Line(lines.Number(), line)
 		case ok:
 			r.Sample(r.stack(stack), thread, weight)
-			if twoCounts {
+			if twoCounts && len(stack) > 0 {
 				_, _, twoCounts = cutCount(stack)
 			}
 			if lines.Cut() {
 				r.Warnf("line %d has no line end, so the file may be cut short", lines.Number())
 			}
-		case damage != nil || len(line) == 0 || line[0] == '#':
-		case len(r.P.Samples.Stack) > 0 || isNested(line) || lines.Cut():
-			damage = lines.Errorf("it does not end in a count")
+		case len(line) == 0 || line[0] == '#':
+		case len(r.P.Samples.Stack) > 0 || isNested(line) || isDigits(line) || lines.Cut():
+			skipped.Line(lines.Number(), line)
 		}
 	}
-	if damage = cmp.Or(lines.Err(), damage); damage == nil && len(r.P.Samples.Stack) == 0 {
-		damage = lines.Errorf("the file ends before any stack")
+	const noCount = "that should be a stack, a blank and a count"
+	damage := lines.Err()
+	if len(r.P.Samples.Stack) == 0 {
+		damage = cmp.Or(damage, skipped.Err("line", noCount), lines.Errorf("the file ends before any stack"))
 	}
-	if twoCounts && len(r.P.Samples.Stack) > 1 {
+	skipped.Warn(r.Builder, "line", noCount)
+	commands.Warn(r.Builder, "line", "taken for a command or a comment, and not for a stack with its count")
+	if twoCounts && len(r.P.Samples.Stack) > 1 && len(r.frames) > 0 {
 		r.Warnf("every line ends in two numbers, as in a differential file, and the first was taken as part of a name; to compare profiles, give both")
 	}
 	return salvage.Finish(r.Builder, damage)

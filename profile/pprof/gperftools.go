@@ -123,6 +123,9 @@ func readCPU(file input.File, layout wordLayout) (*profile.Profile, error) {
 	for lines.Scan() {
 		r.space.addLine(lines.Bytes())
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return r.finish(errors.New("its memory map is damaged: a line is longer than 64 KiB"))
+	}
 	return r.finish(cmp.Or(lines.Err(), cut))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -90,7 +91,8 @@ func readHeap(file input.File) (*profile.Profile, error) {
 		profile.Metric{Name: "inuse_objects", Unit: "count"}, profile.Metric{Name: "inuse_space", Unit: "bytes"},
 	)}
 	var damage error
-	var begun, inMap bool
+	var skipped salvage.Skipped
+	var begun, inMap, joined bool
 	lines := file.Lines()
 	for r.Err == nil && lines.Next() {
 		switch line := bytes.TrimSpace(lines.Bytes()); {
@@ -100,13 +102,23 @@ func readHeap(file input.File) (*profile.Profile, error) {
 		case !begun:
 			header, ok := parseHeapHeader(line)
 			begun, r.rate = ok, samplingRate(string(header.rest))
+		case inMap && bytes.HasPrefix(line, []byte(heapHeader)):
+			// A second profile was joined to the first, and its records are no mappings.
+			joined = true
+			fallthrough
+		case joined:
+			skipped.Line(lines.Number(), line)
 		case inMap:
 			r.space.addLine(line)
 		case string(line) == "MAPPED_LIBRARIES:" || string(line) == "--- Memory map: ---":
 			inMap = true
-		case !r.addRecord(line) && damage == nil:
-			damage = lines.Errorf("it is neither a record of allocations nor the start of the memory map")
+		case !r.addRecord(line):
+			skipped.Line(lines.Number(), line)
 		}
+	}
+	const noRecord = "that should be a record of allocations or part of the one memory map"
+	if skipped.Warn(r.Builder, "line", noRecord); len(r.P.Samples.Stack) == 0 {
+		damage = cmp.Or(damage, skipped.Err("line", noRecord))
 	}
 	if damage == nil && !begun {
 		damage = lines.Errorf("the file ends before a line that starts %q", heapHeader)

@@ -136,6 +136,23 @@ func cpu32() []byte {
 
 const sampledHeap = "heap profile: 2: 2048 [5: 9000] @ heap_v2/524288\n2: 2048 [5: 9000] @ 0x8011 0x8101\n\nMAPPED_LIBRARIES:\n" + maps32
 
+func TestWhatIsSkippedIsCounted(t *testing.T) {
+	for want, text := range map[string]string{
+		`skipped 2 lines that should be a record of allocations or part of the one memory map; the first is line 3: "7: x"`: strings.Replace(sampledHeap, "\n\n", "\n7: x\n8\n", 1),
+		`"heap profile: 2:`: sampledHeap + sampledHeap,
+	} {
+		if said := drop.Said(readtest.Text(t, text)); !strings.Contains(said, want) {
+			t.Errorf("it says %q, want %q", said, want)
+		}
+	}
+	// A sample with two values, then a location whose line names function 99, after one sample type.
+	data := append(drop.Export(t, readtest.Text(t, "a;b 1\n"), "pprof"), "\x12\x06\x08\x63\x10\x01\x10\x01\x22\x06\x08\x63\x22\x02\x08\x63"...)
+	said := drop.Said(readtest.Text(t, string(data)))
+	if !strings.Contains(said, "1 value with no sample type, in sample 2") || !strings.Contains(said, "1 frame name missing from the table of functions, in location 99") {
+		t.Errorf("it says %q", said)
+	}
+}
+
 func TestOtherLayoutsAndSampledHeaps(t *testing.T) {
 	readtest.Want(t, readtest.Text(t, string(cpu32())), map[string]int64{"my app+0x1100;my app+0x1010": 50e6})
 	result, want := readtest.Text(t, sampledHeap), parse(t, []byte(sampledHeap))

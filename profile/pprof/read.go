@@ -27,6 +27,8 @@ type reader struct {
 	threadOf     map[profile.Thread]int32
 	lost         salvage.Lost
 	lacksStrings bool
+	// spareValues have no sample type, and undefined are lines that name no function of the file.
+	spareValues, undefined salvage.Skipped
 
 	ids, values []uint64
 	weights     []int64
@@ -56,6 +58,8 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 		}
 		return r.Err == nil
 	})
+	r.spareValues.Warn(r.Builder, "value", "with no sample type")
+	r.undefined.Warn(r.Builder, "frame name", "missing from the table of functions")
 	return salvage.Finish(r.Builder, cmp.Or(damage, again))
 }
 
@@ -134,8 +138,11 @@ func (r *reader) addSample(data []byte) {
 		}
 		stack = r.Stack(stack, frame)
 	}
-	if len(r.values) != len(r.sampleTypes) {
-		r.Warnf("some samples have more or fewer values than there are sample types")
+	if len(r.values) < len(r.sampleTypes) {
+		r.Warnf("some samples have fewer values than there are sample types")
+	}
+	for range len(r.values) - len(r.sampleTypes) {
+		r.spareValues.Record("in sample %d", int64(len(r.P.Samples.Stack))+1)
 	}
 	for _, value := range r.values {
 		r.weights = append(r.weights, int64(value))
@@ -195,6 +202,9 @@ func (r *reader) frame(id uint64) profile.FrameID {
 		frame = r.space.frame(l.address)
 	}
 	for _, line := range slices.Backward(r.lines[l.first:l.end]) {
+		if _, defined := r.functions[line.function]; !defined && line.function != 0 {
+			r.undefined.Record("in location %d", int64(id))
+		}
 		if function := r.function(line.function, cmp.Or(frame.Module, mapping.Module)); function.Name != 0 && r.Err == nil {
 			site := profile.Site{Func: r.Func(function), File: function.File, Line: line.number, Column: line.column, Outer: frame.Site}
 			frame.Site = r.Site(site)
