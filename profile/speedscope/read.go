@@ -56,6 +56,8 @@ type reader struct {
 	*build.Builder
 	frames []profile.FrameID
 	lost   salvage.Lost
+	// These count events that cannot be followed, and weights that have no sample.
+	unopened, outOfOrder, spareWeights salvage.Skipped
 	// untimed is set once a profile weighs something other than time.
 	untimed bool
 }
@@ -89,6 +91,10 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	if r.untimed {
 		r.P.Samples.Time = nil
 	}
+	r.unopened.Warn(r.Builder, "event", "closing a frame that is not the last one opened")
+	r.outOfOrder.Warn(r.Builder, "time span", "ending at no time, or at one before its start")
+	r.spareWeights.Warn(r.Builder, "weight", "with no sample")
+	s.WarnOfMore(r.Builder)
 	return salvage.Finish(r.Builder, s.Err())
 }
 
@@ -190,6 +196,7 @@ func (r *reader) decodeEvents(s *jsonscan.Scanner, t *track) (first float64) {
 	var stack profile.StackID
 	first, last := math.NaN(), math.NaN()
 	for i := range s.Array() {
+		offset := s.Offset()
 		opens, at, index := decodeEvent(s)
 		if s.Err() != nil {
 			break
@@ -200,6 +207,8 @@ func (r *reader) decodeEvents(s *jsonscan.Scanner, t *track) (first float64) {
 			// A span with no frame open takes time and weighs nothing.
 			t.stacks, t.weights = append(t.stacks, cmp.Or(stack, gap)), append(t.weights, at-last)
 			s.CheckLength(len(t.stacks))
+		} else if at != last {
+			r.outOfOrder.Record("at byte %d", offset)
 		}
 		last = at
 		if frame := r.frame(index); opens {
@@ -207,7 +216,7 @@ func (r *reader) decodeEvents(s *jsonscan.Scanner, t *track) (first float64) {
 		} else if stack != 0 && r.P.Stacks[stack].Frame == frame {
 			stack = r.P.Stacks[stack].Parent
 		} else {
-			r.Warnf("some events close a frame that is not the last one opened; they are left out")
+			r.unopened.Record("at byte %d", offset)
 		}
 	}
 	return first
@@ -245,6 +254,9 @@ func (r *reader) add(t track) {
 		r.Warnf("some samples have no weight, and are given a weight of 1")
 	}
 	thread := r.Thread(profile.Thread{Name: t.name})
+	for range len(t.weights) - len(t.stacks) {
+		r.spareWeights.Record("in profile %d", int64(thread)+1)
+	}
 	weights := make([]int64, position+1)
 	var rounder tally.Rounder
 	start, elapsed := math.RoundToEven(t.start*scale), int64(0)

@@ -1,6 +1,7 @@
 package speedscope_test
 
 import (
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/symdrop/symdrop/profile/internal/readtest"
 	"github.com/symdrop/symdrop/profile/speedscope"
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 const both = `{"profiles":[
@@ -38,6 +41,33 @@ func TestNegativeWeightsAreRefused(t *testing.T) {
 	err := speedscope.Export.Write(io.Discard, readtest.Text(t, "a;b -1\n").Profile)
 	if err == nil || !strings.Contains(err.Error(), "negative") {
 		t.Error(err)
+	}
+}
+
+func TestTheExportHasOneFrameForAFunction(t *testing.T) {
+	result := drop.Corpus(t, "perf-gcc/perf.data", "program/debug/gcc")
+	var file struct {
+		Shared struct{ Frames []struct{ Name, File string } }
+	}
+	if err := json.Unmarshal(drop.Export(t, result, "speedscope"), &file); err != nil {
+		t.Fatal(err)
+	}
+	functions, lines := drop.Top(t, result, symbolicate.TopOptions{}).Rows, drop.Top(t, result, symbolicate.TopOptions{By: "line"}).Rows
+	if got := len(file.Shared.Frames); got != len(functions) || got == len(lines) {
+		t.Errorf("%d frames for %d functions on %d lines", got, len(functions), len(lines))
+	}
+}
+
+func TestWhatIsSkippedIsCounted(t *testing.T) {
+	for want, text := range map[string]string{
+		"2 events closing a frame that is not the last one opened; the first is at byte": strings.ReplaceAll(both, `"C","frame":1,"at":2001}`, `"C","frame":0,"at":2001},{"type":"C","frame":0,"at":2001}`),
+		"1 time span ending": strings.Replace(both, "2001", "1999", 1),
+		"2 weights with no sample; the first is in profile 1": strings.Replace(both, "[0.5,2]", "[0.5,2,1,1]", 1),
+		"2 JSON documents after the profile":                  both + "\n" + both + both,
+	} {
+		if said := drop.Said(readtest.Text(t, text)); !strings.Contains(said, want) {
+			t.Errorf("it says %q, want %q", said, want)
+		}
 	}
 }
 

@@ -16,9 +16,10 @@ type writer struct {
 	*jsonout.Writer
 	p       *profile.Profile
 	weights []int64
-	// lines are the frames of the file. indexesOf gives those of a frame of ours, innermost first.
-	lines     []profile.Site
-	lineIndex map[profile.Site]int64
+	// functions are the frames of the file. speedscope never merges frames, so one for each line would
+	// split a function. indexesOf gives those of a frame of ours, innermost first.
+	functions []profile.Site
+	indexOf   map[profile.FuncID]int64
 	indexesOf [][]int64
 }
 
@@ -31,7 +32,7 @@ type run struct {
 func write(to io.Writer, p *profile.Profile) error {
 	w := &writer{
 		Writer: jsonout.New(to), p: p, weights: p.Samples.Weights[p.DefaultMetric],
-		lineIndex: map[profile.Site]int64{}, indexesOf: make([][]int64, len(p.Frames)),
+		indexOf: map[profile.FuncID]int64{}, indexesOf: make([][]int64, len(p.Frames)),
 	}
 	if slices.ContainsFunc(w.weights, func(weight int64) bool { return weight < 0 }) {
 		return errors.New("speedscope cannot show negative weights: choose another metric, or the pprof format")
@@ -56,7 +57,7 @@ func write(to io.Writer, p *profile.Profile) error {
 		w.Key("profiles").Array(len(threads), func(i int) {
 			w.Object(func() { w.writeThread(p.Threads[threads[i]], w.runs(samples[threads[i]]), totals[threads[i]]) })
 		})
-		w.Key("shared").Object(func() { w.Key("frames").Array(len(w.lines), w.writeFrame) })
+		w.Key("shared").Object(func() { w.Key("frames").Array(len(w.functions), w.writeFrame) })
 	})
 	return w.Close()
 }
@@ -101,11 +102,10 @@ func (w *writer) indexes(frame profile.FrameID) []int64 {
 		return w.indexesOf[frame]
 	}
 	for site := range w.p.Chain(frame) {
-		line := profile.Site{Func: site.Func, File: cmp.Or(site.File, w.p.Funcs[site.Func].File), Line: site.Line}
-		index, ok := w.lineIndex[line]
+		index, ok := w.indexOf[site.Func]
 		if !ok {
-			index = int64(len(w.lines))
-			w.lineIndex[line], w.lines = index, append(w.lines, line)
+			index = int64(len(w.functions))
+			w.indexOf[site.Func], w.functions = index, append(w.functions, site)
 		}
 		w.indexesOf[frame] = append(w.indexesOf[frame], index)
 	}
@@ -113,14 +113,11 @@ func (w *writer) indexes(frame profile.FrameID) []int64 {
 }
 
 func (w *writer) writeFrame(index int) {
-	line := w.lines[index]
+	site := w.functions[index]
 	w.Object(func() {
-		w.Key("name").String(w.p.FuncName(line.Func))
-		if line.File != 0 {
-			w.Key("file").String(w.p.Strings[line.File])
-		}
-		if line.Line != 0 {
-			w.Key("line").Int(int64(line.Line))
+		w.Key("name").String(w.p.FuncName(site.Func))
+		if file := cmp.Or(w.p.Funcs[site.Func].File, site.File); file != 0 {
+			w.Key("file").String(w.p.Strings[file])
 		}
 	})
 }

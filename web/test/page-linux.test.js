@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
 import { cacheDir } from "../../scripts/lib/paths.js";
 import { download, drop, openPage } from "./helpers.js";
@@ -41,8 +42,12 @@ test("Debian's libc6-dbg, as downloaded, names libc's frames with their lines", 
   await drop(page, "perf-gcc/perf.data", deb);
   assert.equal(await moduleStatus(page, "libc.so.6"), "matched");
 
-  const { frames } = JSON.parse((await download(page, /^speedscope/)).bytes).shared;
-  const shown = frames.map(({ file = "", line }) => `${basename(file)}:${line}`);
+  const { threads } = JSON.parse(gunzipSync((await download(page, /^Firefox/)).bytes));
+  const shown = threads.flatMap(({ frameTable, funcTable, stringArray }) =>
+    frameTable.func.map(
+      (func, row) => `${basename(stringArray[funcTable.fileName[func]] ?? "")}:${frameTable.line[row]}`,
+    ),
+  );
   const truth = JSON.parse(corpusBytes("perf-gcc/truth.json")).frames.filter(({ module }) => /libc\.so/.test(module));
   const places = truth.flatMap((frame) => frame.inline_chain_innermost_first);
   assert.ok(places.length > 0);
