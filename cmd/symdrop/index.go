@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/symidx"
 )
 
@@ -91,25 +92,25 @@ func (c *indexCommand) isEarlierOutput(source symbolicate.Source) bool {
 
 func (c *indexCommand) write(index symbolicate.Index) error {
 	path := filepath.Join(c.folder, index.Name)
-	if earlier, ok := regularFile(path); ok {
-		if objects, err := symidx.Format.Read(earlier); err == nil && objects[0].Detail > index.Detail {
-			sayf(c.cmd, "%s is kept, since it knows more than %s does. To replace it, delete it first.", path, index.Files[0])
-			return nil
+	var data bytes.Buffer
+	warnings, err := index.Write(&data)
+	c.bar.clear()
+	for _, warning := range warnings {
+		if !slices.ContainsFunc(index.Files, func(name string) bool { return strings.HasPrefix(warning, name) }) {
+			warning = index.Files[0] + ": " + warning
 		}
+		sayf(c.cmd, "%s", warning)
 	}
-	err := writeWhole(path, func(w io.Writer) error {
-		warnings, err := index.Write(w)
-		c.bar.clear()
-		for _, warning := range warnings {
-			if !slices.ContainsFunc(index.Files, func(name string) bool { return strings.HasPrefix(warning, name) }) {
-				warning = index.Files[0] + ": " + warning
-			}
-			sayf(c.cmd, "%s", warning)
-		}
-		return err
-	})
 	if err != nil {
 		return err
+	}
+	stored, err := symidx.Offer(diskSlot(path), input.Bytes(index.Name, data.Bytes()))
+	if err != nil {
+		return err
+	}
+	if !stored {
+		sayf(c.cmd, "%s is kept, since it knows more than %s does. To replace it, delete it first.", path, index.Files[0])
+		return nil
 	}
 	if c.verbose {
 		sayf(c.cmd, "%s is from %s", path, strings.Join(index.Files, ", "))

@@ -33,7 +33,7 @@ func (c *serveCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	if _, err := web.Page(); err != nil {
-		if len(config.Symbols) == 0 && config.Store == nil {
+		if len(config.Symbols) == 0 && config.SharedStore == nil {
 			return err
 		}
 		sayf(cmd, "only the API is served, since %v", err)
@@ -78,9 +78,10 @@ func (c *serveCommand) config(paths []string) (config edge.Config, err error) {
 		if err := os.MkdirAll(c.store, 0o777); err != nil {
 			return config, err
 		}
-		config.Store = &folderStore{folder: c.store}
+		config.SharedStore, config.StoreIsNear = folderStore{c.store}, true
 	}
 	config.Symbols, err = c.symbolFiles(paths)
+	config.CurrentSymbols = (&watchedFiles{listed: config.Symbols}).current
 	return config, err
 }
 

@@ -42,7 +42,7 @@ export async function startWorker(folder, { port = 0, vars = {}, store, quiet = 
       async putObject(name, bytes) {
         // miniflare's type for a bucket comes from a package that we do not install.
         const bucket = /** @type {unknown} */ (await miniflare.getR2Bucket("SYMBOLS"));
-        await /** @type {import("../../wasm/edge/worker/exchange.ts").Bucket} */ (bucket).put(name, bytes);
+        await /** @type {import("../../wasm/edge/worker/bucket.ts").Bucket} */ (bucket).put(name, bytes);
       },
       stop: () => miniflare.dispose(),
     };

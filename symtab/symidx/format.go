@@ -70,6 +70,16 @@ func (x *index) openTable() (*table, error) {
 	return &table{file: x.file, contents: c}, record.Err
 }
 
+// openWhole reads both records of an index.
+func openWhole(f input.File) (*symtab.Object, *table, error) {
+	x, err := openIndex(f)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := x.openTable()
+	return x.module, t, err
+}
+
 func (x *index) describe() (symtab.Description, error) {
 	t, err := x.openTable()
 	if err != nil {
@@ -89,14 +99,10 @@ func (x *index) describe() (symtab.Description, error) {
 // Verify checks every byte of an index against its checksums, without unpacking its blocks.
 // It returns the module that the index describes, with no Open.
 func Verify(f input.File) (*symtab.Object, error) {
-	x, err := openIndex(f)
-	if err != nil {
-		return nil, err
-	}
-	t, err := x.openTable()
+	module, t, err := openWhole(f)
 	if err != nil {
 		return nil, err
 	}
 	ignore := func(int, []byte) error { return nil }
-	return x.module, errors.Join(fetch(x.file, t.addressBlocks, ignore), fetch(x.file, t.symbolBlocks, ignore))
+	return module, errors.Join(fetch(t.file, t.addressBlocks, ignore), fetch(t.file, t.symbolBlocks, ignore))
 }

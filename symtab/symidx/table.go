@@ -91,13 +91,13 @@ func (t *table) Boundaries() ([]uint64, error) {
 func (t *table) Symbols() (*symtab.Index, error) {
 	if t.symbols == nil {
 		var builder symtab.IndexBuilder
-		t.symbolsErr = t.readSymbols(&builder)
+		t.symbolsErr = t.eachSymbol(builder.Add)
 		t.symbols = builder.Build(t.layout)
 	}
 	return t.symbols, t.symbolsErr
 }
 
-func (t *table) readSymbols(builder *symtab.IndexBuilder) error {
+func (t *table) eachSymbol(use func(name []byte, start, size uint64, kind symtab.Kind)) error {
 	total := uint64(0)
 	for _, b := range t.symbolBlocks {
 		total += uint64(b.unpacked)
@@ -110,7 +110,7 @@ func (t *table) readSymbols(builder *symtab.IndexBuilder) error {
 			start += atMost(b, math.MaxUint64-start, "the distance between two symbols")
 			size, kind, name := b.ULEB(), atMost(b, uint64(symtab.Label), "a symbol's kind"), text(b)
 			if b.Err == nil {
-				builder.Add(name, start, size, symtab.Kind(kind))
+				use(name, start, size, symtab.Kind(kind))
 			}
 		}
 	})

@@ -48,7 +48,7 @@ func (h *handler) mayRead(r *http.Request) error {
 
 func (h *handler) mayWrite(r *http.Request) error {
 	switch {
-	case h.WriteToken == "" || h.Store == nil:
+	case h.WriteToken == "" || h.SharedStore == nil:
 		return refuse(http.StatusForbidden, "uploads are off: this server has no write token, or no store")
 	case !bears(r, h.WriteToken):
 		return refuse(http.StatusUnauthorized, "the token is wrong or missing: send the write token as Authorization: Bearer TOKEN")

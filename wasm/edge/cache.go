@@ -3,6 +3,7 @@ package edge
 import (
 	"container/list"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -39,6 +40,8 @@ type pageCache struct {
 	// recent has the page used last at its front.
 	recent list.List
 	bytes  int
+	// forgotten counts the calls of forget.
+	forgotten atomic.Int64
 }
 
 func (c *pageCache) get(key pageKey) *page {
@@ -76,6 +79,7 @@ func (c *pageCache) remove(element *list.Element) {
 }
 
 func (c *pageCache) forget(name string) {
+	c.forgotten.Add(1)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for key, element := range c.pages {

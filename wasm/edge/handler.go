@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/symidx"
 )
 
 // A Store holds symbol indexes by name. A name is one plain element of a path, which the handler
@@ -28,11 +29,27 @@ type Store interface {
 	Put(ctx context.Context, name string, index io.Reader, size int64) error
 }
 
+// A SharedStore is a store that other processes write to as well. In place of Put it has a slot for
+// each name, so that a richer index is never lost to a race between processes.
+type SharedStore interface {
+	// ReadAt is that of a Store.
+	ReadAt(ctx context.Context, name string, p []byte, offset int64) (size int64, err error)
+	Slot(ctx context.Context, name string) symidx.Slot
+}
+
 // Config says what a handler serves, and to whom. Every field may be left zero.
 type Config struct {
-	Store Store
+	// Store must have no other writer than this handler. SharedStore takes its place where there are others.
+	Store       Store
+	SharedStore SharedStore
+	// StoreIsNear has every request ask the store whether an index has changed. Otherwise, to spare
+	// round trips, an index that another process has replaced can be answered from for a minute.
+	StoreIsNear bool
 	// Symbols are symbol files of any format, which are asked before the Store.
 	Symbols []symbolicate.Source
+	// CurrentSymbols takes the place of Symbols for files that can change. It is called for each
+	// request, and returns another version whenever it returns other files.
+	CurrentSymbols func() (files []symbolicate.Source, version int)
 	// Page gives the answer to GET /, and ReportTemplate the viewer for format=html.
 	Page, ReportTemplate func(context.Context) ([]byte, error)
 	// WriteToken turns uploads on. ReadToken, if set, is needed to symbolicate.
@@ -47,17 +64,19 @@ type Config struct {
 type handler struct {
 	Config
 	cache  pageCache
-	served *servedFiles
+	served servedFiles
 }
 
 // NewHandler returns the API. It keeps a cache of bounded size from one request to the next.
 func NewHandler(config Config) http.Handler {
 	config.MaxBody = cmp.Or(config.MaxBody, 16<<20)
-	return &handler{
-		Config: config,
-		cache:  pageCache{pages: map[pageKey]*list.Element{}},
-		served: newServedFiles(config.Symbols),
+	if config.SharedStore == nil && config.Store != nil {
+		config.SharedStore = &soleWriter{Store: config.Store}
 	}
+	if config.CurrentSymbols == nil {
+		config.CurrentSymbols = func() ([]symbolicate.Source, int) { return config.Symbols, 0 }
+	}
+	return &handler{Config: config, cache: pageCache{pages: map[pageKey]*list.Element{}}}
 }
 
 func (h *handler) maxFrames() int       { return int(h.MaxBody / 256) }

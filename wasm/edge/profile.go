@@ -112,7 +112,7 @@ func (v *storeView) resolve(files []input.File, query url.Values) (*profile.Prof
 	if err != nil {
 		return nil, err
 	}
-	if err := session.Add(append(assigned, v.served.sources...)...); err != nil {
+	if err := session.Add(append(assigned, v.files.sources...)...); err != nil {
 		return nil, err
 	}
 	resolving = true
@@ -156,7 +156,7 @@ func pairs(query url.Values, parameter, shape string) (map[string]string, error)
 func (v *storeView) noteDamage(name string, err error) {
 	if stored, ok := strings.CutPrefix(name, storePrefix); ok && v.opened[stored] != nil {
 		_ = v.damaged(stored, err)
-	} else if slices.ContainsFunc(v.served.sources, func(s symbolicate.Source) bool { return s.Name == name }) {
+	} else if slices.ContainsFunc(v.files.sources, func(s symbolicate.Source) bool { return s.Name == name }) {
 		_ = v.fail(name, damagedFile(name, err))
 	}
 }

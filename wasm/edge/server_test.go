@@ -33,10 +33,15 @@ type memoryStore struct {
 	// err is returned by every call after the first okFor.
 	err   error
 	okFor int
+	// failOnly is the number of one call that fails, counted from 1.
+	failOnly int
 }
 
 func (s *memoryStore) call(name string) error {
-	if s.asked = append(s.asked, name); len(s.asked) > s.okFor {
+	if s.asked = append(s.asked, name); len(s.asked) == s.failOnly {
+		return io.ErrClosedPipe
+	}
+	if len(s.asked) > s.okFor {
 		return s.err
 	}
 	return nil

@@ -2,6 +2,7 @@ package edge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,26 +27,22 @@ const storePrefix = "store:"
 type storeView struct {
 	*handler
 	ctx    context.Context
+	files  fileSet
 	opened map[string]*symtab.Object
 
 	mutex sync.Mutex
 	err   error
-	// mayBeStale is set when what failed was opened from the cache.
-	mayBeStale bool
-	fromCache  map[string]bool
 }
 
-// withStore runs work, which must not write the response, and returns the store's failure before
-// work's own. An index that was replaced since it was cached looks damaged, so that gets a second try.
+// withStore runs work, which must not write the response, and returns the store's failure before work's own.
+// An index or a served file that is replaced while it is in use looks damaged or absent, so that gets a second try.
 func (h *handler) withStore(ctx context.Context, work func(*storeView) error) error {
 	for try := 1; ; try++ {
-		v := &storeView{handler: h, ctx: ctx, opened: map[string]*symtab.Object{}, fromCache: map[string]bool{}}
+		v := &storeView{handler: h, ctx: ctx, files: h.currentFiles(), opened: map[string]*symtab.Object{}}
 		err := work(v)
-		if v.err == nil {
-			return err
-		}
-		if !v.mayBeStale || try == 2 {
-			return v.err
+		_, serverFailed := errors.AsType[refusal](v.err)
+		if _, version := h.CurrentSymbols(); try == 2 || !serverFailed && version == v.files.version {
+			return cmp.Or(v.err, err)
 		}
 	}
 }
@@ -54,9 +51,7 @@ func (v *storeView) fail(name string, err error) error {
 	v.cache.forget(name)
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	if v.err == nil {
-		v.err, v.mayBeStale = err, v.fromCache[name]
-	}
+	v.err = cmp.Or(v.err, err)
 	return v.err
 }
 
@@ -70,10 +65,10 @@ func storeFailure(name string, err error) error {
 
 // find returns the first of the named indexes that the store holds, or nil.
 func (v *storeView) find(names []string) *symtab.Object {
-	// Cloudflare allows one request 1,000 calls to R2.
+	// Cloudflare allows one request 10,000 calls to R2, and each name that is found takes several.
 	const maxNames = 3 * maxUsedModules
 	for _, name := range names {
-		if v.Store == nil || v.err != nil {
+		if v.SharedStore == nil || v.err != nil {
 			break
 		}
 		object, known := v.opened[name]
@@ -113,19 +108,21 @@ func (v *storeView) open(name string) *symtab.Object {
 
 func (v *storeView) firstPage(name string) (*page, error) {
 	key := pageKey{name: name}
-	if first := v.cache.get(key); first != nil && time.Since(first.read) < freshFor {
-		v.fromCache[name] = true
+	if first := v.cache.get(key); first != nil && !v.StoreIsNear && time.Since(first.read) < freshFor {
 		return first, nil
 	}
-	data := make([]byte, pageSize)
-	size, err := v.Store.ReadAt(v.ctx, name, data, 0)
+	data, forgotten := make([]byte, pageSize), v.cache.forgotten.Load()
+	size, err := v.SharedStore.ReadAt(v.ctx, name, data, 0)
 	if err != nil {
 		return nil, err
 	}
 	// The header's checksums cover the whole index, so its first page tells one edition from another.
 	data = bytes.Clone(data[:min(size, pageSize)])
 	first := &page{pageKey: key, data: data, size: size, edition: crc32.ChecksumIEEE(data), read: time.Now()}
-	v.cache.put(first)
+	// If an upload has replaced the index during the read, later requests must not find this page.
+	if v.cache.forgotten.Load() == forgotten {
+		v.cache.put(first)
+	}
 	return first, nil
 }
 
@@ -179,7 +176,7 @@ func (f storedFile) cached(number int64) *page {
 func (f storedFile) readPages(from, to int64) ([]byte, error) {
 	v, name := f.view, f.first.name
 	data := make([]byte, min((to+1)*pageSize, f.first.size)-from*pageSize)
-	size, err := v.Store.ReadAt(v.ctx, name, data, from*pageSize)
+	size, err := v.SharedStore.ReadAt(v.ctx, name, data, from*pageSize)
 	if err == nil && size != f.first.size {
 		err = errors.New("it changed while it was read")
 	}

@@ -3,10 +3,8 @@ package edge
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -42,19 +40,16 @@ func (h *handler) serveUpload(w http.ResponseWriter, r *http.Request) error {
 	var stored, kept []string
 	for _, index := range u.indexes {
 		name := symidx.FileName(index.module)
-		richer, err := h.holdsRicher(r.Context(), name, index.module.Detail)
-		if err != nil {
-			return err
-		}
-		if richer {
-			kept = append(kept, name)
-			continue
-		}
-		if err := h.Store.Put(r.Context(), name, io.NewSectionReader(index.file, 0, index.file.Size), index.file.Size); err != nil {
-			return storeFailure(name, err)
-		}
+		replaced, err := symidx.Offer(h.SharedStore.Slot(r.Context(), name), index.file)
 		h.cache.forget(name)
-		stored = append(stored, name)
+		switch {
+		case err != nil:
+			return storeFailure(name, err)
+		case replaced:
+			stored = append(stored, name)
+		default:
+			kept = append(kept, name)
+		}
 	}
 	writeJSON(w, http.StatusOK, struct {
 		Stored   []string `json:"stored"`
@@ -62,21 +57,6 @@ func (h *handler) serveUpload(w http.ResponseWriter, r *http.Request) error {
 		Warnings []string `json:"warnings"`
 	}{stored, kept, u.warnings})
 	return nil
-}
-
-// holdsRicher keeps a stripped binary's index from replacing that of its debug file.
-// An index that does not open is replaced by any.
-func (h *handler) holdsRicher(ctx context.Context, name string, detail symtab.Detail) (richer bool, err error) {
-	h.cache.forget(name)
-	err = h.withStore(ctx, func(store *storeView) error {
-		held := store.find([]string{name})
-		richer = held != nil && held.Detail > detail
-		return nil
-	})
-	if refused, ok := errors.AsType[refusal](err); ok && refused.status == http.StatusBadGateway {
-		return false, err
-	}
-	return richer, nil
 }
 
 func (u *upload) add(files []input.File, maxSymbolFile int64) error {

@@ -66,7 +66,7 @@ func offsetsByID(jobs []job) map[string][]uint64 {
 }
 
 func (v *storeView) lookup(id symtab.ID, offsets []uint64) (*answers, error) {
-	if found, err := v.served.lookup(id, offsets); found != nil || err != nil {
+	if found, err := v.served.lookup(v.files, id, offsets); found != nil || err != nil {
 		return found, err
 	}
 	object := v.find(symidx.Candidates(id, "", ""))

@@ -1,15 +1,7 @@
 // One request as the Go side sees it. bridge.go is the other half.
 
+import { type Bucket, putIfUnchanged } from "./bucket.ts";
 import type { Done, Instance } from "./instance.ts";
-
-/** The part of an R2 bucket that the worker uses. */
-export interface Bucket {
-  get(
-    key: string,
-    options: { range: { offset: number; length: number } },
-  ): Promise<{ size: number; arrayBuffer(): Promise<ArrayBuffer> } | null>;
-  put(key: string, value: Uint8Array): Promise<unknown>;
-}
 
 export interface Env {
   SYMBOLS: Bucket;
@@ -97,8 +89,13 @@ export class Exchange {
     }, done);
   }
 
-  putObject(key: string, bytes: Bytes, done: Done): void {
-    this.#start(async () => await this.env.SYMBOLS.put(key, bytes), done);
+  /** Gives an object's size and ETag, or null if there is no such object. */
+  headObject(key: string, done: Done): void {
+    this.#start(async () => await this.env.SYMBOLS.head(key), done);
+  }
+
+  swapObject(key: string, etag: string, bytes: Bytes, done: Done): void {
+    this.#start(() => putIfUnchanged(this.env.SYMBOLS, key, etag, bytes), done);
   }
 
   readAsset(path: string, done: Done): void {

@@ -39,7 +39,7 @@ func newHandler(env js.Value) http.Handler {
 		return ""
 	}
 	return edge.NewHandler(edge.Config{
-		Store:          bucket{},
+		SharedStore:    bucket{},
 		ReportTemplate: reportTemplate,
 		WriteToken:     setting("WRITE_TOKEN"),
 		ReadToken:      setting("READ_TOKEN"),
