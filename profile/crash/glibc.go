@@ -72,6 +72,7 @@ func lastPath(text string) string {
 // since a name can stand for several versions of a function.
 func placeGlibc(s *stack) {
 	const largestModule = 1 << 32
+	nameRetitled(s.frames)
 	biases := map[string]uint64{}
 	for _, f := range s.frames {
 		if f.kind == profile.LinkAddress {
