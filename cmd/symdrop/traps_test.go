@@ -12,11 +12,6 @@ import (
 
 // unmetTraps are the cases that do not hold yet, each with what it lacks.
 var unmetTraps = map[string]string{
-	"events":      "events are added together",
-	"events-text": "events are added together",
-	"hugepage":    "text on huge pages is unnamed",
-	"replaced":    "a replaced binary is one module",
-	"stamped":     "prefixes are not removed",
 	"guessed":     "rows have no guessed mark",
 	"icf":         "rows do not list folded functions",
 	"statics":     "static functions of one name share a row",

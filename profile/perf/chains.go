@@ -1,6 +1,10 @@
 package perf
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/symdrop/symdrop/profile/internal/salvage"
+)
 
 // A mode says whose an address is.
 type mode uint8
@@ -125,6 +129,7 @@ func (r *dataReader) deferredChain(f *fields) {
 // joinDeferred puts each waiting sample's chain on top of its user part.
 func (r *dataReader) joinDeferred() {
 	joined := map[[2]chainID]chainID{}
+	var unjoined salvage.Skipped
 	for _, waiting := range r.deferred.waiting {
 		s := &r.samples[waiting.position]
 		parts := [2]chainID{s.chain, r.deferred.byCookie[waiting.cookie]}
@@ -136,8 +141,11 @@ func (r *dataReader) joinDeferred() {
 		}
 		if parts[1] != 0 {
 			s.chain = joined[parts]
+		} else if _, isEmpty := r.deferred.byCookie[waiting.cookie]; !isEmpty {
+			unjoined.Record("in sample %d of the file", int64(waiting.position)+1)
 		}
 	}
+	unjoined.Warn(r.Builder, "user call chain", "that the kernel deferred and the file does not hold")
 }
 
 // appendLinks appends the links of a chain, innermost first.

@@ -55,10 +55,13 @@ func readMapping(record *records) *mapping {
 	if record.kind == recordMmap {
 		return newMapping(pid, start, size, offset, oldPerms(executable), f.name())
 	}
-	identity, protection, flags := f.bytes(24), f.u32(), f.u32()
+	identity, protection, flags := f.part(24), f.u32(), f.u32()
 	mapped := newMapping(pid, start, size, offset, perms(protection, flags, executable), f.name())
 	if record.misc&hasBuildID != 0 && !f.short {
-		mapped.id = symtab.BuildID(identity[4:][:min(identity[0], maxBuildID)], f.order())
+		mapped.id = symtab.BuildID(identity.data[4:][:min(identity.data[0], maxBuildID)], f.order())
+	} else {
+		identity.u64() // The device.
+		mapped.inode = inode{number: identity.u64(), generation: identity.u64()}
 	}
 	return mapped
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -30,9 +31,13 @@ type dataReader struct {
 	// clock is the latest record's time. In a recording with no times it counts samples.
 	clock uint64
 
-	lost, lostSamples, strays       uint64
-	hasTimes, hasTrace, inDirectory bool
+	lost, lostSamples     uint64
+	hasTimes, inDirectory bool
+	// strays are samples of no known event, and traces are pieces of a hardware trace.
+	strays, traces salvage.Skipped
 }
+
+const noEvent = "of no event that the file describes"
 
 func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &dataReader{machine: newMachine(), events: events{byID: map[uint64]int32{}}, counters: map[uint64]uint64{}}
@@ -52,9 +57,8 @@ func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
 	r.joinDeferred()
 	r.replay()
 	r.warnLost(max(r.lost, r.lostSamples)) // perf 6.1 and later tell of a loss in both ways.
-	if r.strays > 0 {
-		r.Warnf("%d samples belong to no event that the file describes, and could not be read", r.strays)
-	}
+	r.strays.Warn(r.Builder, "sample", noEvent)
+	r.traces.Warn(r.Builder, "piece", "of a hardware trace, which perf script can print as samples")
 	r.warnOfCaptures()
 	setDeprecatedFields(r.P)
 	return r.finish()
@@ -65,7 +69,9 @@ func (r *dataReader) whyEmpty() error {
 	switch {
 	case r.inDirectory:
 		return errors.New("its samples are in other files, as perf record --threads leaves them; " + printIt)
-	case r.hasTrace:
+	case r.strays.Any():
+		return r.strays.Err("sample", noEvent)
+	case r.traces.Any():
 		return errors.New("it holds a hardware trace and no samples; " + printIt)
 	}
 	return errors.New("it holds no samples; record for longer, or check that the file was copied whole")
@@ -96,7 +102,7 @@ func (r *dataReader) record(record *records) error {
 	f := &record.body
 	switch record.kind {
 	case recordSample:
-		if err := r.sample(record.misc, f); err != nil {
+		if err := r.sample(record); err != nil {
 			return err
 		}
 	case recordMmap, recordMmap2, recordComm, recordFork, recordKernelSymbol:
@@ -127,7 +133,7 @@ func (r *dataReader) record(record *records) error {
 	case recordBuildID:
 		r.buildID(record.misc, *f)
 	case recordAuxTrace:
-		r.hasTrace = true
+		r.traces.Record(record.place(), int64(record.offset))
 	}
 	if f.short {
 		return errShortRecord

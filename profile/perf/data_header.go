@@ -46,14 +46,14 @@ func (m *metadata) section(f *fields) fields {
 func (r *dataReader) open(f input.File) (*records, error) {
 	stream, start := f.Stream(), make([]byte, fileHeaderSize)
 	if _, err := io.ReadFull(stream, start[:pipeHeaderSize]); err != nil {
-		return nil, fmt.Errorf("it ends within its header: %w", err)
+		return nil, headerError(err)
 	}
 	header := fields{data: start[8:], bigEndian: string(start[:8]) == bigMagic}
 	if header.u64() == pipeHeaderSize {
 		return newRecords(stream, header.bigEndian, pipeHeaderSize), nil
 	}
 	if _, err := io.ReadFull(stream, start[pipeHeaderSize:]); err != nil {
-		return nil, fmt.Errorf("it ends within its header: %w", err)
+		return nil, headerError(err)
 	}
 	attrSize, attrs, dataAt, dataSize := header.u64(), header.part(16), header.u64(), header.u64()
 	if dataAt < fileHeaderSize || dataAt > maxMetadata || dataSize > math.MaxInt64-dataAt {
@@ -74,6 +74,13 @@ func (r *dataReader) open(f input.File) (*records, error) {
 	header.bytes(16)
 	r.readFeatures(&meta, featureSet(header))
 	return newRecords(io.LimitReader(stream, int64(dataSize)), header.bigEndian, dataAt), nil
+}
+
+func headerError(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("it ends within its header")
+	}
+	return fmt.Errorf("in its header, %w", err)
 }
 
 // readFrom returns as much as can be read of the content from offset on.

@@ -126,10 +126,12 @@ func TestEachEventIsAMetric(t *testing.T) {
 	r.add(2, 0, 1, 7)
 	r.add(13, 0, 7)
 	p := readData(t, r.file())
-	expect(t, "metrics", p.Metrics, "[{samples count} {page-faults count} {cpu-clock nanoseconds}]")
-	expect(t, "weights", p.Samples.Weights, "[[1 1 1] [300 0 300] [0 100 0]]")
+	// The default is the first event recorded, though it has neither the first sample nor the most.
+	expect(t, "metrics", []any{p.Metrics, p.DefaultMetric}, "[[{cpu-clock samples count} {cpu-clock nanoseconds} {page-faults samples count} {page-faults count}] 0]")
+	expect(t, "weights", p.Samples.Weights, "[[0 1 0] [0 100 0] [1 0 1] [300 0 300]]")
+	expectWarning(t, p, `default metric is "cpu-clock samples" (1); others are "page-faults samples" (2)`)
 	expectWarning(t, p, "lost 7 records")
-	expectWarning(t, p, "1 samples belong to no event")
+	expectWarning(t, p, "skipped 1 sample of no event that the file describes, at offset 0x")
 }
 
 func TestGroupCountersBecomePeriods(t *testing.T) {
@@ -137,7 +139,7 @@ func TestGroupCountersBecomePeriods(t *testing.T) {
 	r.events, r.fields, r.readFormat = 2, usualFields|withRead, 4|8
 	r.add(9, inUser, 1, 0x10, int32(1), int32(1), 1, 5, 2, 100, 1, 40, 2, 0)
 	r.add(9, inUser, 1, 0x10, int32(1), int32(1), 2, 5, 2, 250, 1, 40, 2, 0)
-	expect(t, "weights", readData(t, r.pipe()).Samples.Weights[1:], "[[100 0 150] [0 40 0]]")
+	expect(t, "weights", readData(t, r.pipe()).Samples.Weights, "[[1 0 1] [100 0 150] [0 1 0] [0 40 0]]")
 }
 
 const kernelText uint64 = 0xffffffff81000000

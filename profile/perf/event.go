@@ -33,6 +33,8 @@ type event struct {
 	userRegisters                      uint64
 	// idAll is set when records other than samples end with their thread, time and id.
 	idAll bool
+	// isOffCPU is set once a sample was read from its raw data.
+	isOffCPU bool
 	// metric is valid once hasMetric is set, at the event's first sample.
 	metric    int
 	hasMetric bool
@@ -78,6 +80,9 @@ func eventName(kind uint32, config uint64) string {
 	known := [][]string{
 		{"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses"},
 		{"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults"},
+	}
+	if kind == 1 && config == 10 {
+		return bpfOutputEvent
 	}
 	if uint64(kind) < uint64(len(known)) && config < uint64(len(known[kind])) {
 		return known[kind][config]

@@ -19,6 +19,7 @@ type machine struct {
 	arch string
 	// buildIDs is by path, for mappings that carry no id themselves.
 	buildIDs map[string]symtab.ID
+	paths    map[string]*pathHistory
 
 	kernel    *process
 	processes map[int32]*process
@@ -28,6 +29,11 @@ type machine struct {
 
 	sampledProcesses []*process
 	sampledThreads   []*thread
+
+	totals eventTotals
+	// latestTime is that of the samples so far, and summedWaits counts those that have none.
+	latestTime  uint64
+	summedWaits int
 }
 
 // A process is one address space: an exec starts another.
@@ -38,6 +44,8 @@ type process struct {
 	name      string
 	ranges    *ranges.Map[mapping]
 	latest    *mapping
+	// program is the first mapping of a file's code, which is the executable's.
+	program *mapping
 	// mapped counts the mappings in the history that ends at latest.
 	mapped int32
 	// generation changes whenever ranges does, and is the same for no two processes.
@@ -57,6 +65,7 @@ func newMachine() *machine {
 	m := &machine{
 		Builder:   build.New(build.Count),
 		buildIDs:  map[string]symtab.ID{},
+		paths:     map[string]*pathHistory{},
 		processes: map[int32]*process{},
 		threads:   map[int32]*thread{},
 	}
@@ -104,6 +113,11 @@ func (m *machine) mmap(mapped *mapping) {
 	p := m.kernel
 	if mapped.pid != kernelPID {
 		p = m.process(mapped.pid)
+		if m.identify(mapped); mapped.Path == "" {
+			mapped.originals = p.findOriginals(mapped)
+		} else if p.program == nil && mapped.executable() {
+			p.program = mapped
+		}
 	}
 	mapped.previous, p.latest = p.latest, mapped
 	p.ranges = p.ranges.With(mapped.Start, mapped.End, mapped)
@@ -117,7 +131,7 @@ func (m *machine) mmap(mapped *mapping) {
 func (m *machine) fork(pid, tid, parentPID, parentTID int32) {
 	if pid != parentPID {
 		parent, child := m.process(parentPID), m.newProcess(pid)
-		child.ranges, child.latest, child.mapped = parent.ranges, parent.latest, parent.mapped
+		child.ranges, child.latest, child.mapped, child.program = parent.ranges, parent.latest, parent.mapped, parent.program
 		m.processes[pid] = child
 	}
 	var name string
@@ -172,6 +186,9 @@ func (m *machine) finish() (*profile.Profile, error) {
 		m.P.Spaces[p.space].Mappings = m.history(p)
 		listed += len(m.P.Spaces[p.space].Mappings)
 	}
+	m.setReplacedApart()
+	m.separateEvents()
+	m.warnOfSummedWaits()
 	return m.Finish()
 }
 

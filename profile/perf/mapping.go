@@ -21,6 +21,14 @@ type mapping struct {
 	symtab.Mapping
 	pid int32
 	id  symtab.ID
+	// inode is known only where id is not. deleted is set if the file had lost its path when it was mapped.
+	inode   inode
+	deleted bool
+	version *fileVersion
+	// originals are the mappings of files whose code was moved into this anonymous one, and
+	// wasMoved is set on such an original once a frame lies in its copy.
+	originals []*mapping
+	wasMoved  bool
 	// function names the one function that fills the mapping, such as a BPF program.
 	function string
 	// previous is the event before this one in the history of its address space.
@@ -31,18 +39,23 @@ type mapping struct {
 
 func newMapping(pid int32, start, size, offset uint64, perms, path string) *mapping {
 	end := start + min(size, math.MaxUint64-start)
-	return &mapping{pid: pid, Mapping: symtab.Mapping{Start: start, End: end, Offset: offset, Perms: perms, Path: filePath(path)}}
+	return &mapping{
+		pid: pid, deleted: strings.HasSuffix(path, deletedSuffix),
+		Mapping: symtab.Mapping{Start: start, End: end, Offset: offset, Perms: perms, Path: filePath(path)},
+	}
 }
+
+const deletedSuffix = " (deleted)"
 
 // filePath returns the file behind perf's name for a mapping, or "" for anonymous memory.
 func filePath(name string) string {
-	name = strings.TrimSuffix(name, " (deleted)")
+	name = strings.TrimSuffix(name, deletedSuffix)
 	for _, prefix := range [...]string{"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon:", "[anon_shmem:", "[heap]", "[stack", "[JIT"} {
 		if strings.HasPrefix(name, prefix) {
 			return ""
 		}
 	}
-	if _, isMap := jitMapPID(name); isMap {
+	if _, isMap := jitMapPID(name); isMap || strings.Contains(name, "/libhugetlbfs.tmp.") {
 		return ""
 	}
 	return name
@@ -101,7 +114,11 @@ func (m *machine) describe(path string, id symtab.ID) profile.Module {
 // moduleOf returns the module of a mapped file.
 func (m *machine) moduleOf(mapped *mapping) profile.ModuleID {
 	if mapped.module == 0 {
-		mapped.module = m.Module(m.describe(mapped.Path, mapped.id))
+		if described := m.describe(mapped.Path, mapped.id); mapped.version != nil {
+			mapped.module = m.moduleOfVersion(described, mapped.version)
+		} else {
+			mapped.module = m.Module(described)
+		}
 		if module := &m.P.Modules[mapped.module]; module.End == 0 && mapped.executable() {
 			module.Start, module.End, module.Offset = mapped.Start, mapped.End, mapped.Offset
 		}
@@ -122,6 +139,9 @@ func (m *machine) frameIn(p *process, mapped *mapping, address uint64, path stri
 		frame.Module = m.Module(profile.Module{Name: "[kernel-generated code]", NoFile: "The kernel generated this code, such as a BPF program, and the recording names it."})
 		frame.Site = m.Site(profile.Site{Func: m.Func(profile.Func{Module: frame.Module, Name: m.String(mapped.function)})})
 	case mapped.Path == "":
+		if moved, ok := m.movedFrame(mapped, address); ok {
+			return moved
+		}
 		frame.Module = m.Module(build.AnonymousCode)
 	case p == m.kernel:
 		frame.Module = m.moduleOf(mapped)

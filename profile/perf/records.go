@@ -98,12 +98,16 @@ func (r *records) fail(err error) bool {
 	} else if errors.Is(err, zstd.ErrWindowSizeExceeded) {
 		err = fmt.Errorf("its zstd window is %w of 128 MiB", input.ErrLimit)
 	}
-	if r.unpacked {
-		r.err = fmt.Errorf("the record at offset %#x of the compressed records: %w", r.offset, err)
-	} else {
-		r.err = fmt.Errorf("the record at offset %#x: %w", r.offset, err)
-	}
+	r.err = fmt.Errorf("the record %s: %w", fmt.Sprintf(r.place(), r.offset), err)
 	return false
+}
+
+// place returns the format in which a record's offset is told.
+func (r *records) place() string {
+	if r.unpacked {
+		return "at offset %#x of the compressed records"
+	}
+	return "at offset %#x"
 }
 
 // each hands every record to read, unpacking the compressed ones, and returns what stopped it.

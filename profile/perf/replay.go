@@ -42,17 +42,24 @@ func (r *dataReader) replay() {
 	order := timeOrder(r.samples)
 	r.reserve(len(order))
 	var t *thread
+	start := r.samples[order[0]].time
+	if start >= firstFalseTime {
+		start = 0
+	}
 	for _, position := range order {
 		s := &r.samples[position]
 		for ; len(r.changes) > 0 && r.changes[0].time <= s.time; r.changes = r.changes[1:] {
 			r.changes[0].apply()
 			t = nil
 		}
+		if r.events.list[s.event].isOffCPU {
+			r.orderOffCPUIDs(s)
+		}
 		if t == nil || t.tid != s.tid || t.process.pid != s.pid {
 			t = r.thread(s.pid, s.tid)
 			r.spaceOf(t.process)
 		}
-		p.add(s, t, s.time-r.samples[order[0]].time)
+		p.add(s, t, r.trueTime(s.time)-start)
 		if int(position) < len(r.captures.bySample) {
 			r.addCapture(position, t.process)
 		}
@@ -75,6 +82,7 @@ func (p *replayer) add(s *sample, t *thread, elapsed uint64) {
 	e := p.events.list[s.event]
 	if !e.hasMetric {
 		e.metric, e.hasMetric = p.eventMetric(e.name, true), true
+		p.totals.byMetric[e.metric].rank = s.event
 		p.P.Samples.Weights[e.metric] = slices.Grow(p.P.Samples.Weights[e.metric], len(p.samples)-len(p.P.Samples.Stack))
 	}
 	if stack := p.stack(s.chain, t.process); p.hasTimes {

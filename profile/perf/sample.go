@@ -32,23 +32,28 @@ const (
 )
 
 // sample reads a sample's fields as far as its raw stack. Those after it say nothing of code.
-func (r *dataReader) sample(misc uint16, f *fields) error {
+func (r *dataReader) sample(record *records) error {
+	f := &record.body
 	position, ok := r.events.ofSample(*f)
 	if !ok {
-		r.strays++
+		r.strays.Record(record.place(), int64(record.offset))
 		return nil
 	}
 	e := r.events.list[position]
 	s, has := sample{event: position, pid: unknownPID, tid: unknownPID, period: max(e.period, 1)}, e.sampleType
 	f.u64If(has & sampleIdentifier)
-	ip := link{address: f.u64If(has & sampleIP), mode: modeOf(misc)}
+	ip := link{address: f.u64If(has & sampleIP), mode: modeOf(record.misc)}
 	if has&sampleTID != 0 {
 		s.pid, s.tid = f.i32(), f.i32()
 	}
 	if r.clock++; has&sampleTime != 0 {
-		r.clock, r.hasTimes = f.u64(), true
+		s.time, r.hasTimes = f.u64(), true
+	} else {
+		s.time = r.clock
 	}
-	s.time = r.clock
+	if s.time < firstFalseTime {
+		r.clock = s.time
+	}
 	f.bytes(wordsOf(has & (sampleAddress | sampleID | sampleStreamID | sampleCPU)))
 	if has&samplePeriod != 0 {
 		s.period = f.u64()
@@ -59,18 +64,20 @@ func (r *dataReader) sample(misc uint16, f *fields) error {
 	}
 	r.links = r.links[:0]
 	cookie, isDeferred := r.readChain(f.array(f.u64If(has&sampleCallchain), 8), ip.mode)
-	if has&sampleIP != 0 {
-		r.startAt(ip)
-	}
-	if has&(sampleBranches|sampleUserStack) != 0 {
-		r.readUserCallers(e, f)
+	if !r.readOffCPU(e, &s, f) {
+		if has&sampleIP != 0 {
+			r.startAt(ip)
+		}
+		if has&(sampleBranches|sampleUserStack) != 0 {
+			r.readUserCallers(e, f)
+		}
 	}
 	if f.short {
 		return errShortRecord
 	}
 	s.chain = r.chains.intern(r.chains.root(s.pid), r.links)
 	first := len(r.samples)
-	r.addSample(s, counters, e.readFormat)
+	r.addSample(s, counters, e.readFormat, record)
 	if r.captures.latest != nil {
 		r.captures.assign(first, len(r.samples))
 	}
@@ -95,7 +102,7 @@ func readCounters(f *fields, format uint64) fields {
 
 // addSample adds s or, where one event samples for a group (-e '{a,b}:S'), a sample for each
 // counter that has moved, as perf does.
-func (r *dataReader) addSample(s sample, counters fields, format uint64) {
+func (r *dataReader) addSample(s sample, counters fields, format uint64, record *records) {
 	if len(r.samples) == cap(r.samples) {
 		r.samples = slices.Grow(r.samples, len(r.samples)+1) // append's own steps would copy five times as much.
 	}
@@ -106,7 +113,9 @@ func (r *dataReader) addSample(s sample, counters fields, format uint64) {
 	for len(counters.data) > 0 {
 		value, id, _ := counters.u64(), counters.u64(), counters.u64If(format&readLost)
 		position, known := r.events.byID[id]
-		if last := r.counters[id]; known && value != last {
+		if last := r.counters[id]; !known {
+			r.strays.Record(record.place(), int64(record.offset))
+		} else if value != last {
 			s.event, s.period, r.counters[id] = position, value, value
 			if value > last {
 				s.period -= last

@@ -7,6 +7,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -26,8 +27,12 @@ type scriptReader struct {
 	// had neither a name nor a module to look it up in.
 	anyFrame, anyChain, unplaced bool
 
-	lost                  uint64
-	skipped, firstSkipped int
+	lost    uint64
+	skipped salvage.Skipped
+	lines   *input.Lines
+	// doubtful is the text of a header that is no sample unless frames follow, and doubtfulAt its line.
+	doubtful   []byte
+	doubtfulAt int
 }
 
 // A textSample is the sample being read.
@@ -50,15 +55,13 @@ type entry struct {
 }
 
 func readScript(f input.File, _ input.Settings) (*profile.Profile, error) {
-	r := &scriptReader{machine: newMachine(), dialect: surveyDialect(f), code: codeIndex{}, metrics: map[string]int{}, known: map[string]*knownFrame{}}
 	lines := f.Lines()
+	r := &scriptReader{machine: newMachine(), dialect: surveyDialect(f), lines: lines, code: codeIndex{}, metrics: map[string]int{}, known: map[string]*knownFrame{}}
 	for r.Err == nil && lines.Next() {
-		if lines.Cut() && isPartial(lines.Bytes()) {
+		if line := r.prefixes.strip(lines.Bytes()); lines.Cut() && len(line) > 0 && isPartial(line) {
 			r.Warnf("line %d: the text is cut short; the samples before it were kept", lines.Number())
-		} else if !r.line(lines.Bytes()) {
-			if r.skipped++; r.skipped == 1 {
-				r.firstSkipped = lines.Number()
-			}
+		} else if !r.line(line) {
+			r.skipped.Line(lines.Number(), line)
 		}
 	}
 	if r.inChain {
@@ -132,7 +135,9 @@ func (r *scriptReader) headerLine(line []byte) bool {
 		return false
 	}
 	r.endSample()
-	r.startSample(&h)
+	if r.startSample(&h); !s.certain {
+		r.doubtful, r.doubtfulAt = append(r.doubtful[:0], line...), r.lines.Number()
+	}
 	return true
 }
 
@@ -198,18 +203,18 @@ func (r *scriptReader) endSample() {
 		if !r.timed {
 			r.Sample(stack, r.rowOf(s.thread), 1)
 		} else {
-			r.TimedSample(stack, r.rowOf(s.thread), milliseconds(s.time), 1)
+			r.TimedSample(stack, r.rowOf(s.thread), milliseconds(r.trueTime(s.time)), 1)
 		}
 		r.weigh(s.metric, s.period)
+	} else if s.open && len(r.P.Samples.Stack) > 0 { // Above the first sample it is a prompt or the like.
+		r.skipped.Line(r.doubtfulAt, r.doubtful)
 	}
 	*s = textSample{entries: s.entries[:0]}
 }
 
 func (r *scriptReader) warnOfDoubts() {
 	r.warnLost(r.lost)
-	if r.skipped > 0 {
-		r.Warnf("skipped lines that are not perf script output: %d, the first at line %d", r.skipped, r.firstSkipped)
-	}
+	r.skipped.Warn(r.Builder, "line", "in no form that perf script prints")
 	if !r.anyFrame {
 		r.Warnf("no sample has an address; print them with perf script -F +ip,+sym,+dso")
 	}

@@ -8,6 +8,7 @@ import (
 
 // A dialect is what the text does not say of itself, as judged from its start.
 type dialect struct {
+	prefixes prefixes
 	// timed is set when samples have time stamps, so that a line without one is no sample.
 	timed bool
 	// offsets is set when call chains hold file offsets, as perf 6.1 prints them. Other
@@ -39,10 +40,14 @@ type survey struct {
 
 func surveyDialect(f input.File) dialect {
 	s := survey{code: codeIndex{}}
+	prefixes := learnPrefixes(func(yield func([]byte) bool) {
+		for lines := f.Lines(); lines.Next() && yield(lines.Bytes()); {
+		}
+	})
 	for lines := f.Lines(); s.lines < surveyedLines && lines.Next(); {
-		s.line(lines.Bytes())
+		s.line(prefixes.strip(lines.Bytes()))
 	}
-	d := dialect{timed: s.timed, steppedBack: s.rawStacks || s.dataMappings && s.inlined}
+	d := dialect{prefixes: prefixes, timed: s.timed, steppedBack: s.rawStacks || s.dataMappings && s.inlined}
 	switch {
 	case s.mappedOffsets+s.mappedAddresses > 0:
 		d.offsets = s.mappedOffsets > s.mappedAddresses
@@ -121,12 +126,19 @@ func sniffScript(head input.Head) bool {
 	}
 	var seen, fitting, withCode int
 	described := false
+	prefixes := learnPrefixes(head.Lines())
 	for line := range head.Lines() {
+		if line = prefixes.strip(line); len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
 		if line[0] == '#' {
 			described = described || bytes.HasPrefix(line, []byte("# captured on"))
 			continue
 		}
 		fits, hasCode := sniffLine(line, withCode > 0)
+		if !fits && fitting == 0 && prefixes != nil {
+			continue // A log may tell of much else before it comes to perf.
+		}
 		if seen++; fits {
 			fitting++
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"strconv"
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -37,7 +38,7 @@ func (r *scriptReader) record(text []byte) bool {
 	return true
 }
 
-// parseMapping reads " pid/tid: [0xstart(0xsize) @ 0xoffset device inode or <build ID>]: perms path".
+// parseMapping reads " pid/tid: [0xstart(0xsize) @ 0xoffset device inode generation, or <build ID>]: perms path".
 func parseMapping(text []byte) (mapped *mapping, tid int32, ok bool) {
 	ids, text, _ := bytes.Cut(text, []byte(": ["))
 	place, text, closed := bytes.Cut(text, []byte("]: "))
@@ -63,6 +64,10 @@ func parseMapping(text []byte) (mapped *mapping, tid int32, ok bool) {
 			return nil, 0, false
 		}
 		mapped.id = symtab.BuildID(id, binary.LittleEndian)
+	} else if len(fields) == 6 {
+		// What is no number leaves the inode unknown.
+		mapped.inode.number, _ = strconv.ParseUint(string(fields[4]), 10, 64)
+		mapped.inode.generation, _ = strconv.ParseUint(string(fields[5]), 10, 64)
 	}
 	return mapped, h.tid, true
 }

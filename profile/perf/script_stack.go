@@ -141,7 +141,7 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 	t := r.sample.thread
 	if pid, ok := jitMapPID(f.path); ok {
 		r.adopt(pid)
-		return r.frameIn(r.process(pid), &mapping{}, f.address, "")
+		return r.frameIn(r.process(pid), anonymousAt(r.process(pid), f), f.address, "")
 	}
 	mapped := t.process.ranges.At(f.address)
 	if path != "" && (mapped == nil || mapped.Path != path) || mapped == nil && !f.hasModule && t.process.latest == nil {
@@ -151,9 +151,18 @@ func (r *scriptReader) place(f *knownFrame) profile.Frame {
 		}
 	}
 	if f.path != "" && path == "" {
-		mapped = &mapping{}
+		mapped = anonymousAt(t.process, f)
 	}
 	return r.frameIn(t.process, mapped, f.address, path)
+}
+
+// anonymousAt returns a mapping for a frame that perf put in anonymous memory. The recorded one is of use
+// only if it knows of moved code, and no JIT map has named the frame already.
+func anonymousAt(p *process, f *knownFrame) *mapping {
+	if mapped := p.ranges.At(f.address); mapped != nil && len(mapped.originals) > 0 && mapped.executable() && f.symbol == "" {
+		return mapped
+	}
+	return &mapping{}
 }
 
 func (r *scriptReader) offsetFrame(path string, offset uint64) profile.Frame {

@@ -122,7 +122,7 @@ func TestTaskRecords(t *testing.T) {
 		"a 1 3.000000: 1 cs: \n\n")
 	expectStacks(t, p, "a+3010", "@550000001010", "a+3010", "")
 	expectWarning(t, p, "lost 12 records")
-	expectWarning(t, p, "1, the first at line 8")
+	expectWarning(t, p, `skipped 1 line in no form that perf script prints, line 8: "Warning`)
 }
 
 func TestTextAsPeopleSaveIt(t *testing.T) {
@@ -171,7 +171,7 @@ func TestLimits(t *testing.T) {
 
 func TestFirefoxRecording(t *testing.T) {
 	p := drop.Resolve(t, nil, fixture.Foreign(t, "public/perf-script-firefox.txt"))
-	expect(t, "samples", p.Total(0), "73")
+	expect(t, "samples, and those of the default event", []any{len(p.Samples.Stack), p.Total(0)}, "[73 72]")
 	expect(t, "first frame", names(p.Profile, 0), "[native_irq_return_iret]")
 }
 
@@ -190,7 +190,7 @@ func TestOnlyPerfFilesAreTaken(t *testing.T) {
 	}
 	for _, f := range files {
 		head, _ := f.Head()
-		isScript := strings.Contains(f.Name, "script") && strings.Contains(f.Name, ".txt")
+		isScript := (strings.Contains(f.Name, "script") || strings.Contains(f.Name, "traps/")) && strings.Contains(f.Name, ".txt")
 		if perf.ScriptFormat.Sniff(head) != isScript || perf.DataFormat.Sniff(head) != strings.Contains(f.Name, "perf.data") {
 			t.Errorf("%q is told wrongly", f.Name)
 		}

@@ -175,5 +175,9 @@ func metricNamed(p *profile.Profile, name string) (int, error) {
 		}
 		names = append(names, metric.Name)
 	}
+	// A recording of several events has a count for each, and "samples" means the default event's.
+	if strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples") && name == "samples" {
+		return p.DefaultMetric, nil
+	}
 	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))
 }

@@ -36,6 +36,9 @@ func (s *Skipped) Record(place string, position int64) {
 	}
 }
 
+// Any reports whether anything was counted.
+func (s *Skipped) Any() bool { return s.count > 0 }
+
 // Err says how many were skipped and which was the first, or is nil if none was. noun is in the
 // singular, and why follows it in either number, as in "line" and "with no count at the end".
 func (s *Skipped) Err(noun, why string) error {
