@@ -29,11 +29,15 @@ func TestFilesOfOnePath(t *testing.T) {
 			r.change(2*i, 10, inUser, pid, pid, 0x1000, 0x1000, 0, f.device, f.inode, f.generation, uint32(5), uint32(2), "/bin/a"+f.suffix)
 			r.sample(2*i+1, pid, 0x1010)
 			text += fmt.Sprintf("a %[1]d 1.000000: PERF_RECORD_MMAP2 %[1]d/%[1]d: [0x550000001000(0x1000) @ 0 fe:%02d %d %d]: r-xp /bin/a%s\n", pid, f.device, f.inode, f.generation, f.suffix)
-			text += fmt.Sprintf("a %d 2.000000: 1 cs:\n", pid) + chain("10 [unknown] (/bin/a)")
+			text += fmt.Sprintf("a %d 2.000000: 1 cs:\n", pid) + chain("10 printed (/bin/a)")
 		}
 		p := readData(t, r.file())
 		expect(t, name, stacks(p), c.want)
-		expect(t, name+", as text", stacks(readScript(t, text)), c.want)
+		printed := readScript(t, text)
+		expect(t, name+", as text", stacks(printed), c.want)
+		for sample, stack := range stacks(printed) {
+			expect(t, name+": perf's name is kept in "+stack, len(names(printed, sample)) > 0, fmt.Sprint(stack == "a+10"))
+		}
 		for _, module := range p.Modules[1:] {
 			if module.ID.IsZero() != (module.Name != "a") {
 				t.Errorf("%s: %s has the id %q", name, module.Name, module.ID)

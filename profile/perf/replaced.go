@@ -77,7 +77,7 @@ func (m *machine) moduleOfVersion(module profile.Module, version *fileVersion) p
 // setReplacedApart takes the build ID, the name and the path from each file that another has replaced.
 // perf reads build IDs when the recording ends, so all three lead to the symbols of the last file.
 func (m *machine) setReplacedApart() {
-	hasFrames := make([]bool, len(m.P.Modules))
+	hasFrames, replaced := make([]bool, len(m.P.Modules)), make([]bool, len(m.P.Modules))
 	for _, frame := range m.P.Frames {
 		hasFrames[frame.Module] = true
 	}
@@ -92,12 +92,19 @@ func (m *machine) setReplacedApart() {
 				mark = "[replaced-" + strconv.Itoa(count) + "]"
 			}
 			module := &m.P.Modules[version.module]
+			replaced[version.module] = true
 			module.Name, module.Path, module.ID = module.Name+mark, module.Path+mark, symtab.ID{}
 			if hasFrames[version.module] {
 				m.Warnf("%s was replaced during the recording, or differs between containers. perf looks only at the last file, "+
 					"so the one with inode %d is the module %s, whose build is unknown: assign it its symbol file, or record with --buildid-mmap",
 					path, version.number, module.Name)
 			}
+		}
+	}
+	// The names that perf script printed came from the last file too.
+	for i := range m.P.Frames {
+		if frame := &m.P.Frames[i]; replaced[frame.Module] {
+			frame.Site = 0
 		}
 	}
 }
