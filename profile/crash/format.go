@@ -73,11 +73,18 @@ var errTooLong = fmt.Errorf("the text is %w of 256 MiB; keep only the part with 
 
 // load reads the whole text. Damage to a compressed file costs only what follows it.
 func load(f input.File) (*document, error) {
-	if f.Size > maxText {
+	size := f.Size
+	if f.Compressed() {
+		var err error
+		if size, err = io.CopyN(io.Discard, f.Stream(), maxText+1); errors.Is(err, input.ErrLimit) {
+			return nil, err
+		}
+	}
+	if size > maxText {
 		return nil, errTooLong
 	}
 	var text strings.Builder
-	text.Grow(int(f.Size))
+	text.Grow(int(size))
 	size, err := io.Copy(&text, io.LimitReader(f.Text(), maxText+1))
 	if size > maxText {
 		return nil, errTooLong

@@ -29,7 +29,8 @@ type dataReader struct {
 	// counters has the last value read from each counter, by id.
 	counters map[uint64]uint64
 	// clock is the latest record's time. In a recording with no times it counts samples.
-	clock uint64
+	clock      uint64
+	storedSize int64
 
 	lost, lostSamples     uint64
 	hasTimes, inDirectory bool
@@ -41,6 +42,7 @@ const noEvent = "of no event that the file describes"
 
 func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &dataReader{machine: newMachine(), events: events{byID: map[uint64]int32{}}, counters: map[uint64]uint64{}}
+	r.storedSize = f.Size
 	records, err := r.open(f)
 	if err != nil {
 		return nil, err
@@ -80,6 +82,8 @@ func (r *dataReader) whyEmpty() error {
 // checkLimits bounds what is kept for the replay, however small compression made the file.
 func (r *dataReader) checkLimits(kind uint32) error {
 	const maxKept, maxLinks = 5_000_000, 50_000_000
+	// The stack copies of perf record -z can expand more than input.CheckExpansion allows, so samples are counted instead.
+	const maxFromAnySize = 2_000_000
 	switch kind {
 	case recordMmap, recordMmap2, recordComm, recordFork, recordKernelSymbol, recordFeature, recordBuildID, recordEvent:
 		r.kept++
@@ -89,6 +93,8 @@ func (r *dataReader) checkLimits(kind uint32) error {
 		return fmt.Errorf("the recording is %w of 5 million mappings, threads and other descriptions", input.ErrLimit)
 	case len(r.samples) > build.MaxSamples:
 		return fmt.Errorf("the recording is %w of 50 million samples", input.ErrLimit)
+	case int64(len(r.samples)) > max(maxFromAnySize, r.storedSize):
+		return fmt.Errorf("the recording is %w of 2 million samples and one for each of its bytes", input.ErrLimit)
 	case len(r.chains.links) > maxLinks:
 		return fmt.Errorf("the recording is %w of 50 million distinct stacks", input.ErrLimit)
 	}

@@ -72,10 +72,7 @@ func sniff(head input.Head) bool {
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
-	if file.Size > maxSize {
-		return nil, errTooLarge
-	}
-	page, err := readAll(file.Text())
+	page, err := readAll(file)
 	if err != nil {
 		return nil, err
 	}
@@ -114,15 +111,24 @@ func unpack(encoded []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readAll(input.Bytes(profileBlock, packed).Stream())
+	return readAll(input.Bytes(profileBlock, packed))
 }
 
 var errTooLarge = fmt.Errorf("a report is %w of 1 GiB", input.ErrLimit)
 
-func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
-	if len(data) > maxSize {
+// readAll returns a file's content, whose size is known before any room is made for it.
+func readAll(stored input.File) ([]byte, error) {
+	file, err := stored.Unpacked()
+	if err != nil {
+		return nil, err
+	}
+	if file.Size > maxSize {
 		return nil, errTooLarge
 	}
-	return data, err
+	if err := input.CheckExpansion(uint64(stored.Size), uint64(file.Size)); err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, file.Size+bytes.MinRead))
+	_, err = data.ReadFrom(file.Text())
+	return data.Bytes(), err
 }

@@ -88,6 +88,9 @@ func (m *image) open(e extent, offset uint64) (io.Reader, error) {
 	if e.stored == e.size {
 		return stored, nil
 	}
+	if err := input.CheckExpansion(min(e.stored, uint64(m.file.Size)), e.size); err != nil {
+		return nil, err
+	}
 	return input.Zstd(stored, math.MaxUint64)
 }
 

@@ -70,8 +70,40 @@ func TestLimits(t *testing.T) {
 		t.Errorf("an overlong line gives %v", err)
 	}
 	bomb := Bytes("x.gz", packed(strings.Repeat("0", 1<<20), gzipped))
-	if n, err := io.Copy(io.Discard, bomb.stream(1000, headSize)); !errors.Is(err, ErrLimit) || n > headSize {
+	if n, err := io.Copy(io.Discard, bomb.open(1000, headSize)); !errors.Is(err, ErrLimit) || n > headSize {
 		t.Errorf("a bomb gives %d bytes and %v", n, err)
+	}
+}
+
+func TestUnpackedHasEveryByteInPlace(t *testing.T) {
+	zeros := strings.Repeat("\x00", 2*pageSize)
+	for _, content := range []string{"", "short", zeros, "a" + zeros + "b", zeros + strings.Repeat("xyz", pageSize) + zeros} {
+		f, err := Bytes("x.gz", packed(content, gzipped)).Unpacked()
+		if err != nil || f.Size != int64(len(content)) {
+			t.Fatalf("%d bytes unpack to %d: %v", len(content), f.Size, err)
+		}
+		for offset := 0; offset <= len(content)+pageSize; offset += pageSize/2 - 1 {
+			got, want := make([]byte, pageSize+3), make([]byte, pageSize+3)
+			n, err := f.ReadAt(got, int64(offset))
+			wantN, wantErr := strings.NewReader(content).ReadAt(want, int64(offset))
+			if n != wantN || !errors.Is(err, wantErr) || !bytes.Equal(got, want) {
+				t.Errorf("at %d of %d: read %d, %v; want %d, %v", offset, len(content), n, err, wantN, wantErr)
+			}
+		}
+	}
+}
+
+func TestTheSizeThatXZStates(t *testing.T) {
+	inBlocks := packed(strings.Repeat("some text\n", 1000), func(w io.Writer) (io.WriteCloser, error) {
+		return xz.WriterConfig{BlockSize: 3000}.NewWriter(w)
+	})
+	if size := Bytes("x.xz", inBlocks).statedXZSize(); size != 10_000 {
+		t.Errorf("it states %d bytes", size)
+	}
+	for length := range inBlocks {
+		if size := Bytes("x.xz", inBlocks[:length]).statedXZSize(); size != 0 {
+			t.Errorf("cut at %d it states %d bytes", length, size)
+		}
 	}
 }
 

@@ -116,7 +116,7 @@ type Head struct {
 
 // Head reads the start of the content. With an error it holds what came before the damage.
 func (f File) Head() (Head, error) {
-	data, err := io.ReadAll(io.LimitReader(f.stream(maxStreamed, headSize), headSize))
+	data, err := io.ReadAll(io.LimitReader(f.open(maxStreamed, headSize), headSize))
 	// Only a character cut by the end of the head can fail, and the text before it is kept.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return Head{File: f, Bytes: data, Text: text}, err

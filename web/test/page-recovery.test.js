@@ -12,9 +12,9 @@ import { copy, press, samply, selfCount, total, verdicts } from "./page-helpers.
 const libgeom = "program/debug/gcc/libgeom.so.debug";
 const fiveGB = 5e9;
 
-/** Writes a small gzip file of `head` and then `megabytes` of `filler`. */
+/** Writes a gzip file of `head` and then `megabytes` of `filler`, in members too short to pass for a bomb. */
 function writeInflating(path, head, filler, megabytes) {
-  const megabyte = gzipSync(Buffer.alloc(1 << 20, filler));
+  const megabyte = Buffer.concat(Array(512).fill(gzipSync(Buffer.alloc(2048, filler))));
   writeFileSync(path, Buffer.concat([gzipSync(head), ...Array(megabytes).fill(megabyte)]));
   return path;
 }
@@ -50,7 +50,7 @@ test("an engine that runs out of memory starts again with the other files", asyn
   t.after(() => browser.close());
   await drop(page, samply);
 
-  const fatal = writeInflating(join(scratch(t), "demo.debug.gz"), corpusBytes("program/debug/gcc/demo.debug"), 0, 400);
+  const fatal = writeInflating(join(scratch(t), "demo.debug.gz"), corpusBytes("program/debug/gcc/demo.debug"), 1, 400);
   await drop(page, fatal, libgeom);
   assert.match((await messages(page)).join(), /^demo\.debug\.gz was left out: the engine ran out of memory/);
   assert.equal(await selfCount(page, "Hot lines", "geom.cpp:19"), 146);
@@ -62,7 +62,7 @@ test("an engine that runs out of memory starts again with the other files", asyn
 });
 
 async function cancelLongRead(page, dir) {
-  await dropFiles(page, [writeInflating(join(dir, "long.folded.gz"), "", "main;a;b;c;de 1\n", 3000)]);
+  await dropFiles(page, [writeInflating(join(dir, "long.folded.gz"), "", "main;a;b;c;de 1\n", 700)]);
   await page.getByText("Reading long.folded.gz").waitFor();
   await press(page, "Cancel");
 }

@@ -80,6 +80,9 @@ func (p *packedPages) open() (io.Reader, error) {
 	if s.Unpacked > maxUnpacked || s.Unpacked/maxRatio > stored {
 		return nil, fmt.Errorf("%d bytes packed into %d is %w of 4 GiB and %d to 1", s.Unpacked, stored, input.ErrLimit, maxRatio)
 	}
+	if err := input.CheckExpansion(stored, s.Unpacked); err != nil {
+		return nil, err
+	}
 	r := bufio.NewReaderSize(io.NewSectionReader(s.File, int64(s.Offset), int64(stored)), int(min(stored, 256<<10)))
 	switch s.Compression {
 	case Zlib:

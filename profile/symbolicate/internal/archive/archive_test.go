@@ -198,7 +198,7 @@ func TestFalseSizes(t *testing.T) {
 	if _, err := bomb.ReadAt(make([]byte, 1), bomb.Size-1); !errors.Is(err, input.ErrLimit) {
 		t.Errorf("past the member's limit: %v", err)
 	}
-	if _, err := bomb.ReadAt(make([]byte, 1), 1<<29); !errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, err := must(list(new(Walker), claiming(1<<28)))[0].ReadAt(make([]byte, 1), 1<<27); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("past the real content: %v", err)
 	}
 }

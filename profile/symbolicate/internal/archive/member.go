@@ -11,12 +11,18 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-const maxMemberInMemory = 1 << 30
+const (
+	maxMemberInMemory = 1 << 30
+	// maxHead is how much can be read of a member that is too large, which is enough to tell what it is.
+	maxHead = 4 << 20
+)
 
 // A member gives ranges of content that can only be unpacked in order. It unpacks no further than is read.
 type member struct {
 	size int64
 	open func() (io.Reader, error)
+	// refusal is set if the member expands too much to be read past its head.
+	refusal error
 
 	mu     sync.Mutex
 	stream io.Reader
@@ -39,8 +45,11 @@ func (m *member) fill(end int64) (err error) {
 	if end <= int64(len(m.data)) {
 		return nil
 	}
-	if end > maxMemberInMemory {
+	if end > maxHead && m.size > maxMemberInMemory {
 		return fmt.Errorf("it is %w of 1 GiB for a compressed member, so unpack the archive first", input.ErrLimit)
+	}
+	if end > maxHead && m.refusal != nil {
+		return m.refusal
 	}
 	if m.stream == nil {
 		if m.stream, err = m.open(); err != nil {

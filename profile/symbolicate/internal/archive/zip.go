@@ -51,6 +51,7 @@ func visitZipEntry(w *Walker, f input.File, entry *zip.File, visit visitor) erro
 		}
 		return entry.Open()
 	}}
+	m.refusal = input.CheckExpansion(min(entry.CompressedSize64, uint64(f.Size)), entry.UncompressedSize64)
 	defer w.visited(m, false)
 	return visit(entry.Name, size, m)
 }

@@ -35,6 +35,13 @@ func (s stream) bomb(name string, size int) input.File {
 	return input.Bytes(name, slices.Concat(packed(s.head), bytes.Repeat(packed(units), size/len(units)+1)))
 }
 
+// diluted is bomb with skippable frames between the others, so that it stays within the limit on expansion.
+func (s stream) diluted(name string, size int) input.File {
+	units := s.units(4 * miB)
+	skippable := little(uint32(0x184d2a50), uint32(32*kiB), [32 * kiB]byte{})
+	return stream{string(packed(s.head)), string(packed(units)) + skippable}.file(name, int64(size/100))
+}
+
 func packed(content string) []byte {
 	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false)) // The options are valid.
 	return encoder.EncodeAll([]byte(content), nil)

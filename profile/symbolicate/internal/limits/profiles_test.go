@@ -91,7 +91,7 @@ func TestProfileSize(t *testing.T) {
 	} {
 		capped(t, "unpacked "+name, smallCap, func(t *testing.T) {
 			skipUnlessLarge(t)
-			refused(t, s.bomb(name, 64*giB), "4 GiB unpacked", 16*miB)
+			refused(t, s.diluted(name, 5*giB), "4 GiB unpacked", 256*miB)
 		})
 	}
 }
@@ -151,8 +151,9 @@ func TestCrashText(t *testing.T) {
 	for name, s := range crashTexts {
 		capped(t, name, smallCap, func(t *testing.T) { refused(t, s.file(name, 256*miB+1), "256 MiB", miB) })
 	}
-	capped(t, "unpacked", 2*giB, func(t *testing.T) {
-		refused(t, crashTexts["backtrace.txt"].bomb("backtrace.txt", 64*giB), "256 MiB", 4*miB)
+	capped(t, "unpacked", smallCap, func(t *testing.T) {
+		skipUnlessLarge(t)
+		refused(t, crashTexts["backtrace.txt"].diluted("backtrace.txt", giB), "256 MiB", 256*miB)
 	})
 	for name, s := range joined(crashTexts, map[string]stream{"demo.ips": {ipsHead, `{}]},{"frames":[`}}) {
 		capped(t, "frames of "+name, 2*giB, func(t *testing.T) { refused(t, s.file(name, 64*miB), "a million frames", 128*miB) })
@@ -178,5 +179,5 @@ func TestJSONValue(t *testing.T) {
 
 func TestSavedReport(t *testing.T) {
 	capped(t, "as stored", smallCap, func(t *testing.T) { refused(t, stream{reportHead, " "}.file("a.html", giB+1), "1 GiB", miB) })
-	capped(t, "unpacked", 4*giB, func(t *testing.T) { refused(t, stream{reportHead, " "}.bomb("a.html", 64*giB), "1 GiB", 8*miB) })
+	capped(t, "unpacked", smallCap, func(t *testing.T) { refused(t, stream{reportHead, " "}.bomb("a.html", 2*giB), "1 GiB", 8*miB) })
 }

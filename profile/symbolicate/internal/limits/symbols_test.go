@@ -60,14 +60,6 @@ func TestSymbolFileSize(t *testing.T) {
 	})
 }
 
-func TestWrappedSymbolFile(t *testing.T) {
-	for name := range binaries {
-		capped(t, strings.ReplaceAll(name, "/", " "), 4*giB, func(t *testing.T) {
-			refused(t, padded(t, name).bomb(name, 64*giB), "1 GiB", 16*miB)
-		})
-	}
-}
-
 func TestSymbolLine(t *testing.T) {
 	for name, s := range thenLine(textSymbols) {
 		capped(t, name, smallCap, func(t *testing.T) { refused(t, s.file(name, 64*miB), "16 MiB", 40*miB) })

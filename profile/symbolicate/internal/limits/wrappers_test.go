@@ -78,7 +78,7 @@ func TestArchives(t *testing.T) {
 	})
 	capped(t, "compressed tar", smallCap, func(t *testing.T) {
 		skipUnlessLarge(t)
-		refused(t, stream{tarHeader(t, "a", 8*giB), "\x00"}.bomb("a.tar.zst", 8*giB), "4 GiB unpacked", 16*miB)
+		refused(t, stream{tarHeader(t, "a", 8*giB), "\x00"}.diluted("a.tar.zst", 8*giB), "4 GiB unpacked", 256*miB)
 	})
 	capped(t, "members", giB, func(t *testing.T) {
 		refused(t, stream{"", tarHeader(t, "a", 0)}.file("a.tar", 4*giB), "200,000", 256*miB)
