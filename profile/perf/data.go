@@ -56,6 +56,7 @@ func readData(f input.File, _ input.Settings) (*profile.Profile, error) {
 	case err != nil:
 		r.Warnf("%v; the %d samples before it were kept", err, len(r.samples))
 	}
+	r.totals.several = r.events.sampling() > 1
 	r.joinDeferred()
 	r.replay()
 	r.warnLost(max(r.lost, r.lostSamples)) // perf 6.1 and later tell of a loss in both ways.

@@ -3,6 +3,7 @@ package perf
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 )
 
 // The PERF_SAMPLE bits, which say what fields an event's samples have.
@@ -79,15 +80,23 @@ func (e *events) add(attr, ids fields) error {
 func eventName(kind uint32, config uint64) string {
 	known := [][]string{
 		{"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses"},
-		{"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults"},
-	}
-	if kind == 1 && config == 10 {
-		return bpfOutputEvent
+		{"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults",
+			"alignment-faults", "emulation-faults", "dummy", bpfOutputEvent},
 	}
 	if uint64(kind) < uint64(len(known)) && config < uint64(len(known[kind])) {
 		return known[kind][config]
 	}
 	return fmt.Sprintf("event %d:%#x", kind, config)
+}
+
+// sampling counts the events that can take samples. perf adds a dummy one to learn of mappings.
+func (e *events) sampling() (count int) {
+	for _, listed := range e.list {
+		if !strings.HasPrefix(listed.name, "dummy") {
+			count++
+		}
+	}
+	return count
 }
 
 func (e *events) rename(id uint64, name string) {

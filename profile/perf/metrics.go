@@ -21,6 +21,8 @@ type eventTotals struct {
 	byMetric [1 + maxEventMetrics]eventTotal
 	// metricOf follows the samples.
 	metricOf []uint8
+	// several is set if more than one event was recorded, though some may have no samples.
+	several bool
 }
 
 type eventTotal struct {
@@ -91,6 +93,8 @@ func (m *machine) separateEvents() {
 	if len(sampled) == 1 {
 		if isOffCPU(metrics[chosen].Name) {
 			m.P.DefaultMetric = chosen
+		} else if m.totals.several {
+			metrics[0].Name = metrics[chosen].Name + " samples"
 		}
 		return
 	}

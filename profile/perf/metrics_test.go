@@ -16,6 +16,16 @@ func TestEventsAreRankedApart(t *testing.T) {
 		ranking := drop.Top(t, result, symbolicate.TopOptions{Metric: metric})
 		expect(t, "metric "+metric, fmt.Sprint(ranking.Metric, " ", ranking.Total), want)
 	}
+	// A base that was recorded with that event alone is asked for the same metric.
+	alone := drop.Corpus(t, "traps/stamped/clean.txt")
+	expect(t, "alone", drop.Top(t, alone, symbolicate.TopOptions{Metric: "cpu-clock samples"}).Total, "341")
+}
+
+func TestTheOnlyEventWithSamplesIsNamed(t *testing.T) {
+	r := newRecording()
+	r.events = 3
+	r.add(9, inUser, 3, 0x10, int32(1), int32(1), 1, 100, 0)
+	expect(t, "metrics", readData(t, r.file()).Metrics, "[{page-faults samples count} {page-faults count}]")
 }
 
 const (

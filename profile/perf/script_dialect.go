@@ -168,7 +168,9 @@ func sniffLine(line []byte, afterCode bool) (fits, hasCode bool) {
 	inColumns := len(h.comm) == 0 || len(line) > maxComm && bytes.HasSuffix(line[:maxComm+1], h.comm)
 	// perf pads with blanks and prints no 0x. Other wide columns of hex are a listing's or a JIT map's.
 	padded := len(h.frame) > 1 && h.frame[0] == '0' && h.frame[1] != ' '
-	hasCode = hasFrame && (h.hasTime || !padded && len(bytes.Fields(line)) > 1 && (inColumns || frame.hasModule && h.hasID))
+	// With neither a time nor an id, only its column tells an address from a field such as "PID: 1234 (app)".
+	placed := h.hasID || firstAddress(line).width > 0
+	hasCode = hasFrame && (h.hasTime || placed && !padded && len(bytes.Fields(line)) > 1 && (inColumns || frame.hasModule && h.hasID))
 	// A sample printed with no ip is taken too, so that the reader can say what it lacks.
 	hasCode = hasCode || h.hasTime && h.hasID && h.event != nil && inColumns
 	_, isSource := parseSourceLine(line)

@@ -179,6 +179,7 @@ func TestOnlyPerfFilesAreTaken(t *testing.T) {
 	files := fixture.Files(t, ".")
 	for _, text := range []string{
 		"            bash-123   [000] d...  5.000001: sched_switch: prev_comm=bash\n",
+		"           PID: 1234 (app)\n           UID: 997 (app)\n        Signal: 11 (SEGV)\n",
 		"[    5.000001] usb 1-1: new device\n",
 		"     7f0000001000\n     7f0000002000\n",
 		"func f() {\n\tadd(1)\n\tface (x)\n}\n",

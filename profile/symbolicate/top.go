@@ -179,5 +179,9 @@ func metricNamed(p *profile.Profile, name string) (int, error) {
 	if strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples") && name == "samples" {
 		return p.DefaultMetric, nil
 	}
+	// A recording of one event calls that event's count "samples".
+	if slices.Equal(names, []string{"samples", strings.TrimSuffix(name, " samples")}) {
+		return 0, nil
+	}
 	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))
 }
