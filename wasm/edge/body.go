@@ -49,12 +49,23 @@ func (h *handler) readFiles(r *http.Request, defaultName string) ([]input.File, 
 		files, err = readParts(multipart.NewReader(h.limited(r.Body), parameters["boundary"]))
 	} else {
 		files = make([]input.File, 1)
-		files[0], err = readFile(h.limited(r.Body), r.ContentLength, cmp.Or(r.URL.Query().Get("name"), defaultName))
+		files[0], err = h.readBody(r, cmp.Or(r.URL.Query().Get("name"), defaultName))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return files, checkUnpacked(files, h.maxUnpacked(), sendLess)
+}
+
+// readBody returns the whole body as a file. It copies none that can be read in place.
+func (h *handler) readBody(r *http.Request, name string) (input.File, error) {
+	if inPlace, ok := r.Body.(io.ReaderAt); ok && r.ContentLength > 0 {
+		if n, err := inPlace.ReadAt(make([]byte, 1), r.ContentLength-1); n == 0 {
+			return input.File{}, fmt.Errorf("%s did not arrive whole: %w", name, err)
+		}
+		return input.File{Name: name, Size: r.ContentLength, ReaderAt: inPlace}, nil
+	}
+	return readFile(h.limited(r.Body), r.ContentLength, name)
 }
 
 func readParts(parts *multipart.Reader) ([]input.File, error) {

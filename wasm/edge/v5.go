@@ -14,7 +14,7 @@ import (
 // serveV5 answers Mozilla's symbolication protocol. A module is found by its id alone:
 // the protocol has no way to mark a name as a guess.
 func (h *handler) serveV5(w http.ResponseWriter, r *http.Request) error {
-	body, err := readFile(h.limited(r.Body), r.ContentLength, "the body")
+	body, err := h.readBody(r, "the body")
 	if err != nil {
 		return err
 	}

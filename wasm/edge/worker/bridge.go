@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
-	"strconv"
 	"syscall/js"
 )
 
@@ -65,7 +65,7 @@ func serve(handler http.Handler, x exchange) {
 func (x exchange) request() (*http.Request, error) {
 	request := x.Get("request")
 	ctx := context.WithValue(context.Background(), exchangeKey{}, x)
-	r, err := http.NewRequestWithContext(ctx, request.Get("method").String(), request.Get("url").String(), &body{exchange: x})
+	r, err := http.NewRequestWithContext(ctx, request.Get("method").String(), request.Get("url").String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -74,29 +74,27 @@ func (x exchange) request() (*http.Request, error) {
 		field := headers.Index(i)
 		r.Header.Add(field.Index(0).String(), field.Index(1).String())
 	}
-	if r.ContentLength, err = strconv.ParseInt(r.Header.Get("Content-Length"), 10, 64); err != nil {
-		r.ContentLength = -1
-	}
+	r.ContentLength = int64(x.Call("bodySize").Float())
+	r.Body = body{io.NewSectionReader(bodyBytes{x}, 0, math.MaxInt64)}
 	return r, nil
 }
 
-// A body takes pieces from JavaScript as they are read, so a refused request costs no memory.
-type body struct {
-	exchange
-	piece js.Value
-	left  int
-}
+// A body stays in JavaScript. It is an io.ReaderAt, so the handler makes no copy of it in wasm memory.
+type body struct{ *io.SectionReader }
 
-func (b *body) Read(p []byte) (n int, err error) {
-	for b.left == 0 {
-		if b.piece, err = b.await("readBody"); b.piece.IsNull() {
-			return 0, cmp.Or(err, io.EOF)
-		}
-		b.left = b.piece.Length()
+func (body) Close() error { return nil }
+
+type bodyBytes struct{ exchange }
+
+func (b bodyBytes) ReadAt(p []byte, offset int64) (int, error) {
+	rest := b.Call("bodyFrom", offset)
+	if rest.IsNull() {
+		return 0, errors.New("the body has not been received yet")
 	}
-	n = js.CopyBytesToGo(p, b.piece.Call("subarray", -b.left))
-	b.left -= n
-	return n, nil
+	if n := js.CopyBytesToGo(p, rest); n < len(p) {
+		return n, io.EOF
+	}
+	return len(p), nil
 }
 
 // A responseWriter sends a short response whole, and streams a long one at the client's pace.

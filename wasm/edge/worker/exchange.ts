@@ -1,7 +1,10 @@
-// One request as the Go side sees it. bridge.go is the other half.
+// One run of the Go handler on a request. bridge.go is the other half.
 
+import { type Bytes, maxBodyBytes } from "./body.ts";
 import { type Bucket, putIfUnchanged } from "./bucket.ts";
-import type { Done, Instance } from "./instance.ts";
+import type { Deadline } from "./deadline.ts";
+import type { Death, Done, Instance } from "./instance.ts";
+import type { Reply } from "./reply.ts";
 
 export interface Env {
   SYMBOLS: Bucket;
@@ -11,52 +14,53 @@ export interface Env {
   ALLOWED_ORIGINS?: string;
 }
 
-type Bytes = Uint8Array<ArrayBuffer>;
+/** What stays the same if a request is run again. */
+export interface Call {
+  request: Request;
+  env: Env;
+  reply: Reply;
+  deadline: Deadline;
+}
+
+export type Outcome = "answered" | "needs body" | Death;
 
 export class Exchange {
-  /** The response, as soon as its head is known. */
-  readonly response: Promise<Response>;
-  /** Settles when the handler has returned, or fails when Go has died. */
-  readonly ended: Promise<void>;
+  /** Settles when the handler has returned, or Go has died. */
+  readonly outcome: Promise<Outcome>;
 
   readonly request: Request;
   readonly env: Env;
+  readonly maxBodyBytes = maxBodyBytes;
+  readonly #reply: Reply;
+  readonly #deadline: Deadline;
   readonly #instance: Instance;
-  readonly #deadline: Promise<never>;
-  #body?: ReadableStreamDefaultReader<Uint8Array>;
-  #stream?: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #body: Bytes | null;
+  #needsBody = false;
   #reads = 0;
-  #respond: (response: Response) => void = () => {};
-  #end: () => void = () => {};
-  #fail: (error: Error) => void = () => {};
+  #settle: (outcome: Outcome) => void = () => {};
 
-  constructor(request: Request, env: Env, instance: Instance, deadline: Promise<never>) {
+  /** With no body, the handler's answer is sent only if it never asked for one, as with a wrong token. */
+  constructor({ request, env, reply, deadline }: Call, body: Bytes | null, instance: Instance) {
     this.request = request;
     this.env = env;
-    this.#instance = instance;
+    this.#reply = reply;
     this.#deadline = deadline;
-    this.response = new Promise((resolve) => {
-      this.#respond = resolve;
+    this.#body = body;
+    this.#instance = instance;
+    this.outcome = new Promise((resolve) => {
+      this.#settle = resolve;
     });
-    this.ended = new Promise((resolve, reject) => {
-      this.#end = resolve;
-      this.#fail = reject;
-    });
-    if (!instance.serve(this)) this.#died();
+    instance.serve(this);
   }
 
-  #died(): void {
-    const error = new Error("the engine stopped, most likely for lack of memory, and has been restarted");
-    this.#stream?.abort(error).catch(() => {});
-    this.#fail(error);
+  died(death: Death): void {
+    this.#settle(death);
   }
 
   /** Every operation ends by the deadline, so no goroutine waits for ever. */
   #start(operation: () => Promise<unknown>, done: Done): void {
-    const resume = (value: unknown, failure: string | null) => {
-      if (!this.#instance.enter(() => done(value, failure))) this.#died();
-    };
-    Promise.race([operation(), this.#deadline]).then(
+    const resume: Done = (value, failure) => this.#instance.enter(this, () => done(value, failure));
+    this.#deadline.limit(operation()).then(
       (value) => resume(value, null),
       (error) => resume(null, error instanceof Error ? error.message : String(error)),
     );
@@ -72,12 +76,15 @@ export class Exchange {
     return headers;
   }
 
-  /** Gives the next piece of the request's body, or null at its end. */
-  readBody(done: Done): void {
-    this.#start(async () => {
-      this.#body ??= this.request.body?.getReader();
-      return (await this.#body?.read())?.value ?? null;
-    }, done);
+  /** Gives the size of the body, or -1 if that is not known yet. */
+  bodySize(): number {
+    return this.#body?.length ?? Number(this.request.headers.get("Content-Length") ?? -1);
+  }
+
+  /** Gives the body from offset on, or null if it has not been received. */
+  bodyFrom(offset: number): Bytes | null {
+    this.#needsBody = !this.#body;
+    return this.#body?.subarray(offset) ?? null;
   }
 
   /** Gives a range of an object and the object's size, or null if there is no such object. */
@@ -108,25 +115,20 @@ export class Exchange {
 
   /** Sends the head with the whole body or, if that is null, with a body that write will supply. */
   respond(status: number, fields: [string, string][], whole: Bytes | null): void {
+    if (this.#needsBody) return;
     const headers = new Headers(fields);
     headers.set("Server-Timing", `reads;desc=${this.#reads}, memory;desc=${this.#instance.memoryBytes}`);
-    if (whole) {
-      this.#respond(new Response(whole.length > 0 ? whole : null, { status, headers }));
-      return;
-    }
-    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-    this.#stream = writable.getWriter();
-    this.#respond(new Response(readable, { status, headers }));
+    if (whole) this.#reply.send(new Response(whole.length > 0 ? whole : null, { status, headers }));
+    else this.#reply.begin({ status, headers });
   }
 
   write(bytes: Bytes, done: Done): void {
-    this.#start(async () => await this.#stream?.write(bytes), done);
+    this.#start(() => this.#reply.write(bytes), done);
   }
 
-  /** A streamed body that is not complete is broken off, so that no client takes it for whole. */
   end(complete: boolean): void {
-    const closing = complete ? this.#stream?.close() : this.#stream?.abort(new Error("the response is incomplete"));
-    closing?.catch(() => {}); // The client has gone.
-    this.#end();
+    this.#reply.end(complete);
+    this.#instance.release(this);
+    this.#settle(this.#needsBody ? "needs body" : "answered");
   }
 }

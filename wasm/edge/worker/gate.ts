@@ -1,4 +1,6 @@
-// Keeps the requests inside Go few enough for its memory. The rest wait here, where they cost little.
+// Shares out a fixed amount of memory. Requests for which there is no room wait here, where they cost little.
+
+import type { Deadline } from "./deadline.ts";
 
 interface Ticket {
   weight: number;
@@ -9,16 +11,19 @@ interface Ticket {
 
 export class Gate {
   readonly #capacity: number;
+  readonly #overtaking: boolean;
   readonly #inside = new Set<Ticket>();
   readonly #waiting = new Set<Ticket>();
 
-  constructor(capacity: number) {
+  /** Requests enter in order of arrival or, with overtaking, as soon as they fit. */
+  constructor(capacity: number, { overtaking = false } = {}) {
     this.#capacity = capacity;
+    this.#overtaking = overtaking;
   }
 
-  /** Waits for room, in order of arrival. Returns the function that gives the room back. */
-  async enter(weight: number, expires: number, deadline: Promise<never>): Promise<() => void> {
-    const ticket: Ticket = { weight: Math.min(weight, this.#capacity), expires, admit() {} };
+  /** Waits for room. Returns the function that gives the room back, which may be called twice. */
+  async enter(weight: number, deadline: Deadline): Promise<() => void> {
+    const ticket: Ticket = { weight: Math.min(weight, this.#capacity), expires: deadline.time, admit() {} };
     const admitted = new Promise<void>((resolve) => {
       ticket.admit = resolve;
     });
@@ -30,7 +35,7 @@ export class Gate {
     this.#waiting.add(ticket);
     this.#admit();
     try {
-      await Promise.race([admitted, deadline]);
+      await deadline.limit(admitted);
     } catch (error) {
       leave();
       throw error;
@@ -45,6 +50,7 @@ export class Gate {
       else room -= ticket.weight;
     }
     for (const ticket of this.#waiting) {
+      if (ticket.weight > room && this.#overtaking) continue;
       if (ticket.weight > room) return;
       room -= ticket.weight;
       this.#waiting.delete(ticket);

@@ -23,7 +23,7 @@ func main() {
 	js.Global().Call("symdropReady", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		if handler == nil {
 			// Settings come with a request. A change to them starts a new Worker.
-			handler = newHandler(args[0].Get("env"))
+			handler = newHandler(args[0].Get("env"), args[0].Get("maxBodyBytes").Int())
 		}
 		go serve(handler, exchange{args[0]})
 		return nil
@@ -31,7 +31,7 @@ func main() {
 	select {}
 }
 
-func newHandler(env js.Value) http.Handler {
+func newHandler(env js.Value, maxBody int) http.Handler {
 	setting := func(name string) string {
 		if value := env.Get(name); !value.IsUndefined() {
 			return js.Global().Call("String", value).String()
@@ -40,6 +40,7 @@ func newHandler(env js.Value) http.Handler {
 	}
 	return edge.NewHandler(edge.Config{
 		SharedStore:    bucket{},
+		MaxBody:        int64(maxBody),
 		ReportTemplate: reportTemplate,
 		WriteToken:     setting("WRITE_TOKEN"),
 		ReadToken:      setting("READ_TOKEN"),

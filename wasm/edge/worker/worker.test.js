@@ -5,7 +5,6 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
-import { gzipSync } from "node:zlib";
 import { buildPage } from "../../../scripts/build.js";
 import { buildEdge } from "../../../scripts/build-edge.js";
 import { corpusBytes } from "../../../scripts/lib/corpus.js";
@@ -75,6 +74,26 @@ test("GET / is the page", async () => {
   const response = await fetch(worker.url);
   assert.match(response.headers.get("Content-Type") ?? "", /^text\/html/);
   assert.ok((await response.text()) === readFileSync(join(root, "dist", "symdrop.html"), "utf8"));
+});
+
+test("a local worker answers only to a loopback Host", async () => {
+  for (const [Host, status] of [
+    ["localhost:1", 200],
+    ["[::1]", 200],
+    ["localhost.example", 403],
+    ["127.0.0.1.example:80", 403],
+  ]) {
+    for (const [method, path, body] of [
+      ["GET", "/"],
+      ["POST", "/symbolicate/v5", v5Request],
+    ]) {
+      const [response] = await once(
+        request(worker.url + path, { method, headers: { ...ownConnection, Host } }).end(body),
+        "response",
+      );
+      assert.equal(response.statusCode, status, `${Host}${path}: ${(await text(response)).slice(0, 200)}`);
+    }
+  }
 });
 
 test("after uploads, the v5 corpus gets samply's answers", async () => {
@@ -166,12 +185,4 @@ test("200 concurrent requests are all correct, and the worker is well afterwards
   await json(warm);
   assert.equal(costOf(warm).reads, 0);
   assert.ok(costOf(warm).memoryBytes < 64e6);
-});
-
-test("when Go runs out of memory, the request gets a 503 and the next one an answer", async () => {
-  const id = await uploadSynthetic("C", 2);
-  const distinctStacks = Array.from({ length: 1_500_000 }, (_, n) => `main;f${n} 1\n`).join("");
-  const { error } = await json(await post("/symbolicate", gzipSync(distinctStacks, { level: 1 })), 503);
-  assert.match(error, /restarted/);
-  assert.deepEqual(await functionsAt(id, [16]), [nameOf(1)]);
 });
