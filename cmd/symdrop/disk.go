@@ -37,13 +37,17 @@ func regularFile(path string) (input.File, bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return input.File{}, false
 	}
-	return input.File{Name: filepath.ToSlash(path), Size: info.Size(), ReaderAt: diskFile{path, info}}, true
+	return fileAt(path, info), true
+}
+
+func fileAt(path string, info fs.FileInfo) input.File {
+	return input.File{Name: filepath.ToSlash(path), Size: info.Size(), ReaderAt: diskFile{path, info}}
 }
 
 // openPath returns the file that the user named, or all files under the folder. "-" is stdin.
-func openPath(path string, stdin io.Reader) (files []input.File, isFolder bool, err error) {
+func (in *inputs) openPath(path string) (files []input.File, isFolder bool, err error) {
 	if path == "-" {
-		file, err := spool("stdin", stdin)
+		file, err := spool("stdin", in.cmd.InOrStdin())
 		return []input.File{file}, false, err
 	}
 	info, err := os.Stat(path)
@@ -53,7 +57,9 @@ func openPath(path string, stdin io.Reader) (files []input.File, isFolder bool, 
 	case err != nil:
 		return nil, false, err
 	case info.IsDir():
-		return filesUnder(path, func(string, fs.DirEntry) bool { return true }), true, nil
+		files, problems := filesUnder(path, func(string, bool) bool { return true })
+		in.reportUnread(problems)
+		return files, true, nil
 	}
 	// Pipes and the files of /proc have no size, and can be read only once.
 	if file, ok := regularFile(path); ok && file.Size > 0 {
@@ -66,27 +72,6 @@ func openPath(path string, stdin io.Reader) (files []input.File, isFolder bool, 
 	defer stream.Close()
 	file, err := spool(filepath.ToSlash(path), stream)
 	return []input.File{file}, false, err
-}
-
-// filesUnder walks a folder. wanted sees each entry's path within it, and prunes folders too.
-func filesUnder(folder string, wanted func(within string, entry fs.DirEntry) bool) []input.File {
-	var files []input.File
-	// A folder that cannot be listed holds nothing for us, and costs no other.
-	_ = fs.WalkDir(os.DirFS(folder), ".", func(within string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir():
-			if entry.Name() == ".git" || !wanted(within, entry) {
-				return fs.SkipDir
-			}
-		case wanted(within, entry):
-			if file, ok := regularFile(filepath.Join(folder, within)); ok {
-				files = append(files, file)
-			}
-		}
-		return nil
-	})
-	return files
 }
 
 // spool copies a stream into a nameless temporary file, so that it can be read by ranges.
@@ -112,7 +97,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(write(device), device.Close())
+		return errors.Join(write(guardTerminal(device)), device.Close())
 	}
 	file, err := draft.Create(path)
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"slices"
@@ -89,7 +90,7 @@ func (in *inputs) newSession() (*symbolicate.Session, error) {
 func (in *inputs) sources(like symbolicate.Source, paths ...string) ([]symbolicate.Source, error) {
 	var sources []symbolicate.Source
 	for _, path := range paths {
-		files, isFolder, err := openPath(path, in.cmd.InOrStdin())
+		files, isFolder, err := in.openPath(path)
 		if err != nil {
 			return nil, err
 		}
@@ -119,18 +120,26 @@ func (in *inputs) allSources(like symbolicate.Source, paths ...string) ([]symbol
 	return withoutRepeats(sources), nil
 }
 
-// withoutRepeats keeps a file that is given twice, as by itself and in its folder, from being taken
-// for two profiles or two rival VM images.
+// withoutRepeats keeps a file that is given twice, as by itself and in its folder or through a link to that
+// folder, from being taken for two profiles or two rival VM images.
 func withoutRepeats(sources []symbolicate.Source) []symbolicate.Source {
 	type use struct{ path, module string }
 	seen, named := map[use]bool{}, map[string]bool{}
+	realFolders := map[string]string{}
+	place := func(name string) string {
+		folder, base := path.Split(name)
+		if _, known := realFolders[folder]; !known {
+			realFolders[folder] = realPath(cmp.Or(folder, "."))
+		}
+		return path.Join(realFolders[folder], base)
+	}
 	for _, source := range sources {
 		if !source.InFolder {
-			named[path.Clean(source.Name)] = true
+			named[place(source.Name)] = true
 		}
 	}
 	return slices.DeleteFunc(sources, func(source symbolicate.Source) bool {
-		key := use{path.Clean(source.Name), source.Module}
+		key := use{place(source.Name), source.Module}
 		repeated := seen[key] || source.InFolder && source.Module == "" && named[key.path]
 		seen[key] = seen[key] || !repeated
 		return repeated

@@ -35,7 +35,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.AddCommand(newTopCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newServeCommand())
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	root.SetOut(guardTerminal(stdout))
 	root.SetErr(stderr)
 	root.SilenceErrors, root.SilenceUsage = true, true
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -23,14 +22,19 @@ func sayf(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintf(cmd.ErrOrStderr(), "symdrop: %s\n", strings.Join(lines, "\n"))
 }
 
-// printable keeps a name from a file from steering the terminal or breaking a table.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+// reportUnread tells of what a folder holds that could not be read.
+func (in *inputs) reportUnread(problems []string) {
+	const mostListed = 10
+	listed := problems
+	if !in.verbose {
+		listed = firstRows(problems, mostListed)
+	}
+	for _, problem := range listed {
+		sayf(in.cmd, "%s", problem)
+	}
+	if more := len(problems) - len(listed); more > 0 {
+		sayf(in.cmd, "left out %s likewise; -v lists them", plural(more, "more path"))
+	}
 }
 
 func (in *inputs) reportFiles(files []symbolicate.FileReport) {

@@ -36,7 +36,7 @@ func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symb
 	if err != nil {
 		return nil, err
 	}
-	if err := session.Add(buildTreeSources(recorded.Modules)...); err != nil {
+	if err := session.Add(in.buildTreeSources(recorded.Modules)...); err != nil {
 		return nil, err
 	}
 	result, err := session.Resolve(name)

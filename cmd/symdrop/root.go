@@ -2,9 +2,11 @@ package main
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -146,10 +148,21 @@ func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 	for _, module := range p.Modules {
 		paths = append(paths, module.Report.Files...)
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, target) {
-			return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
-		}
+	if slices.ContainsFunc(paths, func(path string) bool { return os.SameFile(c.statInput(path), target) }) {
+		return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
 	}
 	return nil
+}
+
+// statInput returns the file on disk that an input was read from, or nil: for a member of an archive, that archive.
+func (c *rootCommand) statInput(path string) fs.FileInfo {
+	if stdin, ok := c.cmd.InOrStdin().(*os.File); ok && path == "-" {
+		info, _ := stdin.Stat()
+		return info
+	}
+	info, err := os.Stat(path)
+	if parent := filepath.Dir(path); err != nil && parent != path {
+		return c.statInput(parent)
+	}
+	return info
 }

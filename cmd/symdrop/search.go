@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/hex"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -91,7 +90,7 @@ func (in *inputs) companionPaths(wanted profile.Module) []string {
 }
 
 // buildTreeSources finds the files named after modules in the two trees of a B2G build.
-func buildTreeSources(modules []profile.Module) []symbolicate.Source {
+func (in *inputs) buildTreeSources(modules []profile.Module) []symbolicate.Source {
 	names := map[string]bool{}
 	for _, module := range modules[1:] {
 		names[module.Name] = true
@@ -102,12 +101,13 @@ func buildTreeSources(modules []profile.Module) []symbolicate.Source {
 		if tree == "" {
 			continue
 		}
-		files := filesUnder(tree, func(within string, entry fs.DirEntry) bool {
-			if entry.IsDir() {
+		files, problems := filesUnder(tree, func(within string, isFolder bool) bool {
+			if isFolder {
 				return variable != "GECKO_OBJDIR" || within != "dist"
 			}
-			return names[entry.Name()] || names[strings.TrimSuffix(entry.Name(), path.Ext(within))]
+			return names[path.Base(within)] || names[strings.TrimSuffix(path.Base(within), path.Ext(within))]
 		})
+		in.reportUnread(problems)
 		sources = append(sources, sourcesLike(symbolicate.Source{InFolder: true, SymbolsOnly: true, Fallback: i + 1}, files)...)
 	}
 	return sources

@@ -20,6 +20,7 @@ type answer struct {
 
 // reprint writes a crash's text with the names that resolved has for its frames.
 func reprint(w io.Writer, crash *profile.Crash, resolved *profile.Profile) error {
+	const layout = "\t\r\n"
 	// A bufio.Writer keeps its first error for Flush.
 	out, done := bufio.NewWriter(w), 0
 	for _, s := range crash.Spans {
@@ -27,19 +28,19 @@ func reprint(w io.Writer, crash *profile.Crash, resolved *profile.Profile) error
 		if len(answers) == 0 {
 			continue
 		}
-		_, _ = out.WriteString(crash.Text[done:s.Start])
+		_, _ = out.WriteString(withoutControls(crash.Text[done:s.Start], layout))
 		lead := s.Opening
 		for _, a := range answers {
 			rendered := render(s.Style, a)
 			if s.Quoted {
 				rendered = escapeJSON(rendered)
 			}
-			_, _ = out.WriteString(lead + s.Before + rendered + s.After)
+			_, _ = out.WriteString(withoutControls(lead+s.Before+withoutControls(rendered, "")+s.After, layout))
 			lead = s.Separator
 		}
 		done = s.End
 	}
-	_, _ = out.WriteString(crash.Text[done:])
+	_, _ = out.WriteString(withoutControls(crash.Text[done:], layout))
 	return out.Flush()
 }
 

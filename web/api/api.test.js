@@ -37,6 +37,22 @@ test("a profile and a folder of symbols give the hot line, with progress", async
   await result.close();
 });
 
+test("what onProgress throws rejects the call", async () => {
+  const error = new Error("from the callback");
+  const thrower = () => {
+    throw error;
+  };
+  const result = await symbolicate([profile, ...symbols]);
+  for (const onProgress of [thrower, () => Promise.reject(error)]) {
+    await assert.rejects(symbolicate([profile, ...symbols], { onProgress }), error);
+    await assert.rejects(lookup([symbols[0]], [0x1d5d], { onProgress }), error);
+    await result.close(); // The next call reads the files again, and so has progress to tell.
+    await assert.rejects(result.top({ onProgress }), error);
+    assert.equal((await result.top()).total, 574);
+  }
+  await result.close();
+});
+
 test("files may be given as bytes, text or File objects, and assigned to modules", async () => {
   const result = await symbolicate(
     [

@@ -7,11 +7,17 @@ declare const REPORT_TEMPLATE: string;
 
 export type Found<Content> = Omit<InputFile<Content>, "id" | "symbolsOnly">;
 
+export interface Walk {
+  signal: AbortSignal | undefined;
+  /** Tells of something in a folder that is left out. */
+  warn(message: string): void;
+}
+
 export interface Host<Content> {
   compile(): Promise<WebAssembly.Module>;
   spawn(): Port<Content>;
   /** The files that a path stands for. */
-  walk(path: string | URL, signal: AbortSignal | undefined): Promise<Found<Content>[]>;
+  walk(path: string | URL, control: Walk): Promise<Found<Content>[]>;
   /** What the host's worker can read a blob's bytes from. */
   hold(blob: Blob): Content | Promise<Content>;
 }
@@ -29,14 +35,15 @@ export function createAPI<Content>(host: Host<Content>): Pick<typeof Declared, "
 
   return {
     async symbolicate(files, options = {}) {
+      const { gathered, unread } = await gather(host, files, options);
       const inputs = {
-        files: await gather(host, files, options),
+        files: gathered,
         settings: new Map(Object.entries(options.settings ?? {})),
         assignments: new Map(Object.entries(options.assign ?? {})),
       };
       const engine = startEngine();
       try {
-        return await open(engine, inputs, options);
+        return await open(engine, inputs, unread, options);
       } catch (error) {
         await engine.release();
         throw error;
@@ -45,13 +52,16 @@ export function createAPI<Content>(host: Host<Content>): Pick<typeof Declared, "
 
     async lookup(files, addresses, options = {}) {
       const query = { op: "lookup", addresses: listOf(addresses, "addresses").map(toHex), arch: options.arch } as const;
-      const inputs = { ...noInputs, files: await gather(host, files, options) };
+      const { gathered, unread } = await gather(host, files, options);
+      const inputs = { ...noInputs, files: gathered };
       const engine = startEngine();
       try {
         const { files: reports } = await engine.ask<"files">(inputs, { op: "files" }, options);
-        if (!reports.some(({ kind }) => kind === "symbols")) throw refusal("None of the files holds symbols.", reports);
+        const problems = [...unread, ...problemsOf(reports)];
+        if (!reports.some(({ kind }) => kind === "symbols"))
+          throw refusal("None of the files holds symbols.", problems);
         const { results, warnings } = await engine.ask<"lookup">(inputs, query, options);
-        return { results, warnings: [...problemsOf(reports), ...warnings] };
+        return { results, warnings: [...problems, ...warnings] };
       } finally {
         await engine.release();
       }
@@ -78,18 +88,20 @@ async function gather<Content>(
   options: Declared.SymbolicateOptions,
 ) {
   const gathered: InputFile<Content>[] = [];
+  const unread: string[] = [];
+  const walk: Walk = { signal: options.signal, warn: (message) => unread.push(message) };
   const add = async (inputs: Declared.Input[], symbolsOnly: boolean) => {
     for (const input of inputs) {
       options.signal?.throwIfAborted();
       const isPath = typeof input === "string" || input instanceof URL;
-      for (const found of isPath ? await host.walk(input, options.signal) : [await held(host, input)]) {
+      for (const found of isPath ? await host.walk(input, walk) : [await held(host, input)]) {
         gathered.push({ ...found, id: gathered.length, symbolsOnly });
       }
     }
   };
   await add(listOf(files, "files"), false);
   await add(listOf(options.symbols ?? [], "symbols"), true);
-  return gathered;
+  return { gathered, unread };
 }
 
 async function held<Content>(
@@ -108,18 +120,20 @@ function problemsOf(reports: Declared.FileReport[]): string[] {
   return reports.filter(isProblem).map(({ name, message }) => `${name}: ${message}`);
 }
 
-function refusal(reason: string, reports: Declared.FileReport[]): Error {
-  return new Error([reason, ...problemsOf(reports)].join("\n"));
+function refusal(reason: string, problems: string[]): Error {
+  return new Error([reason, ...problems].join("\n"));
 }
 
 async function open<Content>(
   engine: Engine<Content>,
   inputs: Inputs<Content>,
+  unread: string[],
   options: Declared.SymbolicateOptions,
 ): Promise<Declared.Result> {
   const { files, profiles } = await engine.ask<"files">(inputs, { op: "files" }, options);
+  const problems = [...unread, ...problemsOf(files)];
   const profile = options.profile || profiles[0];
-  if (!profile) throw refusal("None of the files is a profile or crash report that can be read.", files);
+  if (!profile) throw refusal("None of the files is a profile or crash report that can be read.", problems);
   if (!options.profile && profiles.length > 1) {
     throw new Error(`There are several profiles. Name one with the "profile" option:\n${profiles.join("\n")}`);
   }
@@ -131,7 +145,7 @@ async function open<Content>(
   return {
     name: profile,
     format,
-    warnings: [...problemsOf(files), ...warnings],
+    warnings: [...problems, ...warnings],
     metrics,
     modules,
     files,

@@ -17,6 +17,7 @@ export interface Progress {
 export interface Control {
   /** Stops the work at once. The call then rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** If it throws, or returns a promise that rejects during the work, the work stops and the call rejects with that error. */
   onProgress?: (progress: Progress) => void;
 }
 

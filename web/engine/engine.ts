@@ -119,17 +119,23 @@ export class Engine<Content> {
     const port = this.#port as Port<Content>;
     const nameOf = (id: number) => files.find((file) => file.id === id)?.name ?? "A file";
     let abort = () => {};
+    let settled = false;
     try {
       return await new Promise<Uint8Array<ArrayBuffer>[]>((resolve, reject) => {
         const giveUp = (reason: unknown) => {
+          if (settled) return;
+          settled = true;
           if (this.#port === port) this.#discard();
           reject(reason);
         };
         // A busy worker reads no messages, and memory cannot be shared from file://, so it is killed.
         abort = () => giveUp(signal?.reason);
         signal?.addEventListener("abort", abort);
+        // What the callback throws, or rejects with if it is async, ends the work as an abort does.
+        const tell = async (progress: Progress) => onProgress?.(progress);
         port.listen((reply) => {
-          if ("progress" in reply) onProgress?.(reply.progress);
+          if (settled) return;
+          if ("progress" in reply) tell(reply.progress).catch(giveUp);
           else if ("unreadable" in reply) onUnreadable?.(nameOf(reply.unreadable), reply.reason);
           else if ("crash" in reply) giveUp(new Crash(reply.crash, reply.lastRead));
           else if ("refusal" in reply.outcome) reject(new Error(reply.outcome.refusal));
@@ -139,6 +145,7 @@ export class Engine<Content> {
         port.post(message);
       });
     } finally {
+      settled = true;
       signal?.removeEventListener("abort", abort);
       port.setAwaited?.(false);
     }
