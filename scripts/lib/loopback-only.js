@@ -8,9 +8,11 @@ export default {
    * @param {Request} request
    * @param {{WORKER: {fetch(request: Request): Promise<Response>}}} env
    */
-  fetch(request, env) {
+  async fetch(request, env) {
     // The header is checked and not the URL, since miniflare lets another header replace the URL.
     if (loopback.test(request.headers.get("Host") ?? "")) return env.WORKER.fetch(request);
+    // With a body left unread, workerd resets the connection, and the client may never see why.
+    await request.body?.pipeTo(new WritableStream());
     return Response.json({ error: "the Host header must be localhost or a loopback address" }, { status: 403 });
   },
 };
