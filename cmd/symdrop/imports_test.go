@@ -1,46 +1,93 @@
 package main
 
 import (
-	"os/exec"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
-const modulePath = "github.com/symdrop/symdrop/"
+// layers lists the core's packages from the bottom up. Each may import the layers below it and its own
+// subpackages. A package belongs to the longest entry that holds it, and "*" is any other package of that folder.
+var layers = []string{
+	"symtab/input", "symtab/machine", "symtab", "symtab/internal/*", "symtab/*",
+	"profile", "profile/internal/*", "profile/internal/unwind", "profile/*",
+	"profile/internal/formats", "profile/internal/catalog", "profile/internal/locate",
+	"profile/internal/resolve", "profile/internal/analyze", "profile/symbolicate",
+}
 
-func TestImportsPointOneWay(t *testing.T) {
-	list := exec.Command(fixture.Tool(t, "go"), "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./symtab/...", "./profile/...")
-	list.Dir = fixture.Root(t)
-	out, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(strings.ReplaceAll(string(out), modulePath, "/")) {
-		fields := strings.Fields(line)
-		for _, imported := range fields[1:] {
-			if !mayImport(fields[0], imported) {
-				t.Errorf("%s imports %s", fields[0], imported)
+func layerOf(pkg string) string {
+	for at := pkg; strings.Contains(at, "/"); at = path.Dir(at) {
+		for _, layer := range []string{at, path.Dir(at) + "/*"} {
+			if slices.Contains(layers, layer) {
+				return layer
 			}
+		}
+	}
+	return pkg
+}
+
+// mayImport holds the rules for one of the core's files, and a package of this module.
+func mayImport(file, imported string) bool {
+	from, to := layerOf(path.Dir(file)), layerOf(imported)
+	switch {
+	case to == "profile/internal/unwind" && from != to:
+		// Unwinding comes after reading. It lies below the readers only for the adapter of Profile.Unwind.
+		return from == "profile/symbolicate" || path.Base(file) == "deprecated.go"
+	case to == "symtab/*" && strings.HasPrefix(from, "profile"), to == "profile/*" && from != to:
+		// No stage names a format. Only writing an index is tied to one.
+		return from == "profile/internal/formats" || file == "profile/symbolicate/index.go" && imported == "symtab/symidx"
+	}
+	return slices.Contains(layers, to) && slices.Index(layers, to) <= slices.Index(layers, from)
+}
+
+func TestImportsFollowTheStages(t *testing.T) {
+	root := os.DirFS(fixture.Root(t))
+	visit := func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") || strings.HasSuffix(path.Dir(file), "test") {
+			return err
+		}
+		source, _ := fs.ReadFile(root, file)
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
+		for _, spec := range parsed.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			own, isOwn := strings.CutPrefix(imported, "github.com/symdrop/symdrop/")
+			if isOwn && !mayImport(file, own) || slices.Contains([]string{"os", "os/exec", "net", "net/http"}, imported) {
+				t.Errorf("%s imports %s", file, imported)
+			}
+		}
+		return err
+	}
+	for _, folder := range []string{"symtab", "profile"} {
+		if err := fs.WalkDir(root, folder, visit); err != nil {
+			t.Fatal(err)
 		}
 	}
 }
 
-// mayImport holds the rules for the core. The module's own packages start with a slash.
-func mayImport(importer, imported string) bool {
-	under := strings.HasPrefix
-	switch {
-	case !under(imported, "/"):
-		isTestSupport := strings.HasSuffix(importer, "test")
-		return isTestSupport || !slices.Contains([]string{"os", "os/exec", "net", "net/http"}, imported)
-	case imported == "/symtab" || imported == "/symtab/input" || strings.HasSuffix(importer, "test"):
-		return true
-	case under(importer, "/profile/symbolicate"):
-		return under(imported, "/profile") || under(imported, "/symtab")
-	case under(importer, "/profile"):
-		return under(imported, "/profile") && imported != "/profile/symbolicate"
+func TestTheImportRulesRefuseAStepBack(t *testing.T) {
+	for file, imported := range map[string]string{
+		"profile/internal/catalog/read.go":  "profile/internal/locate",
+		"profile/internal/locate/match.go":  "profile/internal/unwind",
+		"profile/internal/unwind/walker.go": "profile/internal/resolve",
+		"profile/internal/resolve/job.go":   "symtab/elf",
+		"profile/internal/resolve/names.go": "profile/crash",
+		"profile/internal/analyze/top.go":   "profile/symbolicate",
+		"profile/internal/build/builder.go": "profile/internal/catalog",
+		"profile/perf/data.go":              "profile/internal/unwind",
+		"profile/gecko/import.go":           "symtab/nm",
+		"symtab/elf/table.go":               "profile",
+		"profile/symbolicate/session.go":    "wasm/edge",
+	} {
+		if mayImport(file, imported) {
+			t.Errorf("%s may import %s", file, imported)
+		}
 	}
-	return under(imported, "/symtab")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/profile/cog"
+	"github.com/symdrop/symdrop/profile/internal/live"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -125,10 +126,10 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for _, module := range p.Modules {
-			if module.Place == nil {
+			if module.Live == nil {
 				continue
 			}
-			table := module.Place(tables, func(string) {})
+			table := live.Table(module, tables, func(string) {})
 			index, _ := table.Symbols()
 			for symbol := range index.All() {
 				if symbol.Start < module.Start || symbol.Start+symbol.Size > module.End {

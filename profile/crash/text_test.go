@@ -243,10 +243,10 @@ func FuzzRead(f *testing.F) {
 				continue
 			}
 			var same strings.Builder
-			if err := p.Reprint(&same, p); err != nil || same.String() != string(text) {
+			if err := crash.Export.Write(&same, p); err != nil || same.String() != string(text) {
 				t.Fatalf("with no symbols the text becomes %q, %v", same.String(), err)
 			}
-			if err := p.Reprint(io.Discard, allNamed(p)); err != nil {
+			if err := crash.Export.Write(io.Discard, allNamed(p)); err != nil {
 				t.Fatal(err)
 			}
 		}

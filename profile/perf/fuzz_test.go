@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/unwind"
 	"github.com/symdrop/symdrop/profile/perf"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -17,10 +18,10 @@ func fuzz(f *testing.F, format profile.Format) {
 		head, _ := file.Head()
 		format.Sniff(head)
 		p, err := format.Read(file, nil)
-		if err != nil || p.Unwind == nil {
+		if err != nil || len(p.Captures) == 0 {
 			return
 		}
-		unwound, err := p.Unwind(func(profile.Module) symtab.Unwinder { return nil })
+		unwound, err := unwind.Stacks(p, func(profile.Module) symtab.Table { return nil })
 		if err != nil || unwound.Total(0) != p.Total(0) {
 			t.Errorf("unwinding lost samples: %v", err)
 		}

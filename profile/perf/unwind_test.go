@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/unwind"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
@@ -84,7 +85,7 @@ func TestEveryEarlyStopIsMarked(t *testing.T) {
 	p := readData(t, rawStacks().pipe())
 	const leaf = "[anonymous code]@5010 "
 	expectStacks(t, p, leaf+"[callers not unwound]", leaf+"[callers not unwound]", leaf+"[callers not unwound]", leaf+"[callers not unwound]")
-	p, err := p.Unwind(func(profile.Module) symtab.Unwinder { return nil })
+	p, err := unwind.Stacks(p, func(profile.Module) symtab.Table { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}

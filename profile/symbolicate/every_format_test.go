@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/formats"
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -99,7 +100,8 @@ func TestTheDropsHoldEveryFormat(t *testing.T) {
 			seen[f.Format] = seen[f.Format] || f.Kind != symbolicate.KindFailed
 		}
 	}
-	for _, name := range symbolicate.FormatNames() {
+	for _, format := range formats.All {
+		name := format.Name()
 		if !seen[name] {
 			t.Errorf("everyDrop has no %s", name)
 		}

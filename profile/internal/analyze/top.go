@@ -1,0 +1,187 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+)
+
+// TopOptions choose what Top ranks.
+type TopOptions struct {
+	// By is "function" (the default), "line", "module", "group" or "label".
+	By string
+	// NoInline gives inlined code to the function that holds it.
+	NoInline bool
+	// Metric names a metric. The empty name is the profile's default.
+	Metric string
+}
+
+// A Ranking is a profile's weight by rows, whose Self sums to Total.
+type Ranking struct {
+	Metric string `json:"metric"`
+	Unit   string `json:"unit"`
+	Total  int64  `json:"total"`
+	// Rows fall by Self.
+	Rows []Row `json:"rows"`
+}
+
+// A Row is one function, line, module, group or label. What does not apply is empty or zero.
+type Row struct {
+	Function string `json:"function"`
+	Module   string `json:"module"`
+	File     string `json:"file"`
+	Line     uint32 `json:"line"`
+	Group    string `json:"group,omitempty"`
+	Label    string `json:"label,omitempty"`
+	// Self is the weight of the samples that end here, and Total of those that pass through.
+	Self  int64 `json:"self"`
+	Total int64 `json:"total"`
+}
+
+// A rowKey tells rows apart. Each grouping fills only some of it.
+type rowKey struct {
+	function profile.FuncID
+	module   profile.ModuleID
+	text     string
+	line     uint32
+}
+
+type grouping func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row)
+
+func groupingBy(by string) (grouping, error) {
+	switch by {
+	case "", "function":
+		return byFunction, nil
+	case "line":
+		return byLine, nil
+	case "module":
+		return byModule, nil
+	case "group":
+		return byGroup, nil
+	case "label":
+		return byLabel, nil
+	}
+	return nil, fmt.Errorf("cannot rank by %q: choose function, line, module, group or label", by)
+}
+
+func byFunction(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
+	return rowKey{function: site.Func}, Row{
+		Function: p.FuncName(site.Func),
+		Module:   p.Modules[moduleOf(p, frame)].Name,
+		File:     p.Strings[p.Funcs[site.Func].File],
+	}
+}
+
+// byLine counts a line once, whichever instance of a template it was compiled into.
+func byLine(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
+	key, row := byFunction(p, frame, site)
+	row.File, row.Line = p.Strings[site.File], site.Line
+	if key.text, key.line = row.File, site.Line; site.File != 0 && site.Line != 0 {
+		key.function, key.module = 0, moduleOf(p, frame)
+	}
+	return key, row
+}
+
+func byModule(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
+	module := moduleOf(p, frame)
+	return rowKey{module: module}, Row{Module: p.Modules[module].Name}
+}
+
+func byGroup(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
+	module := p.Modules[moduleOf(p, frame)]
+	group := cmp.Or(module.Group, module.Name, "no module")
+	if isUnknown(p, frame) {
+		group = "not in any function"
+	}
+	return rowKey{text: group}, Row{Group: group}
+}
+
+func byLabel(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
+	key, row := byFunction(p, frame, site)
+	if site.Outer == 0 {
+		row.Label = p.Strings[p.Frames[frame].Resolved.Label]
+		key.text = row.Label
+	}
+	return key, row
+}
+
+// Top ranks the code of a resolved profile. Unknown frames are rows too.
+func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
+	group, err := groupingBy(options.By)
+	if err != nil {
+		return Ranking{}, err
+	}
+	metric, err := MetricNamed(p, options.Metric)
+	if err != nil {
+		return Ranking{}, err
+	}
+	rows := []Row{}
+	positions := map[rowKey]int32{}
+	t := tallyRows(p, metric, func(own []int32, frame profile.FrameID) []int32 {
+		for site := range p.Chain(frame) {
+			if options.NoInline && site.Outer != 0 {
+				continue
+			}
+			key, row := group(p, frame, site)
+			position, seen := positions[key]
+			if !seen {
+				position, positions[key] = int32(len(rows)), int32(len(rows))
+				rows = append(rows, row)
+			}
+			own = append(own, position)
+		}
+		return own
+	})
+	for i := range rows {
+		rows[i].Self, rows[i].Total = t.self[i], t.total[i]
+	}
+	rows = append(rows, Row{Function: "(no stack)", Self: t.noStack, Total: t.noStack})
+	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Self == 0 && row.Total == 0 })
+	slices.SortStableFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Function, b.Function),
+			cmp.Compare(a.Module, b.Module), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Rows: rows}, nil
+}
+
+// Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches.
+func Through(p *profile.Profile, matches func(function string) bool) int64 {
+	matching := make([]bool, len(p.Funcs))
+	for id := range matching {
+		matching[id] = matches(p.FuncName(profile.FuncID(id)))
+	}
+	return tallyRows(p, p.DefaultMetric, func(rows []int32, frame profile.FrameID) []int32 {
+		for site := range p.Chain(frame) {
+			if matching[site.Func] {
+				return append(rows, 0)
+			}
+		}
+		return rows
+	}).totalOf(0)
+}
+
+// MetricNamed returns the position of a metric. The empty name is the profile's default.
+func MetricNamed(p *profile.Profile, name string) (int, error) {
+	if name == "" {
+		return p.DefaultMetric, nil
+	}
+	var names []string
+	for position, metric := range p.Metrics {
+		if metric.Name == name {
+			return position, nil
+		}
+		names = append(names, metric.Name)
+	}
+	// A recording of several events has a count for each, and "samples" means the default event's.
+	if strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples") && name == "samples" {
+		return p.DefaultMetric, nil
+	}
+	// A recording of one event calls that event's count "samples".
+	if slices.Equal(names, []string{"samples", strings.TrimSuffix(name, " samples")}) {
+		return 0, nil
+	}
+	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))
+}

@@ -1,0 +1,43 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/guard"
+)
+
+// Read returns the profile in the file called name. It is read once and kept, so it must not be changed.
+func (c *Catalog) Read(name string) (*profile.Profile, error) {
+	f := c.byName[name]
+	switch {
+	case f != nil && f.Kind == KindFailed:
+		return nil, f.Unreadable(f.fault)
+	case f == nil || f.reader == nil:
+		return nil, fmt.Errorf("%s is not one of the profiles", name)
+	case f.profile != nil:
+		return f.profile, nil
+	}
+	p, err := guard.Call(func() (*profile.Profile, error) { return f.reader.Read(c.watch(f), c.settings) })
+	if err != nil {
+		f.Message = f.explain(err)
+		return nil, f.Unreadable(err)
+	}
+	p.Source, p.Format = f.Source.File, cmp.Or(p.Format, f.Format)
+	f.profile, f.Message = p, ""
+	return p, nil
+}
+
+// Unreadable returns an error that names the file and a next step, and wraps cause.
+func (f *File) Unreadable(cause error) error {
+	return &readError{message: f.Name + ": " + f.explain(cause), cause: cause}
+}
+
+type readError struct {
+	message string
+	cause   error
+}
+
+func (e *readError) Error() string { return e.message }
+func (e *readError) Unwrap() error { return e.cause }

@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/catalog/archive"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// A Snapshot is the user's symbol files, assignments and settings at one moment.
+type Snapshot struct {
+	Observer
+	Given Objects
+	// Supplied is the host's side: a cache of what it has fetched so far, which all snapshots share.
+	Supplied Objects
+	Settings input.Settings
+
+	assigned map[string][]*File
+	archives *archive.Walker
+}
+
+// Snapshot returns the present state. It is the same pointer until the catalog changes.
+func (c *Catalog) Snapshot() *Snapshot {
+	if c.snapshot == nil {
+		c.snapshot = &Snapshot{
+			Observer: c.Observer,
+			Given:    Objects{&c.given, len(c.given.all)},
+			Supplied: Objects{&c.supplied, math.MaxInt},
+			Settings: maps.Clone(c.settings),
+			assigned: maps.Clone(c.assigned),
+			archives: &c.archives,
+		}
+	}
+	return c.snapshot
+}
+
+// AssignedTo returns the objects of the files that the user assigned to a module.
+func (s *Snapshot) AssignedTo(module profile.Module) []*Object {
+	var objects []*Object
+	for _, f := range slices.Concat(s.assigned[module.Name], s.assigned[module.Path]) {
+		objects = append(objects, f.Objects...)
+	}
+	return objects
+}
+
+// AssignedModules returns, sorted, the module names and paths that have an assignment.
+func (s *Snapshot) AssignedModules() []string { return slices.Sorted(maps.Keys(s.assigned)) }
+
+// Prefetch unpacks those of files that lie in compressed archives, in one pass over each archive.
+func (s *Snapshot) Prefetch(files iter.Seq[input.File]) { s.archives.Load(files) }
+
+// Trim frees the archive members that were unpacked in case a module needed them, and were not read.
+func (s *Snapshot) Trim() { s.archives.Trim() }

@@ -1,0 +1,138 @@
+package locate
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/catalog"
+	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// Report says what was chosen and what to do next. Samples are counted later.
+func (m Match) Report(module profile.Module) profile.Report {
+	report := profile.Report{Status: m.Status, Files: FileNames(m.Used)}
+	for _, o := range m.Rejected {
+		rejected := profile.Rejected{File: o.In.Name}
+		if len(o.IDs) > 0 {
+			rejected.ID = o.IDs[0].String()
+		}
+		report.Rejected = lists.AppendNew(report.Rejected, rejected)
+	}
+	switch m.Status {
+	case profile.Missing:
+		report.Hint = missingHint(module)
+	case profile.Mismatch:
+		report.Hint = mismatchHint(module, m.Rejected[0])
+	case profile.Ambiguous:
+		report.Hint = fmt.Sprintf("Several builds could be %s and no id decides, so none is used. "+
+			"Assign the one that was recorded, or leave the others out.", module.Name)
+	case profile.Guessed:
+		report.Hint = guessHint(module, m.Used[0])
+	}
+	if m.Detail() == symtab.Exports {
+		report.Hint = strings.TrimSpace(fmt.Sprintf("%s %s is stripped, so only exported functions have names. Add %s.",
+			report.Hint, m.Used[0].In.Name, cmp.Or(m.Used[0].Link.Name, wantedFile(module))))
+	}
+	if m.Detail() < symtab.Functions && module.NoFile == "" {
+		report.Fetch = fetchCommand(module)
+	}
+	return report
+}
+
+func missingHint(module profile.Module) string {
+	switch {
+	case module.NoFile != "":
+		return module.NoFile
+	case module.Unnamed:
+		return "Add the binary or the debug file that these addresses belong to."
+	case len(module.Files) > 0:
+		return fmt.Sprintf("Add %s, or the binary itself.", module.Files[0])
+	case strings.HasPrefix(module.Name, "[kernel"):
+		return "Add a copy of /proc/kallsyms made as root on the recording machine, or its vmlinux with symbols."
+	case inSharedCache(module):
+		return "This system library lives in macOS's dyld shared cache and has no file of its own. " +
+			"For names, extract it from the cache of the same system version."
+	}
+	return fmt.Sprintf("Add %s.", wantedFile(module))
+}
+
+func inSharedCache(module profile.Module) bool {
+	return strings.HasPrefix(module.Path, "/System/Library/") ||
+		strings.HasPrefix(module.Path, "/usr/lib/") && strings.HasSuffix(module.Path, ".dylib")
+}
+
+func wantedFile(module profile.Module) string {
+	var wanted string
+	switch {
+	case wantsPDB(module):
+		wanted, module.ID.Code = module.DebugName, ""
+	case module.Arch == "wasm32":
+		wanted = "the module as built with its name section or DWARF"
+	case isUUID(module.ID) || strings.HasSuffix(module.Name, ".dylib"):
+		wanted = fmt.Sprintf("%s.dSYM or the unstripped %[1]s", module.Name)
+	default:
+		wanted = fmt.Sprintf("%s.debug, the unstripped %[1]s or its nm listing", module.Name)
+	}
+	if !module.ID.IsZero() {
+		wanted += fmt.Sprintf(" (id %s)", module.ID)
+	}
+	return wanted
+}
+
+func wantsPDB(module profile.Module) bool {
+	return strings.EqualFold(path.Ext(module.DebugName), ".pdb")
+}
+
+// isUUID tells a Mach-O id by its two forms having their bytes in the same order.
+func isUUID(id symtab.ID) bool { return strings.EqualFold(id.Code+"0", id.Debug) }
+
+func mismatchHint(module profile.Module, wrong *catalog.Object) string {
+	problem := "is of another build"
+	switch {
+	case wrong.CompareID(module.ID) == catalog.Different:
+		own, recorded := wrong.IDs[0], module.ID
+		if own.Code == "" || recorded.Code == "" {
+			// Both are shown in the form in which they were compared.
+			own.Code, recorded.Code = "", ""
+		}
+		problem = fmt.Sprintf("has id %s, but the recorded %s has %s", own, module.Name, recorded)
+	case wrong.Arch != module.Arch && module.Arch != "":
+		var present []string
+		for _, o := range wrong.In.Objects {
+			present = lists.AppendNew(present, o.Arch)
+		}
+		problem = fmt.Sprintf("is for %s, but the recording is for %s", strings.Join(present, " and "), module.Arch)
+	}
+	return fmt.Sprintf("%s %s. It is not Used: add the file of the build that was recorded.", wrong.In.Name, problem)
+}
+
+func guessHint(module profile.Module, chosen *catalog.Object) string {
+	how, lacking := "by its name", "it has"
+	if module.Unnamed {
+		how = "as the only build given"
+	}
+	if module.ID.IsZero() {
+		lacking = "the recording has"
+	}
+	return fmt.Sprintf("%s was chosen %s, since %s no id to compare. If it is of another build, these names are wrong.",
+		chosen.In.Name, how, lacking)
+}
+
+// fetchCommand is built from checked hex digits alone, so that no recorded text reaches a shell.
+func fetchCommand(module profile.Module) string {
+	code := module.ID.Code
+	if len(code) < 16 || isUUID(module.ID) || wantsPDB(module) {
+		return ""
+	}
+	for i := range len(code) {
+		if _, ok := input.Hex(code[i : i+1]); !ok {
+			return ""
+		}
+	}
+	return "debuginfod-find debuginfo " + strings.ToLower(code)
+}

@@ -1,0 +1,69 @@
+// Package locate is the second stage: it chooses each module's files, gives the choice a status, opens
+// the files as one table, and lists what is still needed. It fetches nothing itself.
+package locate
+
+import (
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/catalog"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// A Locator answers from one snapshot of the files.
+type Locator struct {
+	Files *catalog.Snapshot
+	cache Cache
+
+	needs     []Need
+	positions map[needKey]int
+	// handedOut counts the needs that NewNeeds has returned.
+	handedOut int
+}
+
+// A Cache keeps open tables from one Locator to the next, so that a file which arrives later
+// makes no other module decode its symbols again.
+type Cache map[*catalog.Object]*openTable
+
+// New returns a Locator with no needs yet.
+func New(files *catalog.Snapshot, cache Cache) *Locator {
+	return &Locator{Files: files, cache: cache, positions: map[needKey]int{}}
+}
+
+// A Need is a file that a host could fetch: the symbols of a module with a known id, or a companion
+// that a symbol file refers to, such as a .dwo or dwz file. Of a companion, Module has the name, path and any id.
+type Need struct {
+	Module profile.Module
+	// Have is the richest that is at hand. It is symtab.Companion when there is nothing.
+	Have symtab.Detail
+}
+
+type needKey struct {
+	name, path string
+	id         symtab.ID
+}
+
+func (l *Locator) need(module profile.Module, have symtab.Detail) {
+	key := needKey{module.Name, module.Path, module.ID}
+	if _, known := l.positions[key]; !known {
+		l.positions[key], l.needs = len(l.needs), append(l.needs, Need{Module: module})
+	}
+	l.needs[l.positions[key]].Have = have
+}
+
+// NewNeeds returns the needs that have come up since it was last called. A module that has lines is
+// among them, since its binary may still add unwind rules and the true layout.
+func (l *Locator) NewNeeds() []Need {
+	fresh := l.needs[l.handedOut:]
+	l.handedOut = len(l.needs)
+	return fresh
+}
+
+// Unmet returns the needs whose files would add names or lines.
+func (l *Locator) Unmet() []Need {
+	var unmet []Need
+	for _, need := range l.needs {
+		if need.Have < symtab.Lines {
+			unmet = append(unmet, need)
+		}
+	}
+	return unmet
+}

@@ -1,0 +1,92 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/profile/internal/locate"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// A job is one module's frames and files. It only reads the profile, and returns all that it learns,
+// so jobs do not depend on each other or on their order.
+type job struct {
+	p      *profile.Profile
+	module profile.ModuleID
+	frames []profile.FrameID
+	match  locate.Match
+	files  *locate.Table
+}
+
+type outcome struct {
+	report profile.Report
+	// binding is nil when the module has no table.
+	binding *binding
+	answers []answer
+}
+
+// An answer is what a table said of one frame.
+type answer struct {
+	symtab.Location
+	frame profile.FrameID
+	// address is what the table was asked, and base is the table's address for the start of the module.
+	address, base uint64
+}
+
+// run completes report, which so far tells how the files were chosen.
+func (j job) run(report profile.Report) outcome {
+	var done outcome
+	b := bind(j.p, j.module, j.frames, j.files)
+	if b.table != nil {
+		if len(j.match.Used) == 0 {
+			report.Status, report.Hint, report.Fetch = profile.Matched, "", ""
+		}
+		done.binding, done.answers = b, b.lookUp(j.p, j.frames)
+		if j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions {
+			j.checkGuess(b, done.answers)
+		}
+	}
+	report.Notes = lists.AppendNotes(report.Notes, b.allNotes()...)
+	done.report = report
+	return done
+}
+
+// lookUp answers those of frames whose addresses the binding can convert.
+func (b *binding) lookUp(p *profile.Profile, frames []profile.FrameID) []answer {
+	answers := make([]answer, 0, len(frames))
+	for _, id := range frames {
+		if address, ok := b.address(p.Frames[id]); ok {
+			answers = append(answers, answer{frame: id, address: address, base: b.base})
+		}
+	}
+	batch := batchOf(answers)
+	locations, _ := b.table.Lookup(batch) // Damage is among the table's notes.
+	distribute(p, answers, batch, locations)
+	return answers
+}
+
+// batchOf returns the distinct addresses to ask about, ascending, as a table wants them.
+func batchOf(answers []answer) []uint64 {
+	batch := make([]uint64, len(answers))
+	for i := range answers {
+		batch[i] = answers[i].address
+	}
+	slices.Sort(batch)
+	return slices.Compact(batch)
+}
+
+// distribute gives each answer the location that was found for its address in batch.
+func distribute(p *profile.Profile, answers []answer, batch []uint64, locations []symtab.Location) {
+	for i := range answers {
+		a := &answers[i]
+		position, _ := slices.BinarySearch(batch, a.address)
+		a.Location = locations[position]
+		if p.Frames[a.frame].Kind == profile.WasmFunction && len(a.Frames) > 0 {
+			// An index names a whole function, and no line or inlined call within it.
+			outer := a.Frames[len(a.Frames)-1]
+			outer.Line = 0
+			a.Frames = []symtab.Frame{outer}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/locate"
+	"github.com/symdrop/symdrop/symtab"
+)
+
+// nameFrames gives every frame a site: from its table's answer, from the input, or an unknown one.
+func (r *resolver) nameFrames() {
+	r.names.Learn(r.locations)
+	for id := 1; id < len(r.P.Frames); id++ {
+		frame, found := &r.P.Frames[id], r.locations[id]
+		given := r.P.Sites[frame.Site]
+		named := given.Func != 0 && r.P.Funcs[given.Func].Flags&profile.Unknown == 0
+		switch {
+		case named && (locate.OuterName(found) == "" || given.Line != 0 && !r.hasLines[frame.Module]):
+		case len(found.Frames) > 0 && frame.Kind != profile.Key:
+			frame.Site = r.siteOf(*frame, found.Frames)
+		case given.Func == 0 || frame.Kind == profile.Key || found.Size > 0:
+			// The input may know the line of a frame that it cannot name.
+			known := symtab.Frame{File: cmp.Or(r.fileFrom(*frame), r.P.Strings[given.File]), Line: given.Line}
+			if len(found.Frames) > 0 {
+				known.Name, known.Display, known.Runtime = found.Frames[0].Name, found.Frames[0].Display, found.Frames[0].Runtime
+			}
+			frame.Site = r.siteOf(*frame, []symtab.Frame{known})
+		}
+	}
+}
+
+func (r *resolver) fileFrom(frame profile.Frame) string {
+	if frames := r.locations[frame.FileFrom].Frames; len(frames) > 0 {
+		return cmp.Or(frames[0].Display, frames[0].Name)
+	}
+	return ""
+}
+
+// siteOf interns an inline chain, which is innermost first.
+func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.SiteID {
+	var site profile.SiteID
+	for _, link := range slices.Backward(chain) {
+		file := r.String(link.File)
+		function := profile.Func{Module: frame.Module, File: file}
+		if link.Name == "" && link.Display == "" {
+			function.Name, function.Flags = r.String(r.unknownName(frame)), profile.Unknown
+			function.Linkage = function.Name
+		} else {
+			function.Linkage = r.String(cmp.Or(link.Name, link.Display))
+			function.Name = r.String(r.names.Display(link))
+		}
+		if link.Runtime {
+			function.Flags |= profile.Pseudo
+		}
+		id := r.Func(function)
+		known := &r.P.Funcs[id]
+		known.File = cmp.Or(known.File, file)
+		// An inlined copy may have only a bare name, where the function itself has a qualified one.
+		if link.Display == "" {
+			known.Name = function.Name
+		}
+		site = r.Site(profile.Site{Func: id, File: file, Line: link.Line, Outer: site})
+	}
+	return site
+}
+
+// unknownName keeps unknown frames apart by module and address, or by function where its bounds are known.
+func (r *resolver) unknownName(frame profile.Frame) string {
+	module := r.P.Modules[frame.Module]
+	switch {
+	case frame.Kind == profile.NoAddress:
+		return "(unknown)"
+	case frame.Kind == profile.WasmFunction:
+		return fmt.Sprintf("wasm-function[%d]", frame.Address)
+	case frame.Kind == profile.SymbolOffset && !frame.Resolved.HasAddress:
+		return fmt.Sprintf("%s+%#x", symtab.Demangle(r.P.Strings[frame.Symbol]), frame.Address)
+	}
+	addr := frame.Address
+	if frame.Resolved.FuncSize > 0 {
+		addr = frame.Resolved.FuncStart
+	} else if frame.Kind == profile.SymbolOffset {
+		addr = frame.Resolved.Address
+	}
+	if frame.Kind == profile.ProcessAddress || frame.Kind == profile.Key || module.Unnamed || frame.Module == 0 {
+		return fmt.Sprintf("%#x", addr)
+	}
+	return fmt.Sprintf("%s+%#x", module.Name, addr)
+}

@@ -1,0 +1,183 @@
+// Package resolve is the fourth stage: it turns each frame's recorded address into the address that its
+// module's table takes, looks it up, and gives the frame a function, file, line and inline chain.
+package resolve
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/locate"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/machine"
+)
+
+// A Resolution is a resolved profile, with what is needed to answer questions about other addresses.
+type Resolution struct {
+	Profile *profile.Profile
+	locator *locate.Locator
+	names   Names
+	// bindings has the modules that had both frames and a table.
+	bindings   map[profile.ModuleID]*binding
+	placements []placement
+}
+
+// A resolver does one pass over one profile.
+type resolver struct {
+	Resolution
+	*build.Builder
+	// locations holds what the tables said of each frame.
+	locations []symtab.Location
+	// hasLines holds the modules whose files can tell lines.
+	hasLines map[profile.ModuleID]bool
+	named    moduleNames
+}
+
+func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *resolver {
+	return &resolver{
+		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}},
+		Builder:    build.Resume(p),
+		locations:  make([]symtab.Location, len(p.Frames)),
+		hasLines:   map[profile.ModuleID]bool{},
+	}
+}
+
+// Profile resolves a copy of p, in which every frame has a site and every module a report.
+func Profile(p *profile.Profile, locator *locate.Locator, names Names) (*Resolution, error) {
+	r := newResolver(p, locator, names)
+	r.attach()
+	for id := range r.P.Frames {
+		if frame := &r.P.Frames[id]; frame.Kind != profile.NoAddress {
+			frame.Resolved = asRecorded(*frame)
+		}
+	}
+	frames := framesByModule(r.P)
+	locator.Files.Prefetch(filesFor(r.P, frames, locator))
+	for id := profile.ModuleID(1); int(id) < len(frames); id++ {
+		if len(frames[id]) > 0 {
+			locator.Files.Progress("resolving", r.P.Modules[id].Name, int(id)-1, len(frames)-1)
+		}
+		r.resolveModule(id, frames[id])
+	}
+	r.resolvePlaced()
+	r.resolveInterrupted()
+	r.warnOfStrayAssignments()
+	locator.Files.Trim()
+	r.nameFrames()
+	resolution := r.Resolution
+	var err error
+	if resolution.Profile, err = r.Finish(); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Source.Name, err)
+	}
+	return &resolution, nil
+}
+
+// Survey chooses and opens the files of the modules that p has addresses in, which brings up their needs.
+// A host that meets those first is spared a whole pass of resolving.
+func Survey(p *profile.Profile, locator *locate.Locator) {
+	frames := framesByModule(p)
+	locator.Files.Prefetch(filesFor(p, frames, locator))
+	for id := 1; id < len(frames); id++ {
+		if len(frames[id]) > 0 {
+			locator.Table(locator.Match(p.Modules[id]).Used...)
+		}
+	}
+}
+
+// framesByModule lists, for each module, its frames that have an address.
+func framesByModule(p *profile.Profile) [][]profile.FrameID {
+	frames := make([][]profile.FrameID, len(p.Modules))
+	for id := range p.Frames {
+		if frame := &p.Frames[id]; frame.Kind != profile.NoAddress {
+			frames[frame.Module] = append(frames[frame.Module], profile.FrameID(id))
+		}
+	}
+	return frames
+}
+
+// filesFor yields the user's files that the modules with frames will use.
+func filesFor(p *profile.Profile, frames [][]profile.FrameID, locator *locate.Locator) iter.Seq[input.File] {
+	return func(yield func(input.File) bool) {
+		for id := 1; id < len(frames); id++ {
+			if len(frames[id]) == 0 {
+				continue
+			}
+			for _, o := range locator.MatchGiven(p.Modules[id]).Used {
+				if !yield(o.In.Source.File) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// asRecorded is what is known of a frame's place with no file at hand.
+func asRecorded(frame profile.Frame) profile.Resolved {
+	switch {
+	case frame.Resolved.HasAddress:
+		return frame.Resolved
+	case frame.Kind == profile.SymbolOffset || frame.Kind == profile.WasmFunction || frame.Kind == profile.Key:
+		return profile.Resolved{}
+	}
+	return profile.Resolved{Address: stepBack(frame), HasAddress: true}
+}
+
+// stepBack returns a frame's recorded address, moved into the call if it is a return address.
+func stepBack(frame profile.Frame) uint64 {
+	var unknown *machine.Arch
+	return unknown.Instruction(frame.Address, frame.Return)
+}
+
+// resolveModule chooses a module's files, runs its job, and merges the outcome into the profile.
+func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) {
+	module := &r.P.Modules[id]
+	if len(frames) == 0 {
+		module.Report = reportOn(*module, r.locator.MatchGiven(*module))
+		return
+	}
+	match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(*module))
+	report := reportOn(*module, match)
+	report.Notes = slices.Concat(report.Notes, unreadable)
+	done := job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...)}.run(report)
+	if module.Report = done.report; done.binding != nil {
+		r.bindings[id], r.hasLines[id] = done.binding, match.Detail() == symtab.Lines
+		r.record(done.answers)
+	}
+}
+
+// reportOn describes a match. The module of a saved report keeps its own account until a file is used for it.
+func reportOn(module profile.Module, match locate.Match) profile.Report {
+	if module.Report.Status != "" && len(match.Used) == 0 {
+		return module.Report
+	}
+	return match.Report(module)
+}
+
+// record stores answers with their frames.
+func (r *resolver) record(answers []answer) {
+	for _, a := range answers {
+		frame := &r.P.Frames[a.frame]
+		r.locations[a.frame] = a.Location
+		if frame.Kind == profile.WasmFunction || frame.Kind == profile.Key {
+			continue
+		}
+		frame.Resolved.Address, frame.Resolved.HasAddress = a.address-a.base, true
+		if a.Size > 0 {
+			frame.Resolved.FuncStart, frame.Resolved.FuncSize = a.Start-a.base, a.Size
+		}
+		if len(a.Frames) > 0 {
+			frame.Resolved.Label = r.String(a.Label)
+		}
+	}
+}
+
+func (r *resolver) warnOfStrayAssignments() {
+	for _, name := range r.locator.Files.AssignedModules() {
+		if !slices.ContainsFunc(r.P.Modules, func(m profile.Module) bool { return m.Name == name || m.Path == name }) {
+			r.Warnf("it has no module %s, so the file assigned to that name is not used for it", name)
+		}
+	}
+}
