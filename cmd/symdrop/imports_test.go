@@ -38,6 +38,8 @@ func layerOf(pkg string) string {
 func mayImport(file, imported string) bool {
 	from, to := layerOf(path.Dir(file)), layerOf(imported)
 	switch {
+	case from == "symtab" && to == "symtab/internal/*":
+		return true // The demanglers and the sort lie below symtab, and the decoders above it.
 	case to == "profile/internal/unwind" && from != to:
 		// Unwinding comes after reading. It lies below the readers only for the adapter of Profile.Unwind.
 		return from == "profile/symbolicate" || path.Base(file) == "deprecated.go"

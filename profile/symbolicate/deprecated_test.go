@@ -40,7 +40,7 @@ func TestUnwindStillTakesTheUnwinderOfAnELFTable(t *testing.T) {
 }
 
 func TestPlaceStillGivesTheCodeZone(t *testing.T) {
-	p, err := cog.Format.Read(fixture.File(t, "cog/example/synthetic-32.cog.json"), nil)
+	p, err := cog.Format.Read(fixture.File(t, "cog/example/synthetic-64.cog.json"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
