@@ -38,6 +38,7 @@ func (r *dataReader) change(record *records) {
 		apply = func() { r.mmap(mapped) }
 	default:
 		mapped := readMapping(record)
+		mapped.atStart = time == 0
 		apply = func() { r.mmap(mapped) }
 	}
 	if !f.short && modeOf(record.misc) != guestMode {

@@ -24,6 +24,8 @@ type mapping struct {
 	// inode is known only where id is not. deleted is set if the file had lost its path when it was mapped.
 	inode   inode
 	deleted bool
+	// atStart is set on the events that perf makes from /proc for running processes, which have time 0.
+	atStart bool
 	version *fileVersion
 	// originals are the mappings of files whose code was moved into this anonymous one, and
 	// wasMoved is set on such an original once a frame lies in its copy.

@@ -47,6 +47,15 @@ func TestFilesOfOnePath(t *testing.T) {
 	}
 }
 
+func TestContainersThatWereRunningReplaceNothing(t *testing.T) {
+	r := newRecording()
+	for pid, path := range []string{"/bin/a", "/bin/a", "/bin/a (deleted)"} {
+		r.change(0, 10, inUser, int32(pid+1), int32(pid+1), 0x1000, 0x1000, 0, 1, 7+pid, 0, uint32(5), uint32(2), path)
+		r.sample(1, int32(pid+1), 0x1010)
+	}
+	expectStacks(t, readData(t, r.file()), "a+10", "a+10", "a[replaced]+10")
+}
+
 func TestCodeMovedToAnonymousMemory(t *testing.T) {
 	const program, library, huge = 0x400000, 0x7f0000000000, 2 << 20
 	for name, c := range map[string]struct {

@@ -1,6 +1,7 @@
 package perf
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -26,12 +27,17 @@ type pathHistory struct {
 	versions []*fileVersion
 	// current is the last one that was mapped while it still had the path.
 	current *fileVersion
+	// atStart is the first that had the path when the recording started.
+	atStart *fileVersion
 }
 
 type fileVersion struct {
 	inode
 	// ordinal is the position in pathHistory.versions.
 	ordinal int
+	// twin is set where another container's file had the same path at the start. Neither replaced the
+	// other, and perf reads the build ID of each, so they stay one module.
+	twin *fileVersion
 	// module is 0 until the file is first needed.
 	module profile.ModuleID
 }
@@ -55,7 +61,11 @@ func (m *machine) identify(mapped *mapping) {
 	if mapped.version == nil {
 		mapped.version = &fileVersion{inode: mapped.inode, ordinal: len(history.versions)}
 		history.versions = append(history.versions, mapped.version)
+		if mapped.atStart && !mapped.deleted {
+			mapped.version.twin, history.atStart = history.atStart, cmp.Or(history.atStart, mapped.version)
+		}
 	}
+	mapped.version = cmp.Or(mapped.version.twin, mapped.version)
 	if history.current == nil || !mapped.deleted {
 		history.current = mapped.version
 	}

@@ -126,7 +126,7 @@ func (r *scriptReader) headerLine(line []byte) bool {
 	switch {
 	case h.record != nil:
 		r.endSample()
-		return r.record(h.record)
+		return r.record(h.record, h.hasTime && h.time == 0)
 	case r.timed && !h.hasTime:
 		// It may be a damaged header, whose frames must not join the sample before.
 		if s.hasChain && !r.inChain {

@@ -13,7 +13,7 @@ import (
 
 // record replays a PERF_RECORD_ line, given from the record's name on. It reports whether the
 // line could be read; records that say nothing of code are passed over.
-func (r *scriptReader) record(text []byte) bool {
+func (r *scriptReader) record(text []byte, atStart bool) bool {
 	name := text
 	if end := bytes.IndexAny(text, " :("); end >= 0 {
 		name = text[:end]
@@ -22,6 +22,7 @@ func (r *scriptReader) record(text []byte) bool {
 	case "MMAP", "MMAP2":
 		mapped, tid, ok := parseMapping(rest)
 		if ok {
+			mapped.atStart = atStart
 			r.addMapping(mapped, tid)
 		}
 		return ok
