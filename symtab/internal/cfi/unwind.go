@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/expression"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -76,6 +77,14 @@ func (c callee) register(number uint64) (uint64, bool) {
 
 func (c callee) read(address uint64) (uint64, bool) {
 	return c.memory.Word(address, c.regs.Arch.WordSize)
+}
+
+// evaluate runs the expression at a position in the section, with initial on the stack.
+func (c callee) evaluate(at int, initial ...uint64) (uint64, bool) {
+	b := c.table.buffer(at, len(c.table.section.Data))
+	code := b.Bytes(b.ULEB())
+	value, ok := expression.Frame{Registers: c.regs, Memory: c.memory}.Value(code, initial...)
+	return value, ok && b.Err == nil
 }
 
 func (c callee) frameAddress(r rule) (uint64, bool) {

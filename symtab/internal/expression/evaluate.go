@@ -1,6 +1,10 @@
-package cfi
+// Package expression evaluates DWARF expressions (DWARF 5, section 2.5).
+package expression
 
-import "github.com/symdrop/symdrop/symtab/internal/decode"
+import (
+	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/machine"
+)
 
 // The DW_OP operations that call frame information may use.
 const (
@@ -46,20 +50,25 @@ const (
 // maxOperations ends an expression that loops.
 const maxOperations = 1000
 
+// A Frame is the state of the stack frame that an expression describes.
+type Frame struct {
+	Registers *machine.Registers
+	Memory    machine.Memory
+}
+
 // An evaluator is the stack machine of DWARF expressions.
 type evaluator struct {
 	decode.Buffer
-	callee
+	Frame
 	stack  [32]uint64
 	depth  int
 	failed bool
 }
 
-// evaluate runs the expression at a position in the section, with initial on the stack.
-func (c callee) evaluate(at int, initial ...uint64) (uint64, bool) {
-	e := evaluator{Buffer: c.table.buffer(at, len(c.table.section.Data)), callee: c}
-	code := e.Bytes(e.ULEB())
-	e.Data, e.Pos = code, 0
+// Value runs an expression with initial on the stack. It reports false if the expression is damaged,
+// or needs a register or memory that is unknown.
+func (f Frame) Value(code []byte, initial ...uint64) (uint64, bool) {
+	e := evaluator{Buffer: decode.Buffer{Data: code}, Frame: f}
 	e.depth = copy(e.stack[:], initial)
 	for count := 0; e.Left() > 0 && !e.failed; count++ {
 		e.step(e.U8())
@@ -103,13 +112,13 @@ func (e *evaluator) step(op uint8) {
 	case opLit0 <= op && op <= opLit31:
 		e.push(uint64(op - opLit0))
 	case opConst1u <= op && op <= opConst8s:
-		e.push(fixed(&e.Buffer, 1<<((op-opConst1u)/2), op&1 == 1))
+		e.push(e.fixed(1<<((op-opConst1u)/2), op&1 == 1))
 	case opBreg0 <= op && op <= opBreg31:
 		e.push(e.known(e.register(uint64(op-opBreg0))) + uint64(e.SLEB()))
 	case opDup <= op && op <= opRot:
 		e.shuffle(op)
 	case op == opSkip || op == opBra:
-		if distance := fixed(&e.Buffer, 2, true); op == opSkip || e.pop() != 0 {
+		if distance := e.fixed(2, true); op == opSkip || e.pop() != 0 {
 			e.MoveTo(uint64(e.Pos) + distance)
 		}
 	case op != opNop:
@@ -144,9 +153,9 @@ func (e *evaluator) compute(op uint8) uint64 {
 	case opBregx:
 		return e.known(e.register(e.ULEB())) + uint64(e.SLEB())
 	case opDeref:
-		return e.known(e.read(e.pop()))
+		return e.known(e.Memory.Word(e.pop(), e.Registers.Arch.WordSize))
 	case opDerefSize:
-		return e.known(e.read(e.pop())) & allOnes(int(min(e.U8(), 8)))
+		return e.known(e.Memory.Word(e.pop(), int(max(1, min(e.U8(), 8)))))
 	case opPlusUconst:
 		return e.pop() + e.ULEB()
 	case opAbs:
@@ -199,4 +208,16 @@ func compare(op uint8, left, right int64) uint64 {
 		return 1
 	}
 	return 0
+}
+
+func (e *evaluator) register(number uint64) (uint64, bool) {
+	return e.Registers.Get(int(min(number, machine.MaxRegisters)))
+}
+
+func (e *evaluator) fixed(size int, signed bool) uint64 {
+	value := e.Uint(size)
+	if unused := 64 - 8*size; signed {
+		return uint64(int64(value) << unused >> unused)
+	}
+	return value
 }
