@@ -51,7 +51,7 @@ func startingRegisters() machine.Registers {
 // complement is a memory in which each word tells its address.
 type complement struct{}
 
-func (complement) Word(addr uint64, _ int) (uint64, bool) { return ^addr, true }
+func (complement) Word(addr uint64, size int) (uint64, bool) { return ^addr & allOnes(size), true }
 
 func TestAgreesWithReadelf(t *testing.T) {
 	readelf := fixture.Tool(t, "readelf")
