@@ -21,6 +21,15 @@ type column[Row any] struct {
 	// getText and setText take the place of get and set in a column of texts.
 	getText func(*Row) string
 	setText func(*Row, string)
+	// mayLack is set by optional.
+	mayLack bool
+}
+
+// optional marks a column that older reports lack; their rows keep the field's zero value.
+// It must not be the first column of an older table, since the first one gives the count of rows.
+func optional[Row any](c column[Row]) column[Row] {
+	c.mayLack = true
+	return c
 }
 
 func small[Row any, T ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int](name string, field func(*Row) *T) column[Row] {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -25,6 +26,11 @@ type decoder struct {
 }
 
 func (d *decoder) failed() bool { return d.err != nil }
+
+func (d *decoder) has(column string) bool {
+	_, found := d.sections[column]
+	return found
+}
 
 // decode is the reverse of Encode.
 func decode(data []byte) (*profile.Profile, error) {
@@ -58,8 +64,8 @@ func splitSections(data []byte) (map[string]section, error) {
 	if len(data) < offset || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, errors.New("its data is not a profile")
 	}
-	if found := binary.LittleEndian.Uint32(data[len(magic):]); found != version {
-		return nil, fmt.Errorf("its data is of version %d, and this symdrop reads version %d: use a newer symdrop", found, version)
+	if found := binary.LittleEndian.Uint32(data[len(magic):]); found < 1 || found > version {
+		return nil, fmt.Errorf("its data is of version %d, and this symdrop reads up to version %d: use a newer symdrop", found, version)
 	}
 	sections := map[string]section{}
 	for offset < len(data) {
@@ -81,6 +87,7 @@ func splitSections(data []byte) (map[string]section, error) {
 // readTable allocates the rows only after it has seen that every column holds them all.
 func readTable[Row any](d *decoder, table string, columns []column[Row]) ([]Row, error) {
 	count := d.sections[table+"."+columns[0].name].rows
+	columns = slices.DeleteFunc(columns, func(c column[Row]) bool { return c.mayLack && !d.has(table+"."+c.name) })
 	for _, column := range columns {
 		name := table + "." + column.name
 		s, ok := d.sections[name]

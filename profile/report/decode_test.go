@@ -88,6 +88,23 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
+func TestOnlyOptionalColumnsMayBeAbsent(t *testing.T) {
+	saved := tiny()
+	saved.Frames[1].Guessed = true
+	without := func(name string) []byte {
+		return bytes.Replace(encoded(t, saved), []byte(name+"\x00"), []byte(strings.ToUpper(name)+"\x00"), 1)
+	}
+	if p, err := decode(encoded(t, saved)); err != nil || !p.Frames[1].Guessed {
+		t.Errorf("an optional column is not read: %v", err)
+	}
+	if p, err := decode(without("frame.guessed")); err != nil || p.Frames[1].Guessed || p.Frames[1].Site == 0 {
+		t.Errorf("data without an optional column is misread: %v", err)
+	}
+	if _, err := decode(without("frame.return")); err == nil || !strings.Contains(err.Error(), "frame.return is missing") {
+		t.Errorf("without a required column: %v", err)
+	}
+}
+
 func TestDepthsAreLimited(t *testing.T) {
 	deepStack, deepChain := tiny(), tiny()
 	for range build.MaxStackDepth {

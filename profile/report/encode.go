@@ -18,7 +18,7 @@ import (
 // aligned for a typed array. Numbers are little-endian.
 const (
 	magic       = "symdrop-data"
-	version     = 1
+	version     = 2
 	nameSize    = 24
 	headerSize  = nameSize + 8
 	alignment   = 8

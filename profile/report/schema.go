@@ -8,7 +8,8 @@ import (
 )
 
 // A document is a profile with its nested lists laid out as tables.
-// Saved reports must open for ever: a new column has to be optional, or come with a new version.
+// Saved reports must open for ever, so a new column is wrapped in optional and a new table uses optionalTable.
+// The version rises only when an older symdrop would misread the data; it skips columns that it does not know.
 type document struct {
 	*profile.Profile
 	about    []about
@@ -122,6 +123,7 @@ func (d *document) codeTables(c codec) {
 		wide("address", func(f *frame) *uint64 { return &f.Address }),
 		small("kind", func(f *frame) *profile.AddressKind { return &f.Kind }),
 		flag("return", func(f *frame) *bool { return &f.Return }),
+		optional(flag("guessed", func(f *frame) *bool { return &f.Guessed })),
 		small("module", func(f *frame) *profile.ModuleID { return &f.Module }),
 		small("space", func(f *frame) *profile.SpaceID { return &f.Space }),
 		small("symbol", func(f *frame) *profile.StringID { return &f.Symbol }),
@@ -165,6 +167,13 @@ func (d *document) sampleTables(c codec) {
 
 // A codec is an *encoder or a *decoder. Both keep their first error.
 type codec interface{ failed() bool }
+
+// optionalTable is table for one that older reports lack altogether. It then has no rows.
+func optionalTable[Row any](c codec, name string, rows *[]Row, columns ...column[Row]) {
+	if d, reading := c.(*decoder); !reading || d.has(name+"."+columns[0].name) {
+		table(c, name, rows, columns...)
+	}
+}
 
 func table[Row any](c codec, name string, rows *[]Row, columns ...column[Row]) {
 	if c.failed() {

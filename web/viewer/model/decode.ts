@@ -37,8 +37,11 @@ export function decodeProfile(data: Uint8Array): Profile {
   };
 }
 
-function columns<Name extends string>(sections: Sections, table: string, names: Name[]): Columns<Name> {
-  return Object.fromEntries(names.map((name) => [name, sections.ints(`${table}.${name}`)])) as Columns<Name>;
+/** `optional` names the columns that older reports lack. */
+function columns<Name extends string>(sections: Sections, table: string, names: Name[], optional: Name[] = []) {
+  for (const name of optional) sections.optional(`${table}.${name}`);
+  const entries = [...names, ...optional].map((name) => [name, sections.ints(`${table}.${name}`)]);
+  return Object.fromEntries(entries) as Columns<Name>;
 }
 
 function readThreads(sections: Sections): Thread[] {

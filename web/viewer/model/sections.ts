@@ -1,5 +1,5 @@
 const MAGIC = "symdrop-data";
-const VERSION = 1;
+const VERSION = 2;
 const NAME_SIZE = 24;
 const HEADER_SIZE = NAME_SIZE + 8;
 
@@ -14,7 +14,7 @@ export class Sections {
     if (utf8.decode(bytes.subarray(0, MAGIC.length)) !== MAGIC) throw new Error("This is not the data of a profile.");
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const version = view.getUint32(MAGIC.length, true);
-    if (version !== VERSION) throw new Error(`The data is of version ${version}. Open it with a newer symdrop.`);
+    if (version > VERSION) throw new Error(`The data is of version ${version}. Open it with a newer symdrop.`);
     for (let offset = MAGIC.length + 4; offset + HEADER_SIZE <= bytes.length; ) {
       const name = utf8.decode(bytes.subarray(offset, offset + NAME_SIZE)).replace(/\0+$/, "");
       const rows = view.getUint32(offset + NAME_SIZE, true);
@@ -23,6 +23,18 @@ export class Sections {
       this.sections.set(name, { rows, data: bytes.subarray(offset, offset + size) });
       offset += Math.ceil(size / 8) * 8;
     }
+  }
+
+  /**
+   * Returns `name` for a column that older reports lack, as in `ints(optional("frame.guessed"))`.
+   * If it is absent, it reads as zeros or empty texts, one for each row of its table.
+   */
+  optional(name: string): string {
+    if (this.sections.has(name)) return name;
+    const table = name.slice(0, name.indexOf(".") + 1);
+    const rows = [...this.sections].find(([other]) => other.startsWith(table))?.[1].rows ?? 0;
+    this.sections.set(name, { rows, data: new Uint8Array(8 * rows) });
+    return name;
   }
 
   private section(name: string, width: number) {
