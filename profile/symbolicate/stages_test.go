@@ -45,8 +45,9 @@ func TestAResultDoesNotSeeLaterFiles(t *testing.T) {
 	if stale := slices.Collect(old.Symbols(query)); len(found) == 0 || len(stale) != 0 {
 		t.Fatalf("the new result lists %v, and the old one %v", found, stale)
 	}
-	if places, err := old.At(uint64(found[0].Start)); err != nil || len(places) != 1 || len(places[0].Frames) != 0 {
-		t.Errorf("the old result has %+v, %v", places, err)
+	named, _ := latest.At(uint64(found[0].Start))
+	if stale, err := old.At(uint64(found[0].Start)); err != nil || len(named) == 0 || len(stale) != 0 {
+		t.Errorf("the new result has %+v, and the old one %+v, %v", named, stale, err)
 	}
 }
 
@@ -67,12 +68,12 @@ func splitProgram(t *testing.T) (library, dwo input.File) {
 	return fixture.Disk(t, filepath.Join(folder, "libgeom.so")), fixture.Disk(t, filepath.Join(folder, "geom.dwo"))
 }
 
-// crunchAddresses lists every address of the function that has inlined calls.
-func crunchAddresses(t *testing.T, library input.File) (list input.File, addresses []uint64) {
+// potentialAddresses lists every address of geom::potential, which has inlined calls.
+func potentialAddresses(t *testing.T, library input.File) (list input.File, addresses []uint64) {
 	symbols, _ := drop.Session(t, nil, library).Builds()[0].Table().Symbols()
 	var text strings.Builder
 	for symbol := range symbols.All() {
-		for offset := uint64(0); strings.Contains(symbol.Name, "crunch") && offset < symbol.Size; offset++ {
+		for offset := uint64(0); strings.Contains(symbol.Name, "potential") && offset < symbol.Size; offset++ {
 			addresses = append(addresses, symbol.Start+offset)
 			fmt.Fprintf(&text, "%#x\n", symbol.Start+offset)
 		}
@@ -86,7 +87,7 @@ func hasInlinedCalls(places []symbolicate.Place) bool {
 
 func TestACompanionFileIsNeededAndChangesOnlyLaterResults(t *testing.T) {
 	library, dwo := splitProgram(t)
-	list, addresses := crunchAddresses(t, library)
+	list, addresses := potentialAddresses(t, library)
 	placesIn := func(result *symbolicate.Result) (all []symbolicate.Place) {
 		for _, address := range addresses {
 			places, _ := result.At(address)
