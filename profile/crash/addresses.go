@@ -109,7 +109,7 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 			list.load, list.hasLoad = address, true
 		}
 	}
-	return d.finish()
+	return d.finish(d.heldStacks)
 }
 
 func (list *addressList) addLine(l line, words []string, named string) error {

@@ -71,7 +71,8 @@ func androidCall(text string) []call {
 // androidLine takes a tombstone's facts from a line, and reports whether it had any.
 func (s *scanner) androidLine(text string) bool {
 	if strings.Contains(text, "*** *** *** ***") {
-		s.report, s.open = s.newReport(), nil
+		s.beginReport()
+		s.open = nil
 	} else if thread, ok := androidThread(text); ok {
 		s.thread = thread
 	} else if _, abi, ok := strings.Cut(text, "ABI: '"); ok {

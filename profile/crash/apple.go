@@ -76,7 +76,7 @@ func (s *scanner) appleLine(l line) bool {
 		}
 	} else if _, codeType, ok := strings.Cut(l.text, "Code Type:"); ok {
 		if len(s.report.images) > 0 {
-			s.report = s.newReport()
+			s.beginReport()
 		}
 		arch, _ := cutWord(codeType)
 		s.report.arch = symtab.Arch(arch)

@@ -14,14 +14,16 @@ import (
 
 // A document is a crash text and the stacks found in it.
 type document struct {
-	text   string
+	text string
+	// stacks is for the formats that are not read line by line.
 	stacks []*stack
 	// reports are the crashes in the text. Usually there is one.
 	reports []*report
 	// damage is what stopped the reading early.
-	damage error
-	frames int
-	b      *build.Builder
+	damage      error
+	frames      int
+	wasmModules wasmModules
+	b           *build.Builder
 }
 
 // A report is what one crash says of its modules apart from its frames.
@@ -74,9 +76,15 @@ func newDocument(text string) *document {
 	return &document{text: text, b: build.New(build.Count)}
 }
 
-func (d *document) newReport() *report {
-	d.reports = append(d.reports, &report{buildIDs: map[string]symtab.ID{}})
-	return d.reports[len(d.reports)-1]
+func newReport() *report { return &report{buildIDs: map[string]symtab.ID{}} }
+
+// A stackSource calls use with each stack of a text, which is valid during the call.
+type stackSource func(use func(*stack))
+
+func (d *document) heldStacks(use func(*stack)) {
+	for _, s := range d.stacks {
+		use(s)
+	}
 }
 
 // admit counts a frame that is found at this depth of its stack, and refuses one too many.
@@ -90,21 +98,29 @@ func (d *document) admit(depth int) error {
 	return nil
 }
 
-// finish turns the stacks into a profile that can print the text again.
-func (d *document) finish() (*profile.Profile, error) {
+// finish turns the stacks into a profile that can print the text again. It goes through them twice,
+// since a report lists its images and their ids after the frames that lie in them.
+func (d *document) finish(each stackSource) (*profile.Profile, error) {
+	stacks, frames := 0, 0
+	each(func(s *stack) {
+		stacks, frames = stacks+1, frames+len(s.frames)
+		d.wasmModules.note(s)
+	})
 	switch {
-	case errors.Is(d.damage, input.ErrLimit), d.damage != nil && len(d.stacks) == 0:
+	case errors.Is(d.damage, input.ErrLimit), d.damage != nil && stacks == 0:
 		return nil, d.damage
-	case len(d.stacks) == 0:
+	case stacks == 0:
 		return nil, errors.New("it holds no stack frames; copy the whole report, from its first line to its last")
 	case d.damage != nil:
 		d.b.Warnf("%v; the frames before that are kept", d.damage)
 	}
 	d.addImages()
-	d.placeFrames()
-	spans := d.addSamples()
+	for _, r := range d.reports {
+		r.sortImages()
+	}
+	spans := d.addSamples(each, frames)
 	slices.SortStableFunc(spans, func(a, b profile.Span) int { return a.Start - b.Start })
-	d.b.Fact("stacks", len(d.stacks))
+	d.b.Fact("stacks", stacks)
 	d.b.Fact("frames", len(spans))
 	d.b.P.Output, d.b.P.Crash = exportName, &profile.Crash{Text: d.text, Spans: spans}
 	setDeprecatedFields(d.b.P)
@@ -126,27 +142,23 @@ func (d *document) addImages() {
 }
 
 // placeFrames applies what each dialect can learn only from the whole text.
-func (d *document) placeFrames() {
-	for _, r := range d.reports {
-		r.sortImages()
+func (d *document) placeFrames(s *stack) {
+	if place := s.frames[0].dialect.place; place != nil {
+		place(s)
 	}
-	for _, s := range d.stacks {
-		if place := s.frames[0].dialect.place; place != nil {
-			place(s)
-		}
-		if s.doubt != "" {
-			d.b.Warnf("%s", s.doubt)
-		}
+	if s.doubt != "" {
+		d.b.Warnf("%s", s.doubt)
 	}
-	d.markLoneWasmModule()
+	d.wasmModules.markLone(s)
 }
 
-func (d *document) addSamples() []profile.Span {
-	var spans []profile.Span
+func (d *document) addSamples(each stackSource, frames int) []profile.Span {
+	spans := make([]profile.Span, 0, frames)
 	var ids []profile.FrameID
 	threads := map[profile.Thread]int32{}
 	space := d.b.Space(profile.Space{})
-	for _, s := range d.stacks {
+	each(func(s *stack) {
+		d.placeFrames(s)
 		ids = ids[:0]
 		for i := range s.frames {
 			f := &s.frames[i]
@@ -160,7 +172,7 @@ func (d *document) addSamples() []profile.Span {
 			threads[s.thread] = thread
 		}
 		d.b.Sample(d.b.LeafFirst(ids), thread, 1)
-	}
+	})
 	return spans
 }
 

@@ -63,10 +63,9 @@ func read(f input.File, _ input.Settings) (*profile.Profile, error) {
 	}
 	if start, ok := findIPS(d.text); ok {
 		d.scanIPS(start)
-	} else {
-		d.scanLines()
+		return d.finish(d.heldStacks)
 	}
-	return d.finish()
+	return d.finish(d.scanLines)
 }
 
 var errTooLong = fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)

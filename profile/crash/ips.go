@@ -68,7 +68,8 @@ type ipsReader struct {
 
 func (d *document) scanIPS(start int) {
 	// Blanks stand for the lines above the JSON, so that offsets are those of the text.
-	r := ipsReader{document: d, json: jsonscan.Bytes([]byte(strings.Repeat(" ", start) + d.text[start:])), report: d.newReport()}
+	r := ipsReader{document: d, json: jsonscan.Bytes([]byte(strings.Repeat(" ", start) + d.text[start:])), report: newReport()}
+	d.reports = []*report{r.report}
 	r.readDocument()
 	if len(d.stacks) == 0 {
 		// That was the line of summary.

@@ -48,7 +48,12 @@ func (d *document) lines() iter.Seq[line] {
 // A scanner groups the frames of successive lines into stacks.
 type scanner struct {
 	*document
-	report *report
+	use func(*stack)
+	// report has what this pass has read of the current report, which is d.reports[reportsBegun-1].
+	report       *report
+	reportsBegun int
+	// latest is the stack that was begun last, and open is the same while it can take more frames.
+	latest stack
 	open   *stack
 	// heading is the last line that is no frame, and thread the last that a tombstone named.
 	heading string
@@ -60,8 +65,12 @@ type scanner struct {
 	dense bool
 }
 
-func (d *document) scanLines() {
-	s := scanner{document: d, report: d.newReport()}
+// scanLines is a stackSource that reads the text anew each time, and holds one stack at once.
+// A frame takes several times the memory of its line, so those of a long log would not fit in the edge worker.
+func (d *document) scanLines(use func(*stack)) {
+	s := scanner{document: d, use: use}
+	s.beginReport()
+	d.frames = 0
 	for l := range d.lines() {
 		f, ok := parseFrame(l.text)
 		if !ok {
@@ -77,10 +86,21 @@ func (d *document) scanLines() {
 			return
 		}
 	}
-	for _, found := range d.stacks {
-		found.adoptStatic()
+	s.passOnLatest()
+}
+
+func (s *scanner) passOnLatest() {
+	if s.latest.adoptStatic(); len(s.latest.frames) > 0 && !isBystander(&s.latest) {
+		s.use(&s.latest)
 	}
-	d.stacks = slices.DeleteFunc(d.stacks, isBystander)
+}
+
+// beginReport keeps only the first pass's reports, so a later pass's stacks know what follows them in the text.
+func (s *scanner) beginReport() {
+	s.report = newReport()
+	if s.reportsBegun++; s.reportsBegun > len(s.reports) {
+		s.reports = append(s.reports, s.report)
+	}
 }
 
 // endsInAddress reports whether one more digit would give a frame's line another address.
@@ -144,14 +164,15 @@ func follows(last, next *frame) bool {
 func (s *scanner) begin(frames ...frame) {
 	if len(s.report.images) > 0 {
 		// A report ends with its images, so this is the next one.
-		s.report = s.newReport()
+		s.beginReport()
 	}
 	thread := s.thread
 	if thread == (profile.Thread{}) {
 		thread.Name = threadName(s.heading)
 	}
-	s.open, s.dense = &stack{thread: thread, report: s.report, frames: frames}, false
-	s.stacks = append(s.stacks, s.open)
+	s.passOnLatest()
+	s.latest = stack{thread: thread, report: s.reports[s.reportsBegun-1], frames: append(s.latest.frames[:0], frames...)}
+	s.open, s.dense = &s.latest, false
 }
 
 // threadName makes the line above a stack into its name.

@@ -51,21 +51,26 @@ func parseScript(text string) (frame, bool) {
 	return frame{dialect: &script, number: unnumbered, known: []call{c}}, ok
 }
 
-// markLoneWasmModule lets a module take any symbol file, since its URL is often only a hash.
-// Of several modules none may: each would take the other's names.
-func (d *document) markLoneWasmModule() {
-	var modules []*profile.Module
-	for _, s := range d.stacks {
-		for i := range s.frames {
-			if module := &s.frames[i].module; module.Arch == wasmArch {
-				if len(modules) > 0 && module.Path != modules[0].Path {
-					return
-				}
-				modules = append(modules, module)
-			}
+// wasmModules tells whether the frames of a text lie in one WebAssembly module or in several.
+type wasmModules struct {
+	path           string
+	found, several bool
+}
+
+func (w *wasmModules) note(s *stack) {
+	for i := range s.frames {
+		if module := &s.frames[i].module; module.Arch == wasmArch {
+			w.path, w.found, w.several = module.Path, true, w.several || w.found && module.Path != w.path
 		}
 	}
-	for _, module := range modules {
-		module.Unnamed = true
+}
+
+// markLone lets a module take any symbol file, since its URL is often only a hash.
+// Of several modules none may: each would take the other's names.
+func (w *wasmModules) markLone(s *stack) {
+	for i := range s.frames {
+		if module := &s.frames[i].module; module.Arch == wasmArch && !w.several {
+			module.Unnamed = true
+		}
 	}
 }
