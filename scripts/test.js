@@ -1,14 +1,18 @@
 // `npm test [-- STEP...]` installs what the checks need and runs them all, or the named ones.
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { findChromium, howToGetChromium } from "./lib/find-chromium.js";
+import { dirname, join, sep } from "node:path";
+import { goTest } from "./checks/go-test.js";
+import { nodeTest } from "./checks/node-test.js";
+import { describeSkips, isForMissingTool } from "./checks/skips.js";
+import { chromiumPackages, findChromium, howToGetChromium, needsChromium } from "./lib/find-chromium.js";
 import { installPackages } from "./lib/install.js";
 import { nativeCommand } from "./lib/native.js";
 import { cacheDir, findProgram, root } from "./lib/paths.js";
 
 /** With the -trimpath of the wasm builds, the tests and the linter find their packages already compiled. */
 const asWasm = { GOOS: "js", GOARCH: "wasm", GOFLAGS: `${process.env.GOFLAGS ?? ""} -trimpath` };
+const asLong = { SYMDROP_LONG: "1" };
 /** The resolver's tests go through most formats, so the formats' own are run as wasm only on request. */
 const corePackages = [
   "./symtab",
@@ -40,18 +44,29 @@ function output(command, ...args) {
   return stdout.trim();
 }
 
-function installChromium() {
-  if (!findChromium() && process.getuid?.() === 0 && findProgram("apt-get")) {
-    run("apt-get", ["update", "-qq"]);
-    run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]);
-  }
-  if (!findChromium()) throw new Error(howToGetChromium);
+/** @type {import("./checks/skips.js").Skip[]} */
+const skips = [];
+
+/**
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+function testInGo(args, env) {
+  // The linter runs vet.
+  return goTest(["-vet=off", ...args], { cwd: root, env: { ...process.env, ...env } }, (skip) => skips.push(skip));
 }
 
 /** @param {string[]} packages */
 function testAsWasm(packages) {
   const exec = `"${process.execPath}" "${join(root, "scripts", "go-wasm", "run.js")}"`;
-  run("go", ["test", "-short", "-vet=off", "-exec", exec, ...packages], asWasm);
+  return testInGo(["-short", "-exec", exec, ...packages], asWasm);
+}
+
+/** Installs Chromium where that needs no password. If it fails, the tests that need it are skipped. */
+function installChromium() {
+  if (findChromium() || process.getuid?.() !== 0 || !findProgram("apt-get")) return;
+  spawnSync("apt-get", ["update", "-qq"], { stdio: "inherit" });
+  spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...chromiumPackages], { stdio: "inherit" });
 }
 
 /**
@@ -64,20 +79,30 @@ function sourceFiles(suffix) {
     .filter((path) => path.endsWith(suffix));
 }
 
-/** @param {string[]} files */
-function testInNode(files) {
-  if (files.length === 0) return; // Given none, Node would search for tests itself.
+/**
+ * @param {string[]} files
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+function testInNode(files, env) {
   installChromium();
+  const { skip: reason } = needsChromium();
+  const leftOut = reason ? files.filter((path) => path.startsWith(join("web", "test", sep))) : [];
+  if (reason && leftOut.length > 0) {
+    console.log(howToGetChromium);
+    skips.push(...leftOut.map((test) => ({ test, reason })));
+  }
+  const chosen = files.filter((path) => !leftOut.includes(path));
+  if (chosen.length === 0) return; // Given none, Node would search for tests itself.
   nativeCommand(); // Two tests that built it at once would each link it.
-  run(process.execPath, ["--import", "./scripts/lib/typescript.js", "--test", "--test-concurrency=2", ...files]);
+  nodeTest(chosen, { cwd: root, env: { ...process.env, ...env } }, (skip) => skips.push(skip));
 }
 
-/** Runs the Go tests named TestLong…, in only the packages that have one, since each takes time to link. */
-function testLongGo() {
-  const packages = sourceFiles("_test.go")
-    .filter((path) => /^func TestLong/m.test(readFileSync(join(root, path), "utf8")))
-    .map((path) => `./${dirname(path)}`);
-  if (packages.length > 0) run("go", ["test", "-vet=off", "-run=^TestLong", "-timeout=20m", ...new Set(packages)]);
+/** The Go packages with a test that waits for the long step. The others are spared their linking. */
+function packagesWithLongTests() {
+  const files = sourceFiles("_test.go").filter((path) =>
+    readFileSync(join(root, path), "utf8").includes("fixture.Long("),
+  );
+  return [...new Set(files.map((path) => `./${dirname(path)}`))];
 }
 
 /** Returns an installed golangci-lint or else builds one, which takes some minutes the first time. */
@@ -89,7 +114,7 @@ function findLinter() {
   return built;
 }
 
-/** @type {Record<string, () => void>} */
+/** @type {Record<string, () => void | Promise<void>>} */
 const steps = {
   build: () => run(process.execPath, ["scripts/build.js"]),
   gofmt() {
@@ -98,7 +123,7 @@ const steps = {
   },
   biome: () => run("npx", ["biome", "ci", "--error-on-warnings", "--colors=off"]),
   tsc: () => run("npx", ["tsc", "-p", "web"]),
-  go: () => run("go", ["test", "-vet=off", ...goPackages]), // The linter runs vet.
+  go: () => testInGo(goPackages),
   wasm: () => testAsWasm(corePackages),
   node: () => testInNode(sourceFiles(".test.js").filter((path) => !path.endsWith(".long.test.js"))),
   api() {
@@ -118,33 +143,28 @@ const steps = {
 const known = {
   ...steps,
   "wasm-all": () => testAsWasm(["./symtab/...", "./profile/..."]),
-  long() {
-    steps.build();
-    process.env.SYMDROP_LONG = "1";
-    try {
-      testLongGo();
-    } finally {
-      delete process.env.SYMDROP_LONG;
-    }
-    testInNode(sourceFiles(".long.test.js"));
-  },
+  "long-go": () => testInGo(["-run=^TestLong", "-timeout=20m", ...packagesWithLongTests()], asLong),
+  "long-node": () => testInNode(sourceFiles(".long.test.js"), asLong),
 };
 
 installPackages();
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
+const named = process.argv.slice(2).flatMap((name) => (name === "long" ? ["build", "long-go", "long-node"] : name));
+const chosen = named.length > 0 ? new Set(named) : Object.keys(steps);
 const failed = [];
 for (const name of chosen) {
   const start = performance.now();
   console.log(`\n== ${name} ==`);
   try {
     const step = known[name];
-    if (!step) throw new Error(`There is no such step. Choose from ${Object.keys(known).join(", ")}.`);
-    step();
+    if (!step) throw new Error(`There is no such step. Choose from ${Object.keys(known).join(", ")} and long.`);
+    await step();
   } catch (error) {
     console.error(error instanceof Error ? error.message : error);
     failed.push(name);
   }
   console.log(`(${Math.round((performance.now() - start) / 1000)} s)`);
 }
+console.log(`\n${describeSkips(skips)}`);
+if (process.env.SYMDROP_NEED_TOOLS && skips.some(isForMissingTool)) failed.push("a tool is not installed");
 console.log(failed.length > 0 ? `\nFailed: ${failed.join(", ")}` : "\nAll checks passed.");
 process.exitCode = failed.length > 0 ? 1 : 0;

@@ -120,7 +120,7 @@ func TestFirefox(t *testing.T) {
 	}
 	t.Run("libc", func(t *testing.T) {
 		if _, err := os.Stat(libc); err != nil {
-			t.Skip("libc6-dbg of the recorded build is not installed")
+			t.Skip("it needs libc6-dbg of the very build that was recorded")
 		}
 		if found := checkTruth(t, drop.Resolve(t, nil, recording, fixture.Disk(t, libc)).Profile, "gecko-firefox/truth-libc.json"); found < 78 {
 			t.Errorf("only %d frames of the truth are in the profile", found)

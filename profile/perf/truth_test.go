@@ -115,7 +115,7 @@ func TestDemoFramesAreTheTruths(t *testing.T) {
 func TestLibcFramesAreTheTruths(t *testing.T) {
 	const debugPath, libcPath = "/usr/lib/debug/.build-id/f8/7f3a7b85ecfce76226e7540bdc6dff59f799d7.debug", "/usr/lib/x86_64-linux-gnu/libc.so.6"
 	if _, err := os.Stat(debugPath); err != nil {
-		t.Skip("Debian's libc6-dbg 2.36-9+deb12u15 is not installed")
+		t.Skip("it needs libc6-dbg of the very build that was recorded")
 	}
 	debug, libc := fixture.Disk(t, debugPath), fixture.Disk(t, libcPath)
 	var want truth

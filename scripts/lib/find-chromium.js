@@ -1,5 +1,8 @@
 import { findProgram, isExecutable } from "./paths.js";
 
+/** Debian's packages for the browser tests, which `npm test` and .ci/run install. */
+export const chromiumPackages = ["chromium", "fonts-dejavu-core"];
+
 export const howToGetChromium = `The browser tests need Chromium or Chrome. Install one:
   Debian:  sudo apt-get install chromium
   Ubuntu:  sudo snap install chromium
@@ -16,4 +19,9 @@ const applications = [
 export function findChromium() {
   const onPath = findProgram("chromium", "chromium-browser", "google-chrome", "google-chrome-stable");
   return process.env.CHROMIUM ?? onPath ?? applications.find(isExecutable);
+}
+
+/** The options of a test outside web/test that drives Chromium. */
+export function needsChromium() {
+  return { skip: !findChromium() && "Chromium is not installed" };
 }

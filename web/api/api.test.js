@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { buildAPI } from "../../scripts/build.js";
 import { launchChromium } from "../../scripts/lib/chromium.js";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
+import { needsChromium } from "../../scripts/lib/find-chromium.js";
 
 await buildAPI();
 const { lookup, symbolicate } = await import("symdrop");
@@ -95,7 +96,7 @@ test("a signal stops the work, before it starts or in the middle", async () => {
   await assert.rejects(symbolicate([profile, ...symbols], { signal: controller.signal, onProgress }), /enough/);
 });
 
-test("the same module works in a browser", async (t) => {
+test("the same module works in a browser", needsChromium(), async (t) => {
   const browser = await launchChromium();
   t.after(() => browser.close());
   const page = await browser.newPage();
