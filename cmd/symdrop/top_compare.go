@@ -113,11 +113,11 @@ func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) 
 	}
 	for _, row := range current.Rows {
 		joined := changeFor(row)
-		joined.Self, joined.Total = joined.Self+row.Self, joined.Total+row.Total
+		joined.Self, joined.Total = joined.Self+row.Self, cappedSum(joined.Total, row.Total)
 	}
 	for _, row := range base.Rows {
 		joined := changeFor(row)
-		joined.BaseSelf, joined.BaseTotal = joined.BaseSelf+row.Self, joined.BaseTotal+row.Total
+		joined.BaseSelf, joined.BaseTotal = joined.BaseSelf+row.Self, cappedSum(joined.BaseTotal, row.Total)
 	}
 	scale := 1.0
 	if normalize && base.Total != 0 {
@@ -133,6 +133,14 @@ func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) 
 		return cmp.Or(cmp.Compare(math.Abs(b.SelfDelta), math.Abs(a.SelfDelta)), cmp.Compare(math.Abs(b.TotalDelta), math.Abs(a.TotalDelta)))
 	})
 	return result
+}
+
+// cappedSum does not wrap round. A sample counts in each of the paired rows on its stack, so their totals can pass 63 bits.
+func cappedSum(a, b int64) int64 {
+	if b > 0 {
+		return min(a, math.MaxInt64-b) + b
+	}
+	return max(a, math.MinInt64-b) + b
 }
 
 func sharedModules(base, current symbolicate.Ranking) map[string]bool {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -84,5 +86,19 @@ func TestClonesAreComparedWithTheirOriginals(t *testing.T) {
 		if rows := compareRankings(base, current, false, false).Rows; len(rows) != 1 || rows[0].SelfDelta != 3 {
 			t.Errorf("%s: %+v", clone, rows)
 		}
+	}
+}
+
+func TestPairedRowsDoNotWrapRound(t *testing.T) {
+	const content = "f;f.part.0 9000000000000000000\n"
+	base := filepath.Join(t.TempDir(), "base.folded")
+	if err := os.WriteFile(base, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	rows := decoded[struct {
+		Rows []struct{ Total, BaseTotal int64 }
+	}](t, symdrop(t, content, "top", "--json", "--base", base, "-").expect(t, 0).stdout).Rows
+	if len(rows) != 1 || rows[0].Total < 9e18 || rows[0].BaseTotal < 9e18 {
+		t.Errorf("got %+v", rows)
 	}
 }
