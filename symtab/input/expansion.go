@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-var errExpansion = fmt.Errorf("it expands to more than 256 MiB and %w of 200 times its compressed size, so unpack it first if you trust it", ErrLimit)
+var errExpansion = fmt.Errorf("its content is %w of 200 times its compressed size; if that is as it should be, unpack it first", ErrLimit)
 
 // CheckExpansion refuses a decompression bomb: content that is both large and out of proportion to its stored size.
 func CheckExpansion(stored, unpacked uint64) error {
