@@ -117,7 +117,7 @@ func (m *machine) separateEvents() {
 	if len(choices) > listed {
 		choices = append(choices[:listed], "and more")
 	}
-	m.Warnf("its samples are of several events, which are counted apart. The default metric is %s; others are %s",
+	m.Warnf("the samples are of several events, which are counted apart. The default metric is %s; others are %s",
 		choices[0], strings.Join(choices[1:], ", "))
 }
 

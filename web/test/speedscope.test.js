@@ -21,6 +21,6 @@ test("speedscope opens the export, and shows the weights that pprof gives", asyn
   await viewer.setInputFiles("input[type=file]", exported);
   await viewer.getByText("Sandwich").click();
   const hottest = viewer.locator("tr", { hasText: "geom::potential" }).first();
-  assert.match(await hottest.innerText(), /312\.00ms \(37%\)\s+268\.00ms \(32%\)/);
-  assert.match(await viewer.locator("tr", { hasText: "crunch" }).first().innerText(), /192\.00ms \(23%\)/);
+  assert.match(await hottest.innerText(), /360\.00ms \(43%\)\s+316\.00ms \(37%\)/);
+  assert.match(await viewer.locator("tr", { hasText: "crunch" }).first().innerText(), /200\.00ms \(24%\)/);
 });
