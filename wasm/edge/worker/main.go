@@ -14,11 +14,16 @@ import (
 	"github.com/symdrop/symdrop/wasm/edge"
 )
 
-// A Worker has 128 MB in all, of which scripts/build-edge.js lets wasm take 96 MiB.
-const softMemoryLimit = 56 << 20
+// A Worker has 128 MB in all, of which scripts/build-edge.js lets wasm take 96 MiB. Wasm memory never
+// shrinks, and garbage that is spread through it leaves no gap for a large array, so it is collected early.
+const (
+	softMemoryLimit = 80 << 20
+	gcPercent       = 25
+)
 
 func main() {
 	debug.SetMemoryLimit(softMemoryLimit)
+	debug.SetGCPercent(gcPercent)
 	var handler http.Handler
 	js.Global().Call("symdropReady", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		if handler == nil {
