@@ -8,6 +8,9 @@ import { buildEdge } from "./build-edge.js";
 import { cacheDir } from "./lib/paths.js";
 import { startWorker } from "./lib/workerd.js";
 
+/** The worker's limit on a body. */
+const maxBodyBytes = 16 << 20;
+
 const { values, positionals } = parseArgs({
   options: { port: { type: "string", default: process.env.PORT ?? "8787" } },
   allowPositionals: true,
@@ -32,7 +35,18 @@ const worker = await startWorker(await buildEdge(await buildPage()), {
   vars: { WRITE_TOKEN, READ_TOKEN, ALLOWED_ORIGINS },
   store: cacheDir("r2"),
 });
-for (const index of indexes) await worker.putObject(basename(index), readFileSync(index));
+for (const index of indexes) {
+  const body = readFileSync(index);
+  // The bucket lasts from run to run, and only an upload keeps a richer index that is already there.
+  if (body.length > maxBodyBytes || !WRITE_TOKEN) {
+    await worker.putObject(basename(index), body);
+    continue;
+  }
+  const headers = { Authorization: `Bearer ${WRITE_TOKEN}` };
+  const { error, kept } = await (await fetch(`${worker.url}/symbols`, { method: "PUT", body, headers })).json();
+  if (error) console.error(`${index} is left out: ${error}`);
+  else if (kept.length > 0) console.error(`${index} is left out, since the bucket holds a richer index.`);
+}
 
 console.log(`The worker is at ${worker.url}/ and keeps its bucket in .cache/r2. To add symbols:
   curl -T FILE -H "Authorization: Bearer ${process.env.WRITE_TOKEN ? "$WRITE_TOKEN" : WRITE_TOKEN}" ${worker.url}/symbols`);

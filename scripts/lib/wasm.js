@@ -25,10 +25,10 @@ async function go(args, env) {
  * Compiles a Go command to wasm. Go itself skips the work when the output is up to date.
  * @param {string} command such as ./wasm/engine
  * @param {string} output
- * @param {{tags?: string, maxMemoryBytes?: number}} [options]
+ * @param {{maxMemoryBytes?: number}} [options]
  */
-export async function buildWasm(command, output, { tags = "", maxMemoryBytes } = {}) {
-  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", `-tags=${tags}`];
+export async function buildWasm(command, output, { maxMemoryBytes } = {}) {
+  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
   const wasm = readFileSync(linked);
