@@ -59,6 +59,9 @@ type Profile struct {
 	// Captures hold the raw state of the samples whose callers are still to be unwound, in the order
 	// of the samples. A resolved profile has none, so no export or report can hold process memory.
 	Captures []Capture
+	// Baseline is the profile that a saved report compares this one with, or nil. It is resolved
+	// along with this one, and only an HTML report stores it.
+	Baseline *Profile
 	// Carried is format-specific data, such as Gecko marker payloads, kept so that exporting to the
 	// same format loses nothing.
 	Carried any

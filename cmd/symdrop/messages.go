@@ -143,7 +143,7 @@ func (in *inputs) reportUnusedListings(files []symbolicate.FileReport, p *profil
 		return
 	}
 	considered := map[string]bool{}
-	for _, module := range p.Modules {
+	for _, module := range modulesWithBaseline(p) {
 		for _, name := range module.Report.Files {
 			considered[name] = true
 		}

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
 
@@ -30,13 +32,21 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 	return in.resolveNamed(session, name)
 }
 
+// modulesWithBaseline returns the modules of p and then those of the baseline that it was saved with.
+func modulesWithBaseline(p *profile.Profile) []profile.Module {
+	if p.Baseline == nil {
+		return p.Modules
+	}
+	return slices.Concat(p.Modules, p.Baseline.Modules[1:])
+}
+
 func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symbolicate.Result, error) {
 	defer in.bar.clear()
 	recorded, err := session.Read(name)
 	if err != nil {
 		return nil, err
 	}
-	if err := session.Add(in.buildTreeSources(recorded.Modules)...); err != nil {
+	if err := session.Add(in.buildTreeSources(modulesWithBaseline(recorded))...); err != nil {
 		return nil, err
 	}
 	result, err := session.Resolve(name)

@@ -84,6 +84,12 @@ func (c *rootCommand) write(p *profile.Profile) error {
 	if err != nil {
 		return err
 	}
+	if p.Baseline != nil && export.Name != report.Export.Name {
+		sayf(c.cmd, "%s: its baseline is left out, since only an HTML report holds one", p.Source.Name)
+	} else if p.Baseline != nil {
+		c.messagePrefix = "in the baseline, "
+		c.reportResult(p.Baseline)
+	}
 	output := c.output
 	if output == "-" || output == "" && (export.Name == "text" || export.Name == "folded") {
 		return symbolicate.Write(c.cmd.OutOrStdout(), p, export, false)
@@ -145,7 +151,7 @@ func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 		return nil
 	}
 	paths := append([]string{p.Source.Name}, c.named...)
-	for _, module := range p.Modules {
+	for _, module := range modulesWithBaseline(p) {
 		paths = append(paths, module.Report.Files...)
 	}
 	if slices.ContainsFunc(paths, func(path string) bool { return os.SameFile(c.statInput(path), target) }) {

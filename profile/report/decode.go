@@ -47,7 +47,7 @@ func decode(data []byte) (*profile.Profile, error) {
 	if reader.err != nil {
 		return nil, reader.err
 	}
-	if err := errors.Join(d.restoreAbout(), d.restoreLists(), d.restoreMappings()); err != nil {
+	if err := errors.Join(d.restoreAbout(), d.live.restore(d.Modules), d.restoreLists(), d.restoreMappings()); err != nil {
 		return nil, err
 	}
 	if err := d.Check(); err != nil {
@@ -56,6 +56,7 @@ func decode(data []byte) (*profile.Profile, error) {
 	if err := errors.Join(d.checkDepths(), build.FitWeights(d.Profile)); err != nil {
 		return nil, err
 	}
+	setDeprecatedFields(d.Profile)
 	return d.Profile, nil
 }
 
@@ -117,11 +118,11 @@ func (d *document) restoreAbout() error {
 	}
 	a := d.about[0]
 	d.StartTime, d.Interval, d.DefaultMetric = a.startTime, a.interval, a.defaultMetric
-	if a.text != "" {
-		d.Output = a.output
-		d.Crash = &profile.Crash{Text: a.text}
-		setDeprecatedFields(d.Profile)
+	d.Source.Name, d.Format = a.name, a.format
+	if a.view != "" {
+		d.Carried = savedView(a.view)
 	}
+	d.restoreCrash(a)
 	return nil
 }
 
@@ -138,6 +139,10 @@ func (d *document) restoreLists() error {
 			report.Files = append(report.Files, item.text)
 		case notes:
 			report.Notes = append(report.Notes, item.text)
+		case liveNotes:
+			if module.Live != nil {
+				module.Live.Notes = append(module.Live.Notes, item.text)
+			}
 		case rejectedFiles:
 			report.Rejected = append(report.Rejected, profile.Rejected{File: item.text, ID: item.id})
 		}

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -17,12 +19,14 @@ func tiny() *profile.Profile {
 	b := build.New(build.Count)
 	module := b.Module(profile.Module{
 		Path: "/lib/a.so", Start: 0xffff_ffff_8100_0001, Files: []string{"a.nm"},
+		Live:   &profile.LiveSymbols{Anchors: map[string]uint64{"f": 1}, Labels: []symtab.Symbol{{Name: "L", Kind: symtab.Label}}, Notes: []string{"cut"}},
 		Report: profile.Report{Status: profile.Mismatch, Rejected: []profile.Rejected{{File: "a.debug", ID: "ab"}}},
 	})
 	b.Space(profile.Space{PID: 7, Mappings: []profile.Mapping{{Module: module}}})
 	stack := b.Stack(b.Stack(0, b.NamedFrame("main", 0)), b.NamedFrame("größe", 0))
 	b.TimedSample(stack, b.Thread(profile.Thread{Name: "main"}), 1.5, 1<<60+1)
 	b.P.Markers = []profile.Marker{{Name: b.String("GC"), Start: 1, End: 2}}
+	b.P.Crash = &profile.Crash{Text: "#0 main", Spans: []profile.Span{{Start: 3, End: 7, Frame: 1, Given: 1, Style: "s", Opening: "o", Separator: "\n", Before: "b", After: "a", Quoted: true}}}
 	b.Fact("version", 3)
 	b.Warnf("lost")
 	return b.P
@@ -62,6 +66,17 @@ func TestAddressesAndWeightsKeepAllTheirBits(t *testing.T) {
 	}
 }
 
+func TestCrashAndLiveSymbolsAreKeptWhole(t *testing.T) {
+	saved := tiny()
+	p, err := decode(encoded(t, saved))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(p.Crash, saved.Crash) || !reflect.DeepEqual(p.Modules[1].Live, saved.Modules[1].Live) {
+		t.Errorf("got %+v and %+v", p.Crash, p.Modules[1].Live)
+	}
+}
+
 func TestDataCutAtAnyByteIsRefused(t *testing.T) {
 	data := encoded(t, tiny())
 	for size := range data {
@@ -78,6 +93,9 @@ func TestDamageIsNamed(t *testing.T) {
 		"does not hold 16777218 row": func(data []byte) { header(data, "module.name")[3] = 1 },
 		"50 million samples":         func(data []byte) { header(data, "sample.stack")[3] = 0x7f },
 		"lies outside it":            func(data []byte) { header(data, "string.text")[8+7] = 1 },
+		"span 0 refers to a row":     func(data []byte) { header(data, "span.end")[8] = 8 },
+		"live module 0 refers":       func(data []byte) { header(data, "live.module")[8] = 9 },
+		"live symbol 0 has":          func(data []byte) { header(data, "liveSymbol.kind")[8] = 9 },
 		"stack 1 refers to a row":    func(data []byte) { binary.LittleEndian.PutUint32(header(data, "stack.parent")[8+4:], 2) },
 	} {
 		data := encoded(t, tiny())

@@ -31,6 +31,7 @@ const (
 	usedFiles     = "file"
 	rejectedFiles = "rejected"
 	notes         = "note"
+	liveNotes     = "live note"
 )
 
 // Encode writes a resolved profile as the columns that the viewer reads.
@@ -65,13 +66,11 @@ func flatten(p *profile.Profile) (*document, error) {
 		name: p.Source.Name, format: p.Format, output: p.Output, text: text.String(), view: string(view),
 		startTime: p.StartTime, interval: p.Interval, defaultMetric: p.DefaultMetric,
 	}}}
-	d.Modules = make([]profile.Module, len(p.Modules))
+	if p.Crash != nil {
+		d.crashes = []profile.Crash{*p.Crash}
+	}
+	d.live = flattenLive(p.Modules)
 	for id, module := range p.Modules {
-		// Neither a way to place addresses nor the spans of crash text can be stored.
-		if module.NoFile == "" && (module.Live != nil || p.Crash != nil) {
-			module.NoFile = "Its names are those that the report was saved with."
-		}
-		d.Modules[id] = module
 		d.addLists(profile.ModuleID(id), module)
 	}
 	for id, space := range p.Spaces {
@@ -91,6 +90,9 @@ func (d *document) addLists(id profile.ModuleID, module profile.Module) {
 	add(wantedFiles, module.Files)
 	add(usedFiles, module.Report.Files)
 	add(notes, module.Report.Notes)
+	if module.Live != nil {
+		add(liveNotes, module.Live.Notes)
+	}
 	for _, rejected := range module.Report.Rejected {
 		d.lists = append(d.lists, listItem{id, rejectedFiles, rejected.File, rejected.ID})
 	}

@@ -26,7 +26,7 @@ const (
 	maxSize = 1 << 30
 )
 
-// Format reads a saved report back, with its names and its account of the modules.
+// Format reads a saved report back, with its names, its account of the modules and its baseline.
 var Format = profile.Format{Name: "symdrop report", Sniff: sniff, Read: read}
 
 // Export is the HTML report. It can be written only with the viewer's template: see ExportWith.
@@ -50,7 +50,23 @@ func write(w io.Writer, p *profile.Profile, template []byte) error {
 	if at < 0 {
 		return errors.New("an HTML report needs the viewer, and this symdrop was built without it: run `npm run build`, then build symdrop again")
 	}
-	if _, err := fmt.Fprintf(w, "%s\n%s", template[:at], opening(profileBlock)); err != nil {
+	if _, err := w.Write(template[:at]); err != nil {
+		return err
+	}
+	if err := writeBlock(w, profileBlock, p); err != nil {
+		return err
+	}
+	if p.Baseline != nil {
+		if err := writeBlock(w, baseBlock, p.Baseline); err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(template[at+len(placeholder):])
+	return err
+}
+
+func writeBlock(w io.Writer, block string, p *profile.Profile) error {
+	if _, err := io.WriteString(w, "\n"+opening(block)); err != nil {
 		return err
 	}
 	encoded := base64.NewEncoder(base64.StdEncoding, w)
@@ -61,7 +77,7 @@ func write(w io.Writer, p *profile.Profile, template []byte) error {
 	if err := errors.Join(packed.Close(), encoded.Close()); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "</script>%s", template[at+len(placeholder):])
+	_, err := io.WriteString(w, "</script>")
 	return err
 }
 
@@ -76,7 +92,27 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded, found := findBlock(page, profileBlock)
+	p, err := readBlock(page, profileBlock)
+	if err != nil {
+		return nil, err
+	}
+	// Messages call the file a report, whatever it was made from.
+	p.Format = ""
+	if encoded, found := findBlock(page, viewBlock); found {
+		if view, err := base64.StdEncoding.AppendDecode(nil, encoded); err == nil {
+			p.Carried = savedView(view)
+		}
+	}
+	if bytes.Contains(page, []byte("\n"+opening(baseBlock))) {
+		if p.Baseline, err = readBlock(page, baseBlock); err != nil {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("its baseline is left out: %v", err))
+		}
+	}
+	return p, nil
+}
+
+func readBlock(page []byte, block string) (*profile.Profile, error) {
+	encoded, found := findBlock(page, block)
 	if !found {
 		return nil, fmt.Errorf("it ends after %d bytes without a whole profile: save the report again", len(page))
 	}
@@ -84,19 +120,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the profile inside it cannot be unpacked: %w", err)
 	}
-	p, err := decode(data)
-	if err != nil {
-		return nil, err
-	}
-	if encoded, found := findBlock(page, viewBlock); found {
-		if view, err := base64.StdEncoding.AppendDecode(nil, encoded); err == nil {
-			p.Carried = savedView(view)
-		}
-	}
-	if _, found := findBlock(page, baseBlock); found {
-		p.Warnings = append(p.Warnings, "the report also holds a baseline, which is left out: open the report in a browser to see the comparison")
-	}
-	return p, nil
+	return decode(data)
 }
 
 // findBlock takes only a block that begins a line, and so none that the viewer's script spells.

@@ -108,6 +108,20 @@ func TestFrozenReportStillOpens(t *testing.T) {
 	}
 }
 
+func TestFrozenReportOfVersion2StillTakesSymbols(t *testing.T) {
+	const listing = "cog/cuis-7.2-Squeak.arm64.nm.txt"
+	page := fixture.Disk(t, filepath.Join(fixture.Root(t), "testdata/frozen/v2.report.html"))
+	result := drop.Resolve(t, nil, page, fixture.Files(t, demo, geom, listing)...)
+	got, want := drop.Export(t, result, "text"), drop.Export(t, drop.Corpus(t, "glibc-backtrace/gcc.txt", demo, geom), "text")
+	if !bytes.Equal(got, want) || !bytes.Contains(got, []byte("main.cpp:55")) {
+		t.Errorf("the text is:\n%s", got)
+	}
+	base := drop.Corpus(t, "cog/example/synthetic-64.cog.json", listing)
+	if got, want := drop.Self(t, baselineOf(t, result), noInline), drop.Self(t, base, noInline); !maps.Equal(got, want) {
+		t.Errorf("the baseline has %v, want %v", got, want)
+	}
+}
+
 func TestReportOpensAsPeopleSaveIt(t *testing.T) {
 	before := drop.Corpus(t, samply, demo, geom)
 	for change, page := range fixture.Saved(string(save(t, before.Profile))) {
@@ -130,7 +144,8 @@ func TestSavedViewReachesTheViewer(t *testing.T) {
 	const view = `{"tab":"flame"}`
 	block := "\n" + `<script type="text/plain" id="symdrop-view">` + base64.StdEncoding.EncodeToString([]byte(view)) + "</script>"
 	var columns bytes.Buffer
-	err := report.Encode(&columns, reopen(t, append(save(t, drop.Corpus(t, samply).Profile), block...)).Profile)
+	converted := save(t, reopen(t, append(save(t, drop.Corpus(t, samply).Profile), block...)).Profile)
+	err := report.Encode(&columns, reopen(t, converted).Profile)
 	if err != nil || !bytes.Contains(columns.Bytes(), []byte(view)) {
 		t.Errorf("the view is lost: %v", err)
 	}

@@ -15,12 +15,15 @@ type document struct {
 	about    []about
 	lists    []listItem
 	mappings []mapping
+	// crashes has a copy of Crash, if there is one.
+	crashes []profile.Crash
+	live    liveRows
 }
 
 // about is the one row that describes the whole profile.
 type about struct {
 	name, format, output string
-	// text is the crash text with its frames resolved.
+	// text is the crash text with its frames resolved, which the viewer shows.
 	text string
 	// view is the viewer's state when the report was saved, which only the viewer reads.
 	view                string
@@ -56,6 +59,8 @@ func (d *document) tables(c codec) {
 	d.moduleTables(c)
 	d.spaceTables(c)
 	d.codeTables(c)
+	d.crashTables(c)
+	d.live.tables(c)
 	d.sampleTables(c)
 }
 

@@ -87,7 +87,20 @@ func (s *Session) Resolve(name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	locator := s.locator()
+	result, err := s.runStages(name, recorded, s.locator())
+	if err != nil || recorded.Baseline == nil {
+		return result, err
+	}
+	baseline, err := s.runStages(name, recorded.Baseline, locate.New(s.files.Snapshot().ForBaseline(), s.tables))
+	if err != nil {
+		return nil, err
+	}
+	result.Baseline, result.origin.needs = baseline.Profile, append(result.origin.needs, baseline.Needs()...)
+	return result, nil
+}
+
+// runStages resolves one profile, which was read from the file called name.
+func (s *Session) runStages(name string, recorded *profile.Profile, locator *locate.Locator) (_ *Result, err error) {
 	s.meetNeeds(locator, func() { resolve.Survey(recorded, locator) })
 
 	var unwound *profile.Profile

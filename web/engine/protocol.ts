@@ -41,7 +41,8 @@ export interface Range {
 /** `profile` is a file's name, or empty for the symbol files by themselves. */
 export type Query =
   | { op: "files" }
-  | { op: "view" | "summary" | "rehearse"; profile: string }
+  | { op: "view"; profile: string; baseline?: boolean }
+  | { op: "summary" | "rehearse"; profile: string }
   | { op: "export"; profile: string; format?: string; metric?: string; gzip?: boolean; template?: string }
   | { op: "top"; profile: string; by?: string; noInline?: boolean; metric?: string }
   | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
@@ -60,6 +61,7 @@ export interface Answers {
     modules: ModuleReport[];
     exports: Export[];
     damaged: boolean;
+    hasBaseline: boolean;
   };
   top: Ranking;
   symbols: Page<SymbolRow>;

@@ -15,13 +15,25 @@ export type Tuning = Pick<Inputs<File>, "settings" | "assignments">;
 
 export interface Choices {
   files: readonly GivenFile[];
-  /** The names of files, or empty. */
+  /** The names of files, or empty. The baseline may also be one that a report holds: see `baselineIn`. */
   profile: string;
   baseline: string;
   tunings: ReadonlyMap<string, Tuning>;
 }
 
 export const noChoices: Choices = { files: [], profile: "", baseline: "", tunings: new Map() };
+
+/** A report's own baseline is named like a member of an archive, so it is forgotten along with the report. */
+const savedBaseline = "/(saved baseline)";
+
+export function baselineIn(report: string): string {
+  return report + savedBaseline;
+}
+
+/** The reverse of `baselineIn`. It gives nothing for the name of a file. */
+export function reportHolding(baseline: string): string | undefined {
+  return baseline.endsWith(savedBaseline) ? baseline.slice(0, -savedBaseline.length) : undefined;
+}
 
 const sourceExtension =
   /\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|inc|inl|ipp|tcc|m|mm|s|asm|rs|go|swift|zig|cu|java|kt|cs|py|rb|[cm]?[jt]sx?|as|st|factor)$/i;

@@ -3,7 +3,16 @@ import { Crash, type Engine, join, type Watch } from "../engine/engine.ts";
 import type { Export, FileReport } from "../engine/protocol.ts";
 import { decodeProfile } from "../viewer/model/decode.ts";
 import type { Profile } from "../viewer/model/profile.ts";
-import { type Choices, type GivenFile, inputsFor, isForEngine, leavingOut, noChoices } from "./choices.ts";
+import {
+  baselineIn,
+  type Choices,
+  type GivenFile,
+  inputsFor,
+  isForEngine,
+  leavingOut,
+  noChoices,
+  reportHolding,
+} from "./choices.ts";
 import { describeError, describeFiles, isProblem, type Message } from "./messages.ts";
 
 export interface Opened {
@@ -12,6 +21,8 @@ export interface Opened {
   exports: Export[];
   /** Resolving it showed damage in a symbol file. */
   damaged: boolean;
+  /** It is a report that was saved with a baseline. */
+  hasBaseline: boolean;
 }
 
 export interface Outcome {
@@ -85,7 +96,7 @@ async function compute(wanted: Choices, step: Step): Promise<Outcome> {
     const shown = wanted.profile ? before.open : undefined;
     open = (shown && shown.name !== name && (await tryOpening(wanted, shown.name, step))) || shown;
   }
-  const baselineName = wanted.baseline === open?.name ? "" : wanted.baseline;
+  const baselineName = baselineToOpen(wanted, open, fresh, before);
   const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
   const baseline = (await tryOpening(wanted, baselineName, step)) ?? kept;
 
@@ -118,13 +129,25 @@ function profileToOpen(choices: Choices, reports: FileReport[], fresh: FileRepor
   return all.length === 1 ? all[0].name : "";
 }
 
+/** A saved comparison opens as one, unless the user turns back to it with another baseline chosen. */
+function baselineToOpen(choices: Choices, open: Opened | undefined, fresh: FileReport[], before: Outcome): string {
+  const holder = reportHolding(choices.baseline);
+  const gone = choices.baseline === open?.name || (open && holder === open.name && !open.hasBaseline);
+  const chosen = gone ? "" : choices.baseline;
+  if (!open?.hasBaseline) return chosen;
+  const justGiven = fresh.some((report) => report.name === open.name);
+  const turnedTo = open.name !== before.open?.name && (!chosen || holder !== undefined);
+  return justGiven || turnedTo ? baselineIn(open.name) : chosen;
+}
+
 async function tryOpening(choices: Choices, name: string, step: Step): Promise<Opened | undefined> {
   if (!name) return undefined;
-  const inputs = inputsFor(choices, name);
+  const profile = reportHolding(name) ?? name;
+  const inputs = inputsFor(choices, profile);
   try {
-    const columns = await step.engine.read(inputs, { op: "view", profile: name }, step);
-    const { exports, damaged } = await step.engine.ask(inputs, { op: "summary", profile: name }, step);
-    return { name, profile: decodeProfile(join(columns)), exports, damaged };
+    const columns = await step.engine.read(inputs, { op: "view", profile, baseline: profile !== name }, step);
+    const { exports, damaged, hasBaseline } = await step.engine.ask(inputs, { op: "summary", profile }, step);
+    return { name, profile: decodeProfile(join(columns)), exports, damaged, hasBaseline };
   } catch (error) {
     if (error instanceof Crash || step.signal?.aborted) throw error;
     step.tell(describeError(error));

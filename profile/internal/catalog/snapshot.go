@@ -18,6 +18,8 @@ type Snapshot struct {
 	// Supplied is the host's side: a cache of what it has fetched so far, which all snapshots share.
 	Supplied Objects
 	Settings input.Settings
+	// Borrowed is set when the files were given for another profile, which may be of another build.
+	Borrowed bool
 
 	assigned map[string][]*File
 	archives *archive.Walker
@@ -36,6 +38,13 @@ func (c *Catalog) Snapshot() *Snapshot {
 		}
 	}
 	return c.snapshot
+}
+
+// ForBaseline returns the files without the settings and assignments, which belong to the main profile.
+func (s *Snapshot) ForBaseline() *Snapshot {
+	borrowed := *s
+	borrowed.Settings, borrowed.assigned, borrowed.Borrowed = nil, nil, true
+	return &borrowed
 }
 
 // AssignedTo returns the objects of the files that the user assigned to a module.

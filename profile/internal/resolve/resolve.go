@@ -141,19 +141,18 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 	match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(*module))
 	report := reportOn(*module, match)
 	report.Notes = slices.Concat(report.Notes, unreadable)
+	keepSaved := r.savedNamesWin(module.Report, frames, match)
+	if !keepSaved {
+		r.forgetGuesses(module.Report, frames, match)
+	}
 	done := job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...)}.run(report)
+	if keepSaved {
+		done = r.fillIn(module.Report, done)
+	}
 	if module.Report = done.report; done.binding != nil {
 		r.bindings[id], r.hasLines[id] = done.binding, match.Detail() == symtab.Lines
 		r.record(done.answers)
 	}
-}
-
-// reportOn describes a match. The module of a saved report keeps its own account until a file is used for it.
-func reportOn(module profile.Module, match locate.Match) profile.Report {
-	if module.Report.Status != "" && len(match.Used) == 0 {
-		return module.Report
-	}
-	return match.Report(module)
 }
 
 // record stores answers with their frames.

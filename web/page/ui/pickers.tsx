@@ -1,7 +1,7 @@
 // The small controls that the page puts inside the viewer.
 import type { FileReport } from "../../engine/protocol.ts";
 import type { Module } from "../../viewer/index.ts";
-import { opening, tuned, tuningOf } from "../choices.ts";
+import { baselineIn, opening, tuned, tuningOf } from "../choices.ts";
 import type { State, Workspace } from "../workspace.ts";
 import { AddFiles } from "./intake.tsx";
 import type { PageProps } from "./props.ts";
@@ -58,7 +58,8 @@ export function ProfilePicker({ state, workspace }: PageProps) {
 
 export function BaselinePicker({ state, workspace }: PageProps) {
   const { profile, baseline } = state.choices;
-  const names = profilesOf(state).flatMap(({ name }) => (name === profile ? [] : [name]));
+  const offered = [state.open?.hasBaseline ? baselineIn(profile) : "", ...profilesOf(state).map(({ name }) => name)];
+  const names = [...new Set([...offered, baseline])].filter((name) => name && name !== profile);
   if (names.length === 0) return <AddFiles label="Add another profile" />;
   const onPick = (name: string) => workspace.change((choices) => ({ ...choices, baseline: name }));
   return <Picker label="Baseline" none="No baseline" names={names} value={baseline} onPick={onPick} />;

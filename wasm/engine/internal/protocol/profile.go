@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"fmt"
 	"io"
 	"runtime"
 
@@ -17,7 +18,13 @@ func (s *Server) view(w io.Writer, r request) error {
 	if err != nil {
 		return err
 	}
-	return report.Encode(w, result.Profile)
+	if !r.Baseline {
+		return report.Encode(w, result.Profile)
+	}
+	if result.Baseline == nil {
+		return fmt.Errorf("%s holds no baseline", r.Profile)
+	}
+	return report.Encode(w, result.Baseline)
 }
 
 // rehearse does all the work of a first view again, and keeps none of it. It gives a browser cause to optimise that code.
@@ -68,6 +75,8 @@ type summary struct {
 	Exports  []exportSummary            `json:"exports"`
 	// Damaged says that the list of files has news.
 	Damaged bool `json:"damaged"`
+	// HasBaseline says that the profile is a saved comparison.
+	HasBaseline bool `json:"hasBaseline"`
 }
 
 type exportSummary struct {
@@ -82,6 +91,7 @@ func (s *Server) summary(r request) (any, error) {
 		return nil, err
 	}
 	answer := summary{Format: result.Format, Warnings: result.Warnings, Modules: result.ModuleReports(), Damaged: len(s.damage) > 0}
+	answer.HasBaseline = result.Baseline != nil
 	for _, metric := range result.Metrics {
 		answer.Metrics = append(answer.Metrics, metric.Name)
 	}

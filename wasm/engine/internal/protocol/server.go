@@ -50,6 +50,8 @@ type request struct {
 	Template string `json:"template"`
 	By       string `json:"by"`
 	NoInline bool   `json:"noInline"`
+	// Baseline asks for a view of the baseline that Profile was saved with.
+	Baseline bool `json:"baseline"`
 
 	Module    string   `json:"module"`
 	Arch      string   `json:"arch"`

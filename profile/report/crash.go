@@ -1,0 +1,38 @@
+package report
+
+import "github.com/symdrop/symdrop/profile"
+
+// crashTables store a crash's text as it was given and the place of each frame in it,
+// so that symbols which come later can be written into the text.
+func (d *document) crashTables(c codec) {
+	type span = profile.Span
+	optionalTable(c, "crash", &d.crashes,
+		text("text", func(crash *profile.Crash) *string { return &crash.Text }))
+	if len(d.crashes) == 0 {
+		return
+	}
+	table(c, "span", &d.crashes[0].Spans,
+		small("start", func(s *span) *int { return &s.Start }),
+		small("end", func(s *span) *int { return &s.End }),
+		small("frame", func(s *span) *profile.FrameID { return &s.Frame }),
+		small("given", func(s *span) *profile.SiteID { return &s.Given }),
+		text("style", func(s *span) *string { return &s.Style }),
+		text("opening", func(s *span) *string { return &s.Opening }),
+		text("separator", func(s *span) *string { return &s.Separator }),
+		text("before", func(s *span) *string { return &s.Before }),
+		text("after", func(s *span) *string { return &s.After }),
+		flag("quoted", func(s *span) *bool { return &s.Quoted }))
+}
+
+func (d *document) restoreCrash(a about) {
+	switch {
+	case len(d.crashes) > 0:
+		d.Crash = &d.crashes[0]
+	case a.text != "":
+		// Version 1 has only the resolved text, and its modules say that they take no files.
+		d.Crash = &profile.Crash{Text: a.text}
+	default:
+		return
+	}
+	d.Output = a.output
+}
