@@ -83,8 +83,8 @@ func (c callee) read(address uint64) (uint64, bool) {
 func (c callee) evaluate(at int, initial ...uint64) (uint64, bool) {
 	b := c.table.buffer(at, len(c.table.section.Data))
 	code := b.Bytes(b.ULEB())
-	value, ok := expression.Frame{Registers: c.regs, Memory: c.memory}.Value(code, initial...)
-	return value, ok && b.Err == nil
+	value, err := expression.Frame{Registers: c.regs, Memory: c.memory}.Value(code, initial...)
+	return value, err == nil && b.Err == nil
 }
 
 func (c callee) frameAddress(r rule) (uint64, bool) {
