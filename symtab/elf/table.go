@@ -18,6 +18,7 @@ type table struct {
 	symtab.Table
 	file                *file
 	ehFrame, debugFrame func() (*cfi.Table, error)
+	data                *staticData
 }
 
 func (f *file) table(others symtab.Companions) (symtab.Table, error) {

@@ -3,7 +3,7 @@
 // It builds no tree and no line table. A lookup takes a sorted batch of addresses, visits the
 // units that cover them in file order, and matches each unit's entries and line rows against
 // the batch as it decodes them. So a compressed section is inflated once, front to back, and
-// only the answers are allocated.
+// only the answers are allocated. For variables and types, an Entry reads the tree on demand.
 package dwarf
 
 import (
@@ -63,15 +63,17 @@ const (
 	secRanges
 	secRnglists
 	secUnitIndex
+	secLoc
+	secLoclists
 	sectionCount
 )
 
 var sectionNames = [sectionCount]string{
 	".debug_info", ".debug_abbrev", ".debug_aranges", ".debug_line", ".debug_str", ".debug_line_str",
-	".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_cu_index",
+	".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_cu_index", ".debug_loc", ".debug_loclists",
 }
 
-// Add takes a section under its ELF, Mach-O or split name, and ignores any that lookups do not need.
+// Add takes a section under its ELF, Mach-O or split name, and ignores any that is not needed.
 func (f *File) Add(name string, s Section) {
 	name = strings.TrimSuffix(strings.TrimLeft(name, "._"), ".dwo")
 	name, legacy := strings.CutPrefix(name, "z")

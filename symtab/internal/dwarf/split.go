@@ -1,7 +1,7 @@
 package dwarf
 
 // A contribution is where one unit's data starts in each section of a .dwp package.
-type contribution struct{ info, abbrev, strOffsets, rnglists uint64 }
+type contribution struct{ info, abbrev, strOffsets, rnglists, locations uint64 }
 
 // withEntries returns the unit that has u's functions: its split half if it is a skeleton and that
 // can be found, or else u, in which clang may have left a summary of the inlined calls.
@@ -73,6 +73,8 @@ func (r *reader) findContribution(id uint64) (part contribution, found bool) {
 			part.info = offset
 		case kind == 3:
 			part.abbrev = offset
+		case kind == 5:
+			part.locations = offset
 		case kind == 6:
 			part.strOffsets = offset
 		case kind == 8 && isVersion5:

@@ -25,6 +25,8 @@ type table struct {
 	code       codeMap
 	// coverage holds the live ranges of units by their offsets, as far as they are known.
 	coverage map[uint64][]Range
+	// calls remembers the answers of Calls, since threads and recursion repeat their addresses.
+	calls map[uint64][]*Entry
 
 	lines lineProgram
 	spare []byte

@@ -30,6 +30,9 @@ type unit struct {
 	part contribution
 	// body holds the entries while the unit is being searched.
 	body []byte
+	// abbrevStart is the offset of the abbreviations, and tree is nil until an Entry is asked for.
+	abbrevStart uint64
+	tree        *tree
 }
 
 func (u *unit) parse(part contribution) error {
@@ -46,7 +49,8 @@ func (u *unit) parse(part contribution) error {
 	if u.first = start + uint64(b.Pos); b.Err != nil {
 		return b.Err
 	}
-	if u.abbrevs, err = u.abbrevsAt(part.abbrev+abbrevOffset, u.encoding); err != nil {
+	u.abbrevStart = part.abbrev + abbrevOffset
+	if u.abbrevs, err = u.abbrevsAt(u.abbrevStart, u.encoding); err != nil {
 		return err
 	}
 	if u.first < u.end {
