@@ -4,6 +4,7 @@ import "github.com/symdrop/symdrop/symtab/machine"
 
 // A Capture is the raw state of a thread, from which the callers of one sample are unwound.
 // Until then the sample's stack holds the frames that are known, under one placeholder frame at its root.
+// A dump gives its samples no stack, and then the registers make the first frame too.
 type Capture struct {
 	// Sample is a position in Profile.Samples.
 	Sample int32

@@ -63,6 +63,9 @@ func (p *Profile) checkSpans() error {
 	if p.Crash == nil {
 		return nil
 	}
+	if p.Crash.Crashed < -1 || int(p.Crash.Crashed) >= max(len(p.Samples.Stack), 1) {
+		return errors.New("the crashed sample does not exist")
+	}
 	end := 0
 	return checkRows("span", p.Crash.Spans, func(_ int, s Span) bool {
 		inOrder := end <= s.Start && s.Start <= s.End && s.End <= len(p.Crash.Text)

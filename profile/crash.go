@@ -1,8 +1,17 @@
 package profile
 
-// A Crash is what a crash report holds besides its stacks.
+// A Crash is what a crash report or a dump holds besides its stacks. In a dump each sample is one thread.
 type Crash struct {
-	// Text is the report as it was given.
+	// Reason is the system's name for what happened, as in "SIGSEGV", and Explanation says it in plain
+	// words, as in "the address is not mapped". Either may be empty.
+	Reason, Explanation string
+	// Address is the address whose use caused the fault, if HasAddress.
+	Address    uint64
+	HasAddress bool
+	// Crashed is the position in Profile.Samples of the stack that crashed, or -1 if none did.
+	Crashed int32
+
+	// Text is the report as it was given. It is empty for a dump.
 	Text string
 	// Spans ascend, and do not overlap.
 	Spans []Span
@@ -22,4 +31,38 @@ type Span struct {
 	Before, After      string
 	// Quoted is set when the frame stands inside a JSON string.
 	Quoted bool
+}
+
+// Found says how a frame of a crash was found. It is 0 for a profiler's frames.
+type Found uint8
+
+// The ways to find a frame.
+const (
+	// FoundInContext is the frame of a thread's own registers.
+	FoundInContext Found = iota + 1
+	// FoundByCFI is a caller that unwind rules of any format gave.
+	FoundByCFI
+	// FoundByFramePointer is a caller that the frame pointer or the link register gave.
+	FoundByFramePointer
+	// FoundByScan is a word on the stack that looks like a return address. An earlier call may have
+	// left it there, and frames may be missing before it.
+	FoundByScan
+	// FoundInText is a frame that the input listed.
+	FoundInText
+)
+
+// String returns the name that JSON output uses, which is empty for 0.
+func (f Found) String() string {
+	if f > FoundInText {
+		return ""
+	}
+	return [...]string{"", "context", "cfi", "frame-pointer", "scan", "text"}[f]
+}
+
+// LeftOut returns how many frames f stands for, if it replaces the middle of a stack too deep to keep, or else 0.
+func (f Frame) LeftOut() uint64 {
+	if f.Kind == NoAddress && f.Found == FoundByCFI {
+		return f.Address
+	}
+	return 0
 }

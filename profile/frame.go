@@ -36,6 +36,8 @@ type Frame struct {
 	Return bool
 	// Guessed is set when the reader had to infer Module or Address. Resolving marks the functions found there.
 	Guessed bool
+	// Found is set for the frames of a crash.
+	Found Found
 	// Category is the input's own number for the kind of work, for its writer. 0 is none.
 	Category uint16
 	// Module may be 0 for a ProcessAddress that the recording does not explain.

@@ -38,7 +38,9 @@ var Export = profile.Export{
 	MediaType:  "text/plain; charset=utf-8",
 	Applies:    func(p *profile.Profile) bool { return p.Crash != nil || ownReprint(p) != nil },
 	Write: func(w io.Writer, p *profile.Profile) error {
-		if p.Crash != nil {
+		if p.Crash != nil && p.Crash.Text == "" {
+			return writeDump(w, p)
+		} else if p.Crash != nil {
 			return reprint(w, p.Crash, p)
 		} else if write := ownReprint(p); write != nil {
 			return write(w, p)

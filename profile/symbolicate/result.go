@@ -8,6 +8,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/analyze"
 	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/profile/internal/resolve"
+	"github.com/symdrop/symdrop/profile/internal/unwind"
 )
 
 // A Result is a resolved profile: every frame has a site and every module a report.
@@ -24,6 +25,8 @@ type origin struct {
 	recorded   *profile.Profile
 	resolution *resolve.Resolution
 	needs      []Need
+	// threads has a dump's registers and memory, by sample. They stay out of the profile, and so of every export.
+	threads []unwind.Thread
 }
 
 // Needs lists the files, known by id or as companions, that would add names or lines. A host that

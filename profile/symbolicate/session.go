@@ -104,9 +104,13 @@ func (s *Session) runStages(name string, recorded *profile.Profile, locator *loc
 	s.meetNeeds(locator, func() { resolve.Survey(recorded, locator) })
 
 	var unwound *profile.Profile
+	var threads []unwind.Thread
 	tableOf := func(module profile.Module) symtab.Table { return locator.Table(locator.Match(module).Used...) }
 	s.meetNeeds(locator, func() {
-		unwound, err = guard.Call(func() (*profile.Profile, error) { return unwind.Stacks(recorded, tableOf) })
+		unwound, err = guard.Call(func() (p *profile.Profile, err error) {
+			p, threads, err = unwind.Threads(recorded, tableOf)
+			return p, err
+		})
 	})
 	if err != nil {
 		return nil, s.files.File(name).Unreadable(err)
@@ -119,7 +123,7 @@ func (s *Session) runStages(name string, recorded *profile.Profile, locator *loc
 	}
 
 	analyze.WeighModules(resolution.Profile, recorded)
-	return &Result{Profile: resolution.Profile, origin: &origin{s, locator, recorded, resolution, locator.Unmet()}}, nil
+	return &Result{Profile: resolution.Profile, origin: &origin{s, locator, recorded, resolution, locator.Unmet(), threads}}, nil
 }
 
 func (s *Session) locator() *locate.Locator { return locate.New(s.files.Snapshot(), s.tables) }

@@ -94,6 +94,20 @@ func (t *table) Caller(addr uint64, regs *machine.Registers, memory machine.Memo
 	return err
 }
 
+// ReadCode implements machine.Code.
+func (t *table) ReadCode(address uint64, p []byte) int {
+	if t.file.isDebugOnly() {
+		return 0
+	}
+	for _, s := range t.file.segments {
+		if within := address - s.address; s.kind == segmentLoad && s.executable && within < s.fileSize {
+			n, _ := t.file.ReadAt(p[:min(uint64(len(p)), s.fileSize-within)], int64(s.offset+within)) // A cut file has less code.
+			return n
+		}
+	}
+	return 0
+}
+
 func (f *file) goTable() *section {
 	return cmp.Or(f.named(".gopclntab"), f.named(".data.rel.ro.gopclntab"))
 }

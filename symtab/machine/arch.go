@@ -12,6 +12,8 @@ type Arch struct {
 	Registers []string
 	// PC, SP and FP are the numbers of the program counter, stack pointer and frame pointer.
 	PC, SP, FP int
+	// LR is the number of the link register, or 0 where a call pushes its return address.
+	LR int
 	// CalleeSaved has bit n set if a function must restore register n before it returns.
 	CalleeSaved uint64
 	// modeBits are the bits of a code address that select an instruction set, as Thumb's bit 0 does.
@@ -29,12 +31,12 @@ var (
 		Registers: []string{"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi", "eip"},
 	}
 	ARM64 = &Arch{
-		Name: "arm64", WordSize: 8, PC: 32, SP: 31, FP: 29, CalleeSaved: 0x7ff << 19,
+		Name: "arm64", WordSize: 8, PC: 32, SP: 31, FP: 29, LR: 30, CalleeSaved: 0x7ff << 19,
 		Registers: []string{"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
 			"x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp", "pc"},
 	}
 	ARM = &Arch{
-		Name: "arm", WordSize: 4, PC: 15, SP: 13, FP: 11, CalleeSaved: 0xff << 4, modeBits: 1,
+		Name: "arm", WordSize: 4, PC: 15, SP: 13, FP: 11, LR: 14, CalleeSaved: 0xff << 4, modeBits: 1,
 		Registers: []string{"r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "sp", "lr", "pc"},
 	}
 )

@@ -11,6 +11,9 @@ type Registers struct {
 	Known uint64
 	// Interrupted is set when a signal stopped this frame, so that its program counter is not a return address.
 	Interrupted bool
+	// Signature has the bits of a code pointer that hold its authentication code, if the input tells them.
+	// Only a thread's own registers need have it.
+	Signature uint64
 }
 
 // Get returns a register's value, and whether it is known.
@@ -45,4 +48,10 @@ type Unwinder interface {
 	// A return address has already been stepped back. With an error, regs is left as it was:
 	// symtab.ErrOutermost marks the root of a stack, and symtab.ErrNoUnwindInfo an address with no rules.
 	Caller(address uint64, regs *Registers, memory Memory) error
+}
+
+// Code is a symtab.Table whose file holds the module's instructions.
+type Code interface {
+	// ReadCode fills p from a link-time address in executable code, and returns how many bytes it had.
+	ReadCode(address uint64, p []byte) int
 }

@@ -183,6 +183,18 @@ func (t *Table) Caller(address uint64, regs *machine.Registers, memory machine.M
 	return symtab.ErrNoUnwindInfo
 }
 
+// ReadCode implements machine.Code.
+func (t *Table) ReadCode(address uint64, p []byte) int {
+	for part := range t.parts {
+		if code, ok := part.table.(machine.Code); ok {
+			if n := code.ReadCode(address-t.shift(part), p); n > 0 {
+				return n
+			}
+		}
+	}
+	return 0
+}
+
 // Notes tells of the damage and the absent companion files that the table has met so far.
 func (t *Table) Notes() []string {
 	var notes []string

@@ -26,11 +26,14 @@ func (s stop) frameName() string {
 	return "[callers unknown: unwinding failed]"
 }
 
-func (s stop) explanation() string {
+func (s stop) explanation(isCrash bool) string {
 	switch s.reason {
 	case needsBinary:
 		return "no file given has unwind information for that part of " + s.module + "; add the binary itself, since a debug file usually has none"
 	case beyondCapture:
+		if isCrash {
+			return "the dump does not hold the rest of the stack"
+		}
 		return "perf copied too little of the stack; record with --call-graph dwarf,65528"
 	}
 	return "the unwind information or the frame pointer led to no code"

@@ -14,8 +14,18 @@ import (
 // the table of a module's files, which has unwind rules if it is a machine.Unwinder. It is called
 // once for each module that a stack passes through, and may return nil.
 func Stacks(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*profile.Profile, error) {
+	p, _, err := Threads(p, tableOf)
+	return p, err
+}
+
+// Threads is Stacks that also returns, for a crash, what is known of each sample's thread.
+func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*profile.Profile, []Thread, error) {
 	if len(p.Captures) == 0 {
-		return p, nil
+		return p, nil, nil
+	}
+	var threads []Thread
+	if p.Crash != nil {
+		threads = make([]Thread, len(p.Samples.Stack))
 	}
 	b := build.Restack(p)
 	b.P.Captures, b.P.Unwind = nil, nil //nolint:staticcheck // The adapter would keep the captures alive.
@@ -28,7 +38,11 @@ func Stacks(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pro
 		if len(captures) > 0 && int(captures[0].Sample) == sample {
 			var why stop
 			// The callers take the place of the placeholder at the root.
-			frames, why = w.walk(frames[:max(len(frames)-1, 0)], &captures[0])
+			if frames = frames[:max(len(frames)-1, 0)]; threads == nil {
+				frames, why = w.walkSample(frames, &captures[0])
+			} else {
+				frames, why = w.walkThread(frames[:0], &captures[0], &threads[sample])
+			}
 			if captures = captures[1:]; why.reason != outermost {
 				frames = append(frames, b.P.Frames[b.NamedFrame(why.frameName(), profile.Pseudo)])
 				stops.add(why)
@@ -41,9 +55,10 @@ func Stacks(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pro
 		b.P.Markers[i].Stack = stackOf(b, appendFrames(frames[:0], p, marker.Stack))
 	}
 	for _, why := range stops.inOrder {
-		b.Warnf("%d of %d stacks stop early: %s", stops.samples[why], len(p.Samples.Stack), why.explanation())
+		b.Warnf("%d of %d stacks stop early: %s", stops.samples[why], len(p.Samples.Stack), why.explanation(p.Crash != nil))
 	}
-	return b.Finish()
+	unwound, err := b.Finish()
+	return unwound, threads, err
 }
 
 // appendFrames appends the frames of a stack, innermost first.
