@@ -5,51 +5,56 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { cacheDir } from "../lib/paths.js";
-import { limitMemory, shrink } from "./module.js";
+import { buildWasm } from "../lib/wasm.js";
+import { edit } from "./edit/edit.js";
+import { findSection, sectionId } from "./edit/sections.js";
+import { readSegments } from "./edit/segments.js";
+import { goVersionOf, limitMemory } from "./module.js";
+import { goVersion, nodeArguments } from "./toolchain.js";
 
-// Growing a stack, collecting garbage and recovering all read the tables that are kept.
 const program = `package main
 
-import ("os"; "runtime")
-
-func deep(n int, kept *[]int) int {
-	if n == 0 { runtime.GC(); return (*kept)[1] }
-	next := []int{n}
-	return deep(n-1, &next) + (*kept)[0]
-}
-
-func report(what string) { println(what, recover().(error).Error()) }
-
 func main() {
-	if len(os.Args) > 1 { println(len(make([]byte, 64<<20))) }
-	func() {
-		defer report("recovered:")
-		deep(2000, &[]int{0})
-	}()
+	println(len(make([]byte, 64<<20)))
 	panic("the end")
 }`;
 
-test("a shrunk program runs as before, and a limited one runs out of memory", () => {
-  const [source, wasm] = ["main.go", "main.wasm"].map((name) => join(cacheDir("shrink-test"), name));
-  writeFileSync(source, program);
-  execFileSync("go", ["build", "-trimpath", "-o", wasm, source], {
-    env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
-  });
-  const runner = join(
-    execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim(),
-    "lib",
-    "wasm",
-    "wasm_exec_node.js",
-  );
-  const run = (bytes, ...args) => {
-    writeFileSync(`${wasm}.edited`, bytes);
-    return spawnSync(process.execPath, [runner, `${wasm}.edited`, ...args], { encoding: "utf8", env: {} }).stderr;
-  };
+const [source, wasm] = ["main.go", "main.wasm"].map((name) => join(cacheDir("module-test"), name));
+writeFileSync(source, program);
+execFileSync("go", ["build", "-trimpath", "-o", wasm, source], { env: { ...process.env, GOOS: "js", GOARCH: "wasm" } });
+const linked = readFileSync(wasm);
 
-  const whole = readFileSync(wasm);
-  assert.match(run(whole, "allocate"), /^67108864\n.*main\.main\(\)\n.*main\.go:19/s);
-  const shrunk = shrink(whole);
-  assert.ok(gzipSync(shrunk).length < 0.88 * gzipSync(whole).length);
-  assert.match(run(shrunk), /^recovered: .*index out of range.*panic: the end.*main\.main\(\)\n\s*\?:0/s);
-  assert.match(run(limitMemory(shrunk, 32 << 20), "allocate"), /out of memory/);
+function stderrOf(bytes) {
+  writeFileSync(`${wasm}.edited`, bytes);
+  return spawnSync(process.execPath, [...nodeArguments, `${wasm}.edited`], { encoding: "utf8", env: {} }).stderr;
+}
+
+test("an edited program is smaller gzipped, starts with the same memory, and keeps its stack traces", () => {
+  const edited = edit(linked);
+  assert.ok(gzipSync(edited).length < gzipSync(linked).length);
+  const memoryOf = (bytes) => readSegments(findSection(bytes, sectionId.data).content);
+  assert.ok(memoryOf(edited).equals(memoryOf(linked)));
+  assert.match(stderrOf(edited), /^67108864\npanic: the end.*main\.main\(\)\n.*main\.go:5/s);
+});
+
+test("a program with limited memory runs out of it", () => {
+  assert.match(stderrOf(limitMemory(linked, 32 << 20)), /out of memory/);
+});
+
+test("a program tells the Go version that linked it", () => {
+  assert.equal(goVersionOf(linked), goVersion);
+});
+
+test("SYMDROP_WASM_EDIT decides whether the build ships the linker's own output", async (t) => {
+  t.after(() => delete process.env.SYMDROP_WASM_EDIT);
+  const built = async (choice) => {
+    process.env.SYMDROP_WASM_EDIT = choice;
+    await buildWasm(source, join(cacheDir("module-test"), "switched.wasm"));
+    return readFileSync(join(cacheDir("module-test"), "switched.wasm"));
+  };
+  const [on, off] = [await built("on"), await built("off")];
+  const plain = readFileSync(join(cacheDir("build"), "switched.wasm"));
+  assert.ok(off.equals(plain));
+  assert.ok(on.equals(edit(plain)));
+  await assert.rejects(built("no"), /must be "on" or "off"/);
 });

@@ -1,17 +1,24 @@
-// `node run.js PROGRAM.wasm ARG...` runs a Go program with its branches rewritten, as they are shipped.
-// It serves as the -exec of go test.
-import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { speedUp } from "./module.js";
+// `node run.js PROGRAM.wasm ARG...` runs a Go program as it would be shipped: through the edit,
+// unless record.js rules that out. It serves as the -exec of go test.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { edit } from "./edit/edit.js";
+import { getsEdit } from "./record.js";
+import { nodeArguments } from "./toolchain.js";
 
 const [program, ...args] = process.argv.slice(2);
-const goRoot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
-const runner = join(goRoot, "lib", "wasm", "wasm_exec_node.js");
-const rewritten = `${program}.rewritten`;
-writeFileSync(rewritten, speedUp(readFileSync(program)));
-const flags = ["--stack-size=8192", "--wasm-lazy-compilation"];
+if (!program) {
+  console.error("Usage: node scripts/go-wasm/run.js PROGRAM.wasm [ARG...]");
+  process.exit(2);
+}
+const linked = readFileSync(program);
+const wasm = getsEdit(linked) ? edit(linked) : linked;
+const folder = mkdtempSync(join(tmpdir(), "go-wasm-"));
+const shipped = join(folder, basename(program));
+writeFileSync(shipped, wasm);
 // Go's wasm start-up has room for only 8 KB of arguments and environment.
-const { status } = spawnSync(process.execPath, [...flags, runner, rewritten, ...args], { stdio: "inherit", env: {} });
-rmSync(rewritten);
+const { status } = spawnSync(process.execPath, [...nodeArguments, shipped, ...args], { stdio: "inherit", env: {} });
+rmSync(folder, { recursive: true });
 process.exitCode = status ?? 1;

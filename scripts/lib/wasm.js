@@ -1,11 +1,13 @@
 // Building Go to WebAssembly, and bundling the JavaScript that runs it.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
-import { limitMemory, shrink, speedUp } from "../go-wasm/module.js";
+import { edit } from "../go-wasm/edit/edit.js";
+import { limitMemory } from "../go-wasm/module.js";
+import { editHash, getsEdit } from "../go-wasm/record.js";
 import { cacheDir, root } from "./paths.js";
 
 /**
@@ -32,10 +34,9 @@ export async function buildWasm(command, output, { maxMemoryBytes } = {}) {
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
   const wasm = readFileSync(linked);
-  const editors = join(root, "scripts", "go-wasm");
-  const inputs = [wasm, ...readdirSync(editors).map((name) => readFileSync(join(editors, name)))];
-  const edited = cached(`${basename(output)}.edited`, inputs, () => shrink(speedUp(wasm)));
-  update(output, maxMemoryBytes ? limitMemory(edited, maxMemoryBytes) : edited);
+  const inputs = [wasm, Buffer.from(editHash())];
+  const shipped = getsEdit(wasm) ? cached(`${basename(output)}.edited`, inputs, () => edit(wasm)) : wasm;
+  update(output, maxMemoryBytes ? limitMemory(shipped, maxMemoryBytes) : shipped);
 }
 
 /**

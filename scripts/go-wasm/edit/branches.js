@@ -24,9 +24,12 @@ import { nestLoops } from "./loops.js";
 /** @param {Item} item */
 const piecesOf = (item) => (typeof item === "number" ? [item] : [...item.members]);
 
-/** @param {Buffer} body a function's locals and code */
-export function withDirectBranches(body) {
-  const parsed = parseFunction(body);
+/**
+ * @param {Buffer} body a function's locals and code
+ * @param {import("./function.js").Identity} identity
+ */
+export function withDirectBranches(body, identity) {
+  const parsed = parseFunction(body, identity);
   return parsed ? new Writer(parsed).write() : body;
 }
 
@@ -46,14 +49,14 @@ class Writer {
 
   /** @param {import("./function.js").GoFunction} parsed */
   constructor(parsed) {
-    const { pieces } = parsed;
-    const successors = pieces.map(({ steps }) => steps.flatMap((step) => ("to" in step ? step.to : [])));
+    const { pieces, resumable } = parsed;
+    const successors = pieces.map((steps) => steps.filter((step) => "to" in step).map((step) => step.to));
     this.#parsed = parsed;
-    this.#entries = new Set(pieces.flatMap((piece, index) => (piece.resumable ? index : [])));
+    this.#entries = new Set(resumable);
     this.#items = nestLoops(successors, [0, ...this.#entries]);
     this.#arrivals = pieces.map(() => /** @type {{from: number, step: Step}[]} */ ([]));
     for (const from of this.#items.flatMap(piecesOf)) {
-      for (const step of pieces[from].steps) if ("to" in step) this.#arrivals[step.to].push({ from, step });
+      for (const step of pieces[from]) if ("to" in step) this.#arrivals[step.to].push({ from, step });
     }
     this.#addSideEntries(this.#items);
   }
@@ -118,7 +121,7 @@ class Writer {
     const branchedTo = new Set();
     for (const [piece, position] of positions) {
       for (const { from, step } of this.#arrivals[piece]) {
-        const runsInto = items[position - 1] === from && step === this.#parsed.pieces[from].steps.at(-1);
+        const runsInto = items[position - 1] === from && step === this.#parsed.pieces[from].at(-1);
         if (!runsInto && (positions.get(from) ?? position) < position) branchedTo.add(position);
       }
     }
@@ -150,9 +153,9 @@ class Writer {
 
   /** @param {number} piece */
   #writePiece(piece) {
-    const { steps } = this.#parsed.pieces[piece];
+    const steps = this.#parsed.pieces[piece];
     for (const step of steps) {
-      if ("code" in step) for (const byte of step.code) this.#bytes.push(byte);
+      if ("code" in step) for (let i = 0; i < step.code.length; i++) this.#bytes.push(step.code[i]);
       else if ("unwind" in step) this.#emit(op.brIf, ...leb128(this.#depth + step.depth));
       else this.#writeJump(step, step === steps.at(-1));
     }

@@ -10,6 +10,11 @@
 //
 // Local 0 is the program counter within the function. A jump sets it and branches to $again, and
 // the scheduler passes it to resume a goroutine. A piece ends with its basic block or after a call.
+//
+// The runtime has two sources for the program counter at which it resumes a function: a return address
+// that the function pushed, and the function table's `deferreturn`, after a recovered panic. Both are
+// read here as the runtime reads them, since the shape of a piece does not tell whether it is resumed.
+import { firstFunction } from "./function-table.js";
 import { Reader } from "./leb128.js";
 
 export const op = {
@@ -22,9 +27,12 @@ export const op = {
   brIf: 0x0d,
   brTable: 0x0e,
   return: 0x0f,
+  call: 0x10,
+  callIndirect: 0x11,
   localGet: 0x20,
   localSet: 0x21,
   i32Const: 0x41,
+  i64Const: 0x42,
   i32Sub: 0x6b,
 };
 export const noResult = 0x40;
@@ -33,27 +41,31 @@ export const noResult = 0x40;
  * A step is code to copy, a jump to a piece, or a branch to $unwind. depth counts the piece's own open blocks.
  * @typedef {{code: Buffer} | {to: number, conditional: boolean, depth: number} | {unwind: true, depth: number}} Step
  *
- * @typedef {object} Piece
- * @property {Step[]} steps running into the next piece is a jump too
- * @property {boolean} resumable the scheduler may enter here
+ * @typedef {object} Identity
+ * @property {number} number the function's position in the code section
+ * @property {number | undefined} deferreturn the program counter at which it goes on after a recovered panic
+ * @property {number} sigpanic the operand of a call of runtime.sigpanic
  *
  * @typedef {object} GoFunction
  * @property {Buffer} prologue all that precedes $again
  * @property {Buffer} epilogue all that follows it
  * @property {number[]} pieceAt the piece of each program counter
- * @property {Piece[]} pieces
+ * @property {Step[][]} pieces running into the next piece is a jump too
+ * @property {number[]} resumable the pieces, other than the first, at which the runtime may enter
  */
 
 const hex = (/** @type {string} */ text) => Buffer.from(text, "hex");
 const loadSP = hex("23002101");
-const pushReturnAddress = hex("200141086b");
+/** An address of code is (firstFunction + the function's number) * countersPerFunction + a program counter. */
+const countersPerFunction = 0x10000;
 
 /**
  * Returns nothing for a function that has no jumps, or was written by hand in another shape.
  * @param {Buffer} body
+ * @param {Identity} identity
  * @returns {GoFunction | undefined}
  */
-export function parseFunction(body) {
+export function parseFunction(body, identity) {
   const code = new Reader(body);
   for (let numbers = 2 * code.number(); numbers > 0; numbers--) code.number();
   if (!code.take(loadSP)) return undefined;
@@ -66,30 +78,45 @@ export function parseFunction(body) {
   const pieceAt = Array.from({ length: code.number() + 1 }, () => code.number());
   if (!code.take([op.end])) return undefined;
 
-  /** @type {Piece[]} */
   const pieces = [];
-  for (let index = 0, afterCall = false; index < blocks; index++) {
-    // After a recovered panic, the runtime enters at a call of deferreturn, which is a piece by itself.
-    const resumable = afterCall || code.sees(pushReturnAddress);
-    const { steps, runsOn } = parsePiece(code, blocks - 1 - index, pieceAt);
-    afterCall = steps.some((step) => "unwind" in step && step.depth === 0);
+  const resumedAt = [];
+  for (let index = 0; index < blocks; index++) {
+    const { steps, runsOn, returnsTo } = parsePiece(code, blocks - 1 - index, pieceAt, identity);
     if (runsOn) {
       steps.push(index + 1 < blocks ? { to: index + 1, conditional: false, depth: 0 } : { code: hex("00") });
     }
-    pieces.push({ steps, resumable });
+    pieces.push(steps);
+    resumedAt.push(...returnsTo);
   }
-  return { prologue, epilogue: body.subarray(code.at), pieceAt, pieces };
+  if (identity.deferreturn !== undefined) {
+    // The linker takes it to be one less than the return address of the call of runtime.deferreturn.
+    if (!resumedAt.includes(identity.deferreturn + 1)) throw new Error("Go's function table does not fit its code.");
+    resumedAt.push(identity.deferreturn);
+  }
+  const resumable = resumedAt.map((pc) => pieceOf(pieceAt, pc)).filter((piece) => piece !== 0);
+  return { prologue, epilogue: body.subarray(code.at), pieceAt, pieces, resumable };
 }
+
+/**
+ * The last entry of a br_table serves every greater program counter.
+ * @param {number[]} pieceAt
+ * @param {number} pc
+ */
+const pieceOf = (pieceAt, pc) => pieceAt[Math.min(pc, pieceAt.length - 1)];
 
 /**
  * @param {Reader} code
  * @param {number} open how many blocks of later pieces lie between this one and $again
  * @param {number[]} pieceAt
+ * @param {Identity} identity
  */
-function parsePiece(code, open, pieceAt) {
+function parsePiece(code, open, pieceAt, { number, sigpanic }) {
   /** @type {Step[]} */
   const steps = [];
-  let copyFrom = code.at;
+  /** @type {number[]} the program counters that the piece's calls return to */
+  const returnsTo = [];
+  const entry = (firstFunction + number) * countersPerFunction;
+  let [copyFrom, returnAddress, callee] = [code.at, -1, -1];
   const add = (/** @type {number} */ at, /** @type {Step[]} */ ...more) => {
     if (at > copyFrom) steps.push({ code: code.bytes.subarray(copyFrom, at) });
     steps.push(...more);
@@ -99,20 +126,31 @@ function parsePiece(code, open, pieceAt) {
     const at = code.at;
     const jump = takeJump(code, depth + open);
     if (jump) {
-      add(at, { to: pieceAt[Math.min(jump.pc, pieceAt.length - 1)], conditional: jump.conditional, depth });
+      add(at, { to: pieceOf(pieceAt, jump.pc), conditional: jump.conditional, depth });
       runsOn &&= jump.conditional || depth > 0;
       continue;
     }
     const opcode = code.bytes.readUInt8(code.at++);
     if (opcode === op.end && depth === 0) {
       add(at);
-      return { steps, runsOn };
+      return { steps, runsOn, returnsTo };
     }
     if (opcode === op.br || opcode === op.brIf) {
       const label = code.number();
-      if (opcode === op.brIf && label === depth + open + 1) add(at, { unwind: true, depth });
-      else if (label >= depth) throw new Error("Go's wasm has a branch of a new kind.");
-    } else skipImmediates(code, opcode);
+      if (opcode === op.brIf && label === depth + open + 1) {
+        if (returnAddress < 0) throw new Error("Go's wasm has a call that pushes no return address.");
+        // Every check for nil calls sigpanic, which never returns. An entry for each would slow most loops.
+        if (callee !== sigpanic) returnsTo.push(returnAddress - entry);
+        returnAddress = callee = -1;
+        add(at, { unwind: true, depth });
+      } else if (label >= depth) throw new Error("Go's wasm has a branch of a new kind.");
+    } else if (opcode === op.i64Const) {
+      // The return address is the last constant before a call that points into this function.
+      const value = code.number();
+      if (value >= entry && value < entry + countersPerFunction) returnAddress = value;
+    } else if (opcode === op.call) callee = code.number();
+    else skipImmediates(code, opcode);
+    if (opcode === op.callIndirect) callee = -1;
     if (opcode === op.block || opcode === op.loop || opcode === op.if) depth++;
     else if (opcode === op.end) depth--;
     else if (depth === 0 && (opcode === op.return || opcode === op.unreachable)) runsOn = false;
@@ -126,6 +164,7 @@ function parsePiece(code, open, pieceAt) {
  */
 function takeJump(code, again) {
   const start = code.at;
+  if (code.bytes[start] !== op.if && code.bytes[start] !== op.i32Const) return undefined;
   const conditional = code.take([op.if, noResult]);
   if (code.take([op.i32Const])) {
     const pc = code.number();
@@ -136,17 +175,19 @@ function takeJump(code, again) {
   return undefined;
 }
 
+const [f32Const, f64Const, prefixed, memoryCopy, memoryFill] = [0x43, 0x44, 0xfc, 10, 11];
+
 /**
  * @param {Reader} code
  * @param {number} opcode
  */
 function skipImmediates(code, opcode) {
   const within = (/** @type {number} */ first, /** @type {number} */ last) => opcode >= first && opcode <= last;
-  const [call, callIndirect, f32Const, f64Const, prefixed, memoryCopy, memoryFill] = [16, 17, 0x43, 0x44, 0xfc, 10, 11];
-  const [isVariable, isLoadOrStore] = [within(0x20, 0x24), within(0x28, 0x3e)];
+  const isVariable = within(0x20, 0x24);
+  const isLoadOrStore = within(0x28, 0x3e);
   let numbers = 0;
-  if (isVariable || opcode === call || within(op.block, op.if) || within(0x3f, 0x42)) numbers = 1;
-  else if (isLoadOrStore || opcode === callIndirect) numbers = 2;
+  if (isVariable || within(op.block, op.if) || within(0x3f, op.i32Const)) numbers = 1;
+  else if (isLoadOrStore || opcode === op.callIndirect) numbers = 2;
   else if (opcode === f32Const) code.at += 4;
   else if (opcode === f64Const) code.at += 8;
   else if (opcode === prefixed) {

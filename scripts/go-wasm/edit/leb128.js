@@ -17,9 +17,9 @@ export class Reader {
   /** Reads a LEB128 number that is not negative. */
   number() {
     let value = 0;
-    for (let shift = 0; ; shift += 7) {
+    for (let scale = 1; ; scale *= 0x80) {
       const byte = this.bytes.readUInt8(this.at++);
-      value += (byte & 0x7f) * 2 ** shift;
+      value += (byte & 0x7f) * scale;
       if (byte < 0x80) return value;
     }
   }
