@@ -1,7 +1,8 @@
 package protocol
 
-// The general JSON packages would add 200 KB to the gzipped engine. These few kinds are all that
-// the protocol has, and every field of its structs has a json tag or is embedded.
+// The marshalling of go-json-experiment/json, which the command line and the edge worker use, would add
+// 200 KB to the gzipped engine. This file gives the same bytes for the few kinds that the protocol has,
+// and a test holds it to that. Every exported field of the protocol's structs has a json tag or is embedded.
 
 import (
 	"bytes"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,10 +38,27 @@ func (e *encoder) token(t jsontext.Token) {
 	}
 }
 
+// marshaler is json.Marshaler, whose package is not to be linked.
+type marshaler interface{ MarshalJSON() ([]byte, error) }
+
 func (e *encoder) value(v reflect.Value) {
-	if marshaler, ok := reflect.TypeAssert[encoding.TextMarshaler](v); ok {
-		text, _ := marshaler.MarshalText() // Only an address is one, and it cannot fail.
-		e.token(jsontext.String(string(text)))
+	if e.err != nil {
+		return
+	}
+	if kind := v.Kind(); !v.IsValid() || (kind == reflect.Pointer || kind == reflect.Interface) && v.IsNil() {
+		e.token(jsontext.Null)
+		return
+	}
+	var written []byte
+	if custom, ok := reflect.TypeAssert[marshaler](v); ok {
+		if written, e.err = custom.MarshalJSON(); e.err == nil {
+			e.err = e.WriteValue(written)
+		}
+		return
+	}
+	if custom, ok := reflect.TypeAssert[encoding.TextMarshaler](v); ok {
+		written, e.err = custom.MarshalText()
+		e.token(jsontext.String(string(written)))
 		return
 	}
 	switch kind := v.Kind(); {
@@ -47,11 +66,13 @@ func (e *encoder) value(v reflect.Value) {
 		e.token(jsontext.Int(v.Int()))
 	case v.CanUint():
 		e.token(jsontext.Uint(v.Uint()))
+	case v.CanFloat():
+		e.token(jsontext.Float(v.Float()))
 	case kind == reflect.Bool:
 		e.token(jsontext.Bool(v.Bool()))
 	case kind == reflect.String:
 		e.token(jsontext.String(v.String()))
-	case kind == reflect.Interface && !v.IsNil():
+	case kind == reflect.Interface, kind == reflect.Pointer:
 		e.value(v.Elem())
 	case kind == reflect.Slice:
 		e.token(jsontext.BeginArray)
@@ -70,14 +91,28 @@ func (e *encoder) value(v reflect.Value) {
 
 func (e *encoder) members(v reflect.Value) {
 	for field, value := range v.Fields() {
-		name, omitEmpty := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-		if field.Anonymous {
+		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
+		case field.Anonymous:
 			e.members(value)
-		} else if !omitEmpty || !value.IsZero() {
+		case name == "-", !field.IsExported():
+		case option == "omitzero" && value.IsZero(), option == "omitempty" && isEmpty(value):
+		default:
 			e.token(jsontext.String(name))
 			e.value(value)
 		}
 	}
+}
+
+// isEmpty reports whether v is written as null, "", [] or {}. False and 0 are not empty: omitzero drops those.
+func isEmpty(v reflect.Value) bool {
+	// Rows are many, and their plain strings need no trial.
+	if kind := v.Kind(); !v.Type().Implements(reflect.TypeFor[marshaler]()) && (kind == reflect.String || kind == reflect.Slice) {
+		return v.Len() == 0
+	}
+	var written strings.Builder
+	_ = encode(&written, v.Interface()) // An error comes up again when the value is written.
+	return slices.Contains([]string{"null\n", "\"\"\n", "[]\n", "{}\n"}, written.String())
 }
 
 func decode(data []byte, r *request) error {

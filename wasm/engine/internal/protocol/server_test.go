@@ -2,12 +2,13 @@ package protocol
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/testdata/fixture"
@@ -36,23 +37,51 @@ func ask[Answer any](t *testing.T, server *Server, request string) (answer Answe
 	if err := server.Handle(&written, []byte(request)); err != nil {
 		t.Fatal(err)
 	}
-	if err := json.Unmarshal(written.Bytes(), &answer); err != nil {
+	if err := json.Unmarshal(written.Bytes(), &answer, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
 	}
 	return answer
 }
 
-func TestEncodingAgreesWithTheStandardLibrary(t *testing.T) {
-	for _, answer := range []any{
+// words is a comparable type that is written as an array.
+type words string
+
+func (w words) MarshalJSON() ([]byte, error) { return json.Marshal(strings.Fields(string(w))) }
+
+type tagged struct {
+	Always words   `json:"always"`
+	Empty  words   `json:"empty,omitempty"`
+	Zero   words   `json:"zero,omitzero"`
+	Flag   bool    `json:"flag,omitzero"`
+	Kept   bool    `json:"kept,omitempty"`
+	List   []int   `json:"list,omitempty"`
+	Share  float64 `json:"share"`
+	Next   *tagged `json:"next,omitempty"`
+	Hidden int     `json:"-"`
+}
+
+func TestEncodingAgreesWithTheLibrary(t *testing.T) {
+	server := serverWith(t, "perf-gcc/perf.data", "program/debug/gcc/demo.debug", "program/debug/lld/libgeom.so.debug")
+	var answers []any
+	for _, op := range []string{"files", "summary", "top", "symbols", "at", "inspect", "listing"} {
+		answer, err := server.answer(request{Op: op, Profile: "perf-gcc/perf.data", File: "program/debug/gcc/demo.debug", From: "1d5d", Limit: 1000})
+		if err != nil {
+			t.Fatal(err)
+		}
+		answers = append(answers, answer)
+	}
+	for _, answer := range append(answers,
+		tagged{Empty: " ", List: []int{}, Hidden: 1},
+		tagged{Always: "a b", Empty: "c", Zero: "d", Flag: true, List: []int{1}, Share: 0.25, Next: &tagged{}},
 		symbolicate.Ranking{Metric: "samples", Total: math.MinInt64, Rows: []symbolicate.Row{{Function: "größe\"\n", Line: 7, Label: "L1"}, {}}},
 		[]symbolicate.Symbol{{Start: math.MaxUint64}},
-		page[[]any]{Rows: [][]any{{"text", 1, uint8(2), true}}, More: true},
-	} {
+		page[[]any]{Rows: [][]any{{"text", 1, uint8(2), true, nil}}, More: true},
+	) {
 		var got bytes.Buffer
 		if err := encode(&got, answer); err != nil {
 			t.Fatal(err)
 		}
-		if want, _ := json.Marshal(answer); got.String() != string(want)+"\n" {
+		if want, _ := json.Marshal(answer, anyBytes); got.String() != string(want)+"\n" {
 			t.Errorf("got  %swant %s", &got, want)
 		}
 	}
