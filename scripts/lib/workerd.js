@@ -61,9 +61,10 @@ export async function startWorker(folder, { port = 0, vars = {}, store, quiet = 
       url,
       /** Writes to the bucket, past the worker. @type {(name: string, bytes: Uint8Array) => Promise<void>} */
       async putObject(name, bytes) {
+        const plain = new Uint8Array(bytes); // miniflare cannot pass a Buffer on.
         // miniflare's type for a bucket comes from a package that we do not install.
         const bucket = /** @type {unknown} */ (await miniflare.getR2Bucket("SYMBOLS", wrangler.name));
-        await /** @type {import("../../wasm/edge/worker/bucket.ts").Bucket} */ (bucket).put(name, bytes);
+        await /** @type {import("../../wasm/edge/worker/bucket.ts").Bucket} */ (bucket).put(name, plain);
       },
       stop: () => miniflare.dispose(),
     };

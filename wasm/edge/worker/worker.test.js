@@ -162,7 +162,7 @@ test("an oversize body is refused, whether or not it states its length", async (
 test("a damaged index is a server error until it is uploaded again", async () => {
   const id = "62B4250982925BC72C4073E69C35DD680";
   const index = readFileSync(join(root, "testdata", "frozen", "v1.symidx"));
-  const damaged = Uint8Array.from(index, (byte, at) => (at === 300 ? byte ^ 1 : byte));
+  const damaged = index.map((byte, at) => (at === 300 ? byte ^ 1 : byte));
   assert.match((await json(await put(damaged), 400)).error, /checksum/);
   await worker.putObject(`${id}.symidx`, damaged);
   assert.match((await json(await lookUp(id, [0x1000]), 500)).error, /is damaged.*checksum/);
