@@ -77,7 +77,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		if base, err = c.resolveBase(ranking.Metric, paths); err != nil {
 			return err
 		}
-		profiles, err = append(profiles, base), c.compare(w, base, ranking)
+		profiles, err = append(profiles, base), c.compare(w, base, result.Profile)
 	}
 	if err := errors.Join(err, w.Flush()); err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
@@ -31,12 +30,17 @@ type change struct {
 	TotalDelta float64 `json:"totalDelta"`
 }
 
-func (c *topCommand) compare(w io.Writer, baseProfile *profile.Profile, current symbolicate.Ranking) error {
-	base, err := symbolicate.Top(baseProfile, c.options)
+func (c *topCommand) compare(w io.Writer, baseProfile, currentProfile *profile.Profile) error {
+	shared := sharedModules(baseProfile, currentProfile)
+	base, err := rankForPairing(baseProfile, c.options, shared)
 	if err != nil {
 		return err
 	}
-	result := compareRankings(base, current, c.options.By == "line", c.normalize)
+	current, err := rankForPairing(currentProfile, c.options, shared)
+	if err != nil {
+		return err
+	}
+	result := compareRankings(base, current, shared, c.options.By == "line", c.normalize)
 	all := len(result.Rows)
 	if result.Rows = firstRows(result.Rows, c.rows); c.json {
 		return printJSON(w, result)
@@ -86,11 +90,8 @@ func (c *topCommand) resolveBase(metric string, others []string) (*profile.Profi
 }
 
 // compareRankings joins rows by name, since addresses differ between builds, and puts the largest change first.
-func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) comparison {
+func compareRankings(base, current symbolicate.Ranking, shared map[string]bool, byLine, normalize bool) comparison {
 	result := comparison{Metric: current.Metric, Unit: current.Unit, Total: current.Total, BaseTotal: base.Total, Normalized: normalize}
-	shared := sharedModules(base, current)
-	// One compiler makes a clone of a function where another does not. The viewer's withoutCloneSuffix has the same pattern.
-	cloneSuffix := regexp.MustCompile(`( \(\.[\w.]+\)| \[clone [\w.]+\]|\.(constprop|isra|part|llvm|lto_priv)\.\d+)+$`)
 	positions := map[symbolicate.Row]int{}
 	changeFor := func(row symbolicate.Row) *change {
 		row.Self, row.Total = 0, 0
@@ -120,7 +121,7 @@ func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) 
 		joined.BaseSelf, joined.BaseTotal = joined.BaseSelf+row.Self, cappedSum(joined.BaseTotal, row.Total)
 	}
 	scale := 1.0
-	if normalize && base.Total != 0 {
+	if normalize && base.Total != 0 && current.Total != 0 {
 		scale = float64(current.Total) / float64(base.Total)
 	}
 	for i := range result.Rows {
@@ -135,21 +136,10 @@ func compareRankings(base, current symbolicate.Ranking, byLine, normalize bool) 
 	return result
 }
 
-// cappedSum does not wrap round. A sample counts in each of the paired rows on its stack, so their totals can pass 63 bits.
+// cappedSum does not wrap round. A sample counts in each of the paired lines on its stack, so their totals can pass 63 bits.
 func cappedSum(a, b int64) int64 {
 	if b > 0 {
 		return min(a, math.MaxInt64-b) + b
 	}
 	return max(a, math.MinInt64-b) + b
-}
-
-func sharedModules(base, current symbolicate.Ranking) map[string]bool {
-	inBase, shared := map[string]bool{}, map[string]bool{}
-	for _, row := range base.Rows {
-		inBase[row.Module] = true
-	}
-	for _, row := range current.Rows {
-		shared[row.Module] = inBase[row.Module]
-	}
-	return shared
 }

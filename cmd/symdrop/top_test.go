@@ -79,16 +79,6 @@ func TestStrictHoldsForTheBaseToo(t *testing.T) {
 	symdrop(t, "main;work 2\n", "top", "--strict", "-", "--base", samply).expect(t, exitCheck, "in the base, demo: missing", "samply-gcc.json.gz has no usable symbols")
 }
 
-func TestClonesAreComparedWithTheirOriginals(t *testing.T) {
-	for _, clone := range []string{"f(int) [clone .constprop.0] [clone .cold]", "f(int) (.isra.0)", "f(int).part.1"} {
-		base := symbolicate.Ranking{Rows: []symbolicate.Row{{Function: "f(int)", Self: 2}}}
-		current := symbolicate.Ranking{Rows: []symbolicate.Row{{Function: clone, Self: 5}}}
-		if rows := compareRankings(base, current, false, false).Rows; len(rows) != 1 || rows[0].SelfDelta != 3 {
-			t.Errorf("%s: %+v", clone, rows)
-		}
-	}
-}
-
 func TestPairedRowsDoNotWrapRound(t *testing.T) {
 	const content = "f;f.part.0 9000000000000000000\n"
 	base := filepath.Join(t.TempDir(), "base.folded")

@@ -16,6 +16,7 @@ export interface Pairing {
 /**
  * Pairs by module and readable name, since linkage names can hold a hash of the build. Modules that
  * only one side has count as one, since builds are often told apart by a version in the file's name.
+ * The command line has the same rules, and the tests of both run testdata/pairing.json.
  */
 export function pairFuncs(before: Profile, after: Profile): Pairing {
   const older = new Set(before.modules.map(({ name }) => name));
@@ -70,7 +71,7 @@ export interface Change {
   totalAfter: number;
 }
 
-/** Every function of either profile, the greatest change in self first. */
+/** Every function of either profile, the greatest change in self first, then in total. */
 export function changes({ before, after, pairing, scale }: Comparison): Change[] {
   const [older, newer] = [before.rankFuncs(pairing.before), after.rankFuncs(pairing.after)];
   const rows = Array.from(new Set([...newer.order, ...older.order]), (key) => ({
@@ -80,7 +81,9 @@ export function changes({ before, after, pairing, scale }: Comparison): Change[]
     totalBefore: (older.total[key] ?? 0) * scale,
     totalAfter: newer.total[key] ?? 0,
   }));
-  return rows.sort((a, b) => Math.abs(b.selfAfter - b.selfBefore) - Math.abs(a.selfAfter - a.selfBefore));
+  const inSelf = (row: Change) => Math.abs(row.selfAfter - row.selfBefore);
+  const inTotal = (row: Change) => Math.abs(row.totalAfter - row.totalBefore);
+  return rows.sort((a, b) => inSelf(b) - inSelf(a) || inTotal(b) - inTotal(a));
 }
 
 /**

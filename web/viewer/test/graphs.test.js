@@ -139,21 +139,6 @@ test("a comparison pairs functions by name, and keeps those that came or went", 
   );
 });
 
-test("a comparison follows a renamed module and a compiler's clone, and keeps the others apart", () => {
-  const [before, after] = [
-    profileOf(["app-1!copy.isra.0", "libc!copy (.constprop.1)"]),
-    profileOf(["libc!copy", "app-2!copy"]),
-  ];
-  const pairing = pairFuncs(before, after);
-  assert.deepEqual(
-    [[...pairing.before], [...pairing.after]],
-    [
-      [0, 2, 1],
-      [0, 1, 2],
-    ],
-  );
-});
-
 test("a baseline without the metric or the thread is refused with the reason", () => {
   const [one, two] = [profileOf(["f"]), profileOf([{ stack: "f", thread: 1 }])];
   assert.match(baselineSlice(one, two, { metric: 0, threads: [1] }), /no thread/);
