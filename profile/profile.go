@@ -62,6 +62,8 @@ type Profile struct {
 	// Baseline is the profile that a saved report compares this one with, or nil. It is resolved
 	// along with this one, and only an HTML report stores it.
 	Baseline *Profile
+	// Embedded are symbol files that the input holds, such as the vDSO in a core. A resolved profile has none.
+	Embedded []input.File
 	// Carried is format-specific data, such as Gecko marker payloads, kept so that exporting to the
 	// same format loses nothing.
 	Carried any

@@ -87,6 +87,7 @@ func (s *Session) Resolve(name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.files.Supply(recorded.Embedded)
 	result, err := s.runStages(name, recorded, s.locator())
 	if err != nil || recorded.Baseline == nil {
 		return result, err

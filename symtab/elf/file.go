@@ -102,7 +102,7 @@ func parse(source input.File) (*file, error) {
 		return nil, b.Err
 	}
 	if f.kind == typeCore {
-		return nil, errors.New("it is a core dump, which holds no symbols; print its backtrace with a debugger and add that")
+		return nil, errors.New("it is a core dump, which holds no symbols; give the program that crashed")
 	}
 	if err := f.readSections(sections, names); err != nil {
 		return nil, err

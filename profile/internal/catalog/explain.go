@@ -19,7 +19,9 @@ func (f *File) explain(err error) string {
 	}
 	if errors.Is(err, input.ErrLimit) {
 		advice = "Give a smaller file"
-		if f.reader != nil {
+		if f.isSparse {
+			advice = "If it is compressed, decompress it: the plain file may be of any size"
+		} else if f.reader != nil {
 			advice += ", such as a shorter recording"
 		}
 	}
@@ -53,7 +55,7 @@ func describeUnknown(head input.Head) string {
 func unreadArchive(head []byte) string {
 	for _, kind := range [...][2]string{
 		{"BZh91AY&SY", "a bzip2 file"}, {"\xed\xab\xee\xdb", "an RPM package"}, {"7z\xbc\xaf\x27\x1c", "a 7z archive"},
-		{"Rar!\x1a\x07", "a RAR archive"}, {"MSCF\x00", "a cabinet file"},
+		{"Rar!\x1a\x07", "a RAR archive"}, {"MSCF\x00", "a cabinet file"}, {"\x04\x22\x4d\x18", "an LZ4 file"},
 	} {
 		if bytes.HasPrefix(head, []byte(kind[0])) {
 			return kind[1]

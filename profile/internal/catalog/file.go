@@ -58,9 +58,10 @@ type File struct {
 	Objects []*Object
 
 	// reader is set for a profile, and profile once it has been read.
-	reader  *profile.Format
-	profile *profile.Profile
-	fault   error
+	reader   *profile.Format
+	isSparse bool
+	profile  *profile.Profile
+	fault    error
 	// namesakes counts the later files that had this one's name.
 	namesakes int
 }

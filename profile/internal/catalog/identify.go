@@ -78,10 +78,10 @@ func (f *File) takeAsProfile(format formats.Format) {
 		f.Kind, f.Message = KindSkipped, fmt.Sprintf("it is a profile (%s), and only symbols were wanted from there", f.Format)
 	case f.InFolder && (format.IsResult || formats.IsOutputName(f.Source.Base())):
 		f.Kind, f.Message = KindSkipped, "it is an earlier result; give it by itself to open it"
-	case f.Size > maxProfile:
+	case f.Size > maxProfile && !format.IsSparse:
 		f.fail(fmt.Errorf("it is %w of 4 GiB for a profile", input.ErrLimit))
 	default:
-		f.Kind, f.reader = KindProfile, format.Profile
+		f.Kind, f.reader, f.isSparse = KindProfile, format.Profile, format.IsSparse
 	}
 }
 

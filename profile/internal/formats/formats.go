@@ -6,6 +6,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/cog"
+	"github.com/symdrop/symdrop/profile/core"
 	"github.com/symdrop/symdrop/profile/cpuprofile"
 	"github.com/symdrop/symdrop/profile/crash"
 	"github.com/symdrop/symdrop/profile/folded"
@@ -42,11 +43,14 @@ type Format struct {
 	Embedded bool
 	// IsResult marks a format that only symdrop writes.
 	IsResult bool
+	// IsSparse marks a format of which only small ranges are read, so that a file may be of any size.
+	IsSparse bool
 }
 
 // All is tried in order, so the surest signs come first.
 var All = []Format{
 	{Symbols: &symidx.Format},
+	{Profile: &core.Format, IsSparse: true},
 	{Symbols: &factor.ImageFormat, Embedded: true},
 	{Symbols: &elf.Format},
 	{Symbols: &macho.Format},

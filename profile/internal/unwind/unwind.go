@@ -28,7 +28,7 @@ func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pr
 		threads = make([]Thread, len(p.Samples.Stack))
 	}
 	b := build.Restack(p)
-	b.P.Captures, b.P.Unwind = nil, nil //nolint:staticcheck // The adapter would keep the captures alive.
+	b.P.Captures, b.P.Embedded, b.P.Unwind = nil, nil, nil //nolint:staticcheck // The adapter would keep the captures alive.
 	w := newWalker(b, tableOf)
 	var stops stopCounts
 	var frames []profile.Frame

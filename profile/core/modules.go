@@ -1,0 +1,145 @@
+package core
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// An image is a module whose ELF headers the core holds.
+type image struct {
+	segments []segment
+	// bias is the load bias, and end is the process address at which the last segment ends.
+	bias, end uint64
+	id        symtab.ID
+}
+
+const (
+	pageMask = 4<<10 - 1
+	// These are far above what a linker writes. They bound the work on a damaged core.
+	maxImageSegments = 64
+	maxImageNotes    = 1 << 10
+	maxVDSO          = 1 << 20
+)
+
+// imageAt reads the headers of the module that starts at an address. It returns nil if they were not dumped.
+func (r *reader) imageAt(start uint64) *image {
+	at, count := r.memory.programHeaders(start)
+	if r.memory.text(start, 4) != elfMagic || count > maxImageSegments {
+		return nil
+	}
+	im := &image{segments: r.memory.segments(at, count)}
+	first := slices.IndexFunc(im.segments, func(s segment) bool { return s.kind == segmentLoad })
+	if first < 0 {
+		return nil
+	}
+	im.bias = start - (im.segments[first].address - im.segments[first].offset)
+	for _, s := range im.segments {
+		if s.kind == segmentLoad {
+			im.end = max(im.end, im.bias+s.end())
+		} else if s.kind == segmentNote && im.id.IsZero() {
+			im.id = r.buildID(im.bias+s.address, s)
+		}
+	}
+	return im
+}
+
+func (r *reader) buildID(at uint64, s segment) symtab.ID {
+	const noteBuildID = 3
+	align := uint64(4)
+	if s.align == 8 {
+		align = 8
+	}
+	for n := range r.memory.notes(at, min(s.fileSize, maxImageNotes), align) {
+		if n.owner == "GNU" && n.kind == noteBuildID {
+			return symtab.BuildID(r.memory.bytes(n.at, n.size), binary.LittleEndian)
+		}
+	}
+	return symtab.ID{}
+}
+
+// findModules lists the mappings of code. Those of modules replace the anonymous ones that come first.
+func (r *reader) findModules() {
+	slices.SortStableFunc(r.loads, func(a, b segment) int { return cmp.Compare(a.address, b.address) })
+	for _, s := range r.loads {
+		if s.isCode() && s.size > 0 {
+			r.mappings = append(r.mappings, profile.Mapping{Mapping: symtab.Mapping{Start: s.address, End: s.end(), Perms: s.permissions()}})
+		}
+	}
+	if len(r.files) > 0 {
+		r.addMappedFiles()
+	} else {
+		r.addLinkedObjects()
+	}
+	r.addVDSO()
+}
+
+// loadAt returns the position in loads of the one that holds an address, or else of the next.
+func (r *reader) loadAt(address uint64) (position int, holds bool) {
+	i := sort.Search(len(r.loads), func(i int) bool { return r.loads[i].end() > address })
+	return i, i < len(r.loads) && r.loads[i].holds(address)
+}
+
+// addCode adds a mapping of a module's code.
+func (r *reader) addCode(m symtab.Mapping, kind profile.AddressKind, id symtab.ID) profile.ModuleID {
+	if m.Start >= m.End {
+		return 0
+	}
+	module := r.Module(profile.Module{Path: m.Path, Arch: r.cpu.Name, ID: id, Start: m.Start, End: m.End, Offset: m.Offset})
+	r.mappings = append(r.mappings, profile.Mapping{Mapping: m, Module: module, Kind: kind})
+	return module
+}
+
+// addImage maps a module by its own headers. They give link-time addresses, so a debug file alone is enough to name them.
+func (r *reader) addImage(path string, im *image) (module profile.ModuleID) {
+	for _, s := range im.segments {
+		if s.kind == segmentLoad && s.isCode() && len(r.mappings) < 2*maxSegments {
+			code := symtab.Mapping{Path: path, Start: im.bias + s.address, End: im.bias + s.end(), Offset: s.address, Perms: s.permissions()}
+			module = r.addCode(code, profile.LinkAddress, im.id)
+		}
+	}
+	return module
+}
+
+func (r *reader) addMappedFiles() {
+	for files := r.files; len(files) > 0; {
+		// A file's mappings follow each other. Some of them may show its first page again.
+		im, count := r.imageAt(files[0].Start), 1
+		for im != nil && count < len(files) && files[count].Path == files[0].Path && files[count].Start < im.end {
+			count++
+		}
+		if im != nil && slices.ContainsFunc(files[:count], r.mayBeCode) {
+			r.addImage(files[0].Path, im)
+		} else if r.mayBeCode(files[0]) {
+			r.addCode(files[0], profile.FileOffset, symtab.ID{})
+		}
+		files = files[count:]
+	}
+}
+
+// mayBeCode is also true for a mapping that has no segment, since gdb writes none for a file's unchanged pages.
+func (r *reader) mayBeCode(m symtab.Mapping) bool {
+	i, holds := r.loadAt(m.Start)
+	return !holds || r.loads[i].isCode()
+}
+
+// addVDSO adds the kernel's library, which is in no file but is dumped whole.
+func (r *reader) addVDSO() {
+	const name = "[vdso]"
+	start := r.auxiliary[auxVDSO]
+	i, holds := r.loadAt(start)
+	im := r.imageAt(start)
+	if !holds || im == nil {
+		return
+	}
+	if module := r.addImage(name, im); im.id.IsZero() && module != 0 {
+		r.P.Modules[module].NoFile = "This code is the kernel's, and has no build ID."
+	} else {
+		r.P.Embedded = []input.File{input.Bytes("vdso-"+im.id.Code+".so", r.memory.bytes(start, min(r.loads[i].end()-start, maxVDSO)))}
+	}
+}
