@@ -1,5 +1,5 @@
 // Package pprof reads and writes pprof's protocol buffer, and reads the older CPU and heap
-// profiles of gperftools.
+// profiles of gperftools and jemalloc.
 //
 // It does not use github.com/google/pprof/profile, which is its tests' reference. That package
 // compiles regular expressions at start-up, which every page would pay for in size and time,
@@ -13,6 +13,9 @@ var Format = profile.Format{Name: "pprof profile", Sniff: sniff, Read: read}
 
 // GperftoolsFormat reads binary CPU profiles and text heap profiles.
 var GperftoolsFormat = profile.Format{Name: "gperftools profile", Sniff: sniffGperftools, Read: readGperftools}
+
+// JemallocFormat reads the heap_v2 profiles of jemalloc 4 and later.
+var JemallocFormat = profile.Format{Name: "jemalloc heap profile", Sniff: jemallocHeap.sniff, Read: readJemalloc}
 
 // Export writes profile.proto with every metric.
 var Export = profile.Export{

@@ -16,7 +16,7 @@ import (
 
 func sniffGperftools(head input.Head) bool {
 	_, isCPU := cpuLayout(head.Bytes)
-	return isCPU || isHeap(head)
+	return isCPU || gperftoolsHeap.sniff(head)
 }
 
 func readGperftools(file input.File, _ input.Settings) (*profile.Profile, error) {
@@ -24,7 +24,7 @@ func readGperftools(file input.File, _ input.Settings) (*profile.Profile, error)
 	if layout, ok := cpuLayout(head.Bytes); ok {
 		return readCPU(file, layout)
 	}
-	return readHeap(file)
+	return readHeap(file, gperftoolsHeap)
 }
 
 // A legacy profile lists its memory map last, so its frames start as bare addresses.

@@ -13,40 +13,52 @@ import (
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-const heapHeader = "heap profile:"
-
-// A heapRecord is "objects: bytes [objects: bytes] @ rest": what is in use, then all that was allocated.
-type heapRecord struct {
-	counts [4]int64
-	rest   []byte
+// A heapDialect is one allocator's way to list its stacks. All end with the process's memory map.
+type heapDialect struct {
+	// header starts the first line, from which parseHeader reads the mean bytes between samples.
+	header      string
+	parseHeader func(line []byte) (rate float64, ok bool)
+	addLine     func(r *heapReader, line []byte) bool
 }
 
-func parseHeapRecord(line []byte) (record heapRecord, ok bool) {
+// gperftoolsHeap has a line "counts @ addresses" for each stack.
+var gperftoolsHeap = heapDialect{header: "heap profile:", parseHeader: parseHeapHeader, addLine: (*heapReader).addRecord}
+
+// heapCounts are "objects: bytes [objects: bytes]": what is in use, then all that was allocated.
+type heapCounts [4]int64
+
+func parseCounts(line []byte) (counts heapCounts, rest []byte, ok bool) {
 	for i, separator := range []string{":", "[", ":", "]"} {
 		var number []byte
 		number, line, ok = bytes.Cut(line, []byte(separator))
 		count, isNumber := build.ParseWeight(bytes.TrimSpace(number))
-		if record.counts[i] = count; !ok || !isNumber {
-			return record, false
+		if counts[i] = count; !ok || !isNumber {
+			return counts, nil, false
 		}
 	}
-	record.rest, ok = bytes.CutPrefix(bytes.TrimSpace(line), []byte("@"))
-	return record, ok
+	return counts, bytes.TrimSpace(line), true
 }
 
-func parseHeapHeader(line []byte) (heapRecord, bool) {
-	rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte(heapHeader))
+func parseHeapRecord(line []byte) (counts heapCounts, rest []byte, ok bool) {
+	counts, rest, _ = parseCounts(line)
+	rest, ok = bytes.CutPrefix(rest, []byte("@"))
+	return counts, rest, ok
+}
+
+func parseHeapHeader(line []byte) (rate float64, ok bool) {
+	rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("heap profile:"))
 	if !ok {
-		return heapRecord{}, false
+		return 0, false
 	}
-	return parseHeapRecord(rest)
+	_, kind, ok := parseHeapRecord(rest)
+	return samplingRate(string(kind)), ok
 }
 
-func isHeap(head input.Head) bool {
+func (d heapDialect) sniff(head input.Head) bool {
 	const promptLines = 2
 	above := 0
 	for line := range head.Lines() {
-		if _, ok := parseHeapHeader(line); ok {
+		if _, ok := d.parseHeader(line); ok {
 			return true
 		}
 		if above++; above > promptLines {
@@ -83,9 +95,11 @@ type heapReader struct {
 	*legacy
 	rate   float64
 	frames []profile.FrameID
+	// awaitsCounts is set while frames is a stack whose counts are on a later line.
+	awaitsCounts bool
 }
 
-func readHeap(file input.File) (*profile.Profile, error) {
+func readHeap(file input.File, dialect heapDialect) (*profile.Profile, error) {
 	r := &heapReader{legacy: newLegacy(
 		profile.Metric{Name: "alloc_objects", Unit: "count"}, profile.Metric{Name: "alloc_space", Unit: "bytes"},
 		profile.Metric{Name: "inuse_objects", Unit: "count"}, profile.Metric{Name: "inuse_space", Unit: "bytes"},
@@ -100,9 +114,8 @@ func readHeap(file input.File) (*profile.Profile, error) {
 			damage = cmp.Or(damage, lines.Errorf("it has no line end, so the file may be cut short"))
 		case len(line) == 0 || line[0] == '#':
 		case !begun:
-			header, ok := parseHeapHeader(line)
-			begun, r.rate = ok, samplingRate(string(header.rest))
-		case inMap && bytes.HasPrefix(line, []byte(heapHeader)):
+			r.rate, begun = dialect.parseHeader(line)
+		case inMap && bytes.HasPrefix(line, []byte(dialect.header)):
 			// A second profile was joined to the first, and its records are no mappings.
 			joined = true
 			fallthrough
@@ -112,7 +125,7 @@ func readHeap(file input.File) (*profile.Profile, error) {
 			r.space.addLine(line)
 		case string(line) == "MAPPED_LIBRARIES:" || string(line) == "--- Memory map: ---":
 			inMap = true
-		case !r.addRecord(line):
+		case !dialect.addLine(r, line):
 			skipped.Line(lines.Number(), line)
 		}
 	}
@@ -121,18 +134,22 @@ func readHeap(file input.File) (*profile.Profile, error) {
 		damage = cmp.Or(damage, skipped.Err("line", noRecord))
 	}
 	if damage == nil && !begun {
-		damage = lines.Errorf("the file ends before a line that starts %q", heapHeader)
+		damage = lines.Errorf("the file ends before a line that starts %q", dialect.header)
 	}
 	return r.finish(cmp.Or(lines.Err(), damage))
 }
 
 func (r *heapReader) addRecord(line []byte) bool {
-	record, ok := parseHeapRecord(line)
-	if !ok {
-		return false
+	counts, addresses, ok := parseHeapRecord(line)
+	if ok = ok && r.parseStack(addresses); ok {
+		r.addSample(counts)
 	}
+	return ok
+}
+
+func (r *heapReader) parseStack(addresses []byte) bool {
 	r.frames = r.frames[:0]
-	for word := range bytes.FieldsSeq(record.rest) {
+	for word := range bytes.FieldsSeq(addresses) {
 		address, ok := input.Hex(word)
 		if !ok {
 			return false
@@ -140,8 +157,11 @@ func (r *heapReader) addRecord(line []byte) bool {
 		// A call to the allocator took the stack, so its top is a return address too.
 		r.frames = append(r.frames, r.frame(address, true))
 	}
-	objects, size := unsample(record.counts[0], record.counts[1], r.rate)
-	allObjects, allSize := unsample(record.counts[2], record.counts[3], r.rate)
-	r.Sample(r.LeafFirst(r.frames), r.thread, allObjects, allSize, objects, size)
 	return true
+}
+
+func (r *heapReader) addSample(counts heapCounts) {
+	objects, size := unsample(counts[0], counts[1], r.rate)
+	allObjects, allSize := unsample(counts[2], counts[3], r.rate)
+	r.Sample(r.LeafFirst(r.frames), r.thread, allObjects, allSize, objects, size)
 }

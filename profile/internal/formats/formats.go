@@ -65,6 +65,7 @@ var All = []Format{
 	{Profile: &cpuprofile.Format},
 	{Profile: &gecko.Format},
 	{Profile: &pprof.GperftoolsFormat},
+	{Profile: &pprof.JemallocFormat},
 	{Profile: &tamarin.Format},
 	{Profile: &pprof.Format},
 	{Profile: &crash.Format},
