@@ -1,5 +1,12 @@
 package profile
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/symdrop/symdrop/symtab/machine"
+)
+
 // A Crash is what a crash report or a dump holds besides its stacks. In a dump each sample is one thread.
 type Crash struct {
 	// Reason is the system's name for what happened, as in "SIGSEGV", and Explanation says it in plain
@@ -15,6 +22,27 @@ type Crash struct {
 	Text string
 	// Spans ascend, and do not overlap.
 	Spans []Span
+
+	// Variables are ordered by sample, depth and call. They are there only if the user asked for them.
+	Variables []Variable
+}
+
+// A Variable is an argument or a local variable in one frame of a dump.
+type Variable struct {
+	// Sample is a position in Profile.Samples. Depth counts the frames of its stack and Call the sites
+	// of that frame, both from the innermost.
+	Sample, Depth, Call int32
+	machine.Variable
+}
+
+// VariablesOf returns the variables of one call.
+func (c *Crash) VariablesOf(sample, depth, call int) []Variable {
+	compare := func(v Variable, call int) int {
+		return cmp.Or(cmp.Compare(int(v.Sample), sample), cmp.Compare(int(v.Depth), depth), cmp.Compare(int(v.Call), call))
+	}
+	from, _ := slices.BinarySearchFunc(c.Variables, call, compare)
+	count, _ := slices.BinarySearchFunc(c.Variables[from:], call+1, compare)
+	return c.Variables[from : from+count]
 }
 
 // A Span is where a frame stands in a crash's text. Once the frame is resolved, Text[Start:End] gives way
@@ -23,6 +51,8 @@ type Crash struct {
 type Span struct {
 	Start, End int
 	Frame      FrameID
+	// PC is the address in the process, or 0 if the text does not print it.
+	PC uint64
 	// Given is the site that the text itself names, or 0. The text changes only where symbols say more.
 	Given SiteID
 	// Style names the way in which the text's producer spells a call.

@@ -20,6 +20,8 @@ type inputs struct {
 	verbose, noProgress  bool
 	// metric is a flag of the commands that resolve a profile.
 	metric string
+	// locals is a flag of the root command.
+	locals bool
 
 	cmd *cobra.Command
 	bar progressBar

@@ -56,6 +56,9 @@ func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symb
 	if result, err = result.WithMetric(in.metric); err != nil {
 		return nil, usageErrorf("%s: %w", cmp.Or(name, "--metric"), err)
 	}
+	if in.locals {
+		result = result.WithVariables()
+	}
 	in.bar.clear()
 	in.reportResult(result.Profile)
 	in.reportUnusedListings(session.Files(), result.Profile)

@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE` (\"-\" is stdout); a known extension picks the format")
 	cmd.Flags().StringVar(&c.format, "format", "", "write as `FORMAT`: "+strings.Join(formats, ", "))
 	cmd.Flags().StringVar(&c.metric, "metric", "", "weigh samples by the metric `NAME`, in messages and in formats that hold only one")
+	cmd.Flags().BoolVar(&c.locals, "locals", false, "add the arguments and local variables of each frame of a core dump or a minidump")
 	registerStrict(cmd, &c.strict)
 	return cmd
 }
@@ -91,7 +92,7 @@ func (c *rootCommand) write(p *profile.Profile) error {
 		c.reportResult(p.Baseline)
 	}
 	output := c.output
-	if output == "-" || output == "" && (export.Name == "text" || export.Name == "folded") {
+	if output == "-" || output == "" && slices.Contains([]string{"text", "json", "folded"}, export.Name) {
 		return symbolicate.Write(c.cmd.OutOrStdout(), p, export, false)
 	}
 	if output == "" {

@@ -109,7 +109,11 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 			list.load, list.hasLoad = address, true
 		}
 	}
-	return d.finish(d.heldStacks)
+	p, err := d.finish(d.heldStacks)
+	if err == nil {
+		p.Crash.Crashed = -1
+	}
+	return p, err
 }
 
 func (list *addressList) addLine(l line, words []string, named string) error {

@@ -123,6 +123,7 @@ func (d *document) finish(each stackSource) (*profile.Profile, error) {
 	d.b.Fact("stacks", stacks)
 	d.b.Fact("frames", len(spans))
 	d.b.P.Output, d.b.P.Crash = exportName, &profile.Crash{Text: d.text, Spans: spans}
+	describe(d.b.P)
 	setDeprecatedFields(d.b.P)
 	return d.b.Finish()
 }
@@ -163,7 +164,7 @@ func (d *document) addSamples(each stackSource, frames int) []profile.Span {
 		for i := range s.frames {
 			f := &s.frames[i]
 			f.span.Frame, f.span.Style = d.addFrame(f, space), f.dialect.style
-			f.span.Given = d.b.P.Frames[f.span.Frame].Site
+			f.span.Given, f.span.PC = d.b.P.Frames[f.span.Frame].Site, f.pc
 			ids, spans = append(ids, f.span.Frame), append(spans, f.span)
 		}
 		thread, ok := threads[s.thread]

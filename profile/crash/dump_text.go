@@ -31,7 +31,7 @@ func writeDump(w io.Writer, p *profile.Profile) error {
 	for _, samples := range equalStacks(p) {
 		d.line("")
 		d.line("%s:", d.title(samples))
-		d.stack(p.Samples.Stack[samples[0]])
+		d.stack(samples[0])
 	}
 	return d.out.Flush()
 }
@@ -61,6 +61,7 @@ func headline(p *profile.Profile) string {
 }
 
 // equalStacks groups the samples by stack. The crashed one comes first, by itself.
+// Threads whose variables are shown all stand by themselves.
 func equalStacks(p *profile.Profile) [][]int {
 	var groups [][]int
 	positions := map[profile.StackID]int{}
@@ -68,7 +69,7 @@ func equalStacks(p *profile.Profile) [][]int {
 		if sample == int(p.Crash.Crashed) {
 			continue
 		}
-		if _, seen := positions[stack]; !seen {
+		if _, seen := positions[stack]; !seen || len(p.Crash.Variables) > 0 {
 			positions[stack], groups = len(groups), append(groups, nil)
 		}
 		groups[positions[stack]] = append(groups[positions[stack]], sample)
@@ -99,18 +100,18 @@ func (d dumpWriter) title(samples []int) string {
 }
 
 // stack numbers the real frames. An inlined call has the number of the frame that it is part of.
-func (d dumpWriter) stack(stack profile.StackID) {
+func (d dumpWriter) stack(sample int) {
 	var frames []profile.FrameID
-	for ; stack != 0; stack = d.p.Stacks[stack].Parent {
+	for stack := d.p.Samples.Stack[sample]; stack != 0; stack = d.p.Stacks[stack].Parent {
 		frames = append(frames, d.p.Stacks[stack].Frame)
 	}
 	if len(frames) == 0 {
 		d.line("  (no stack)")
 	}
-	for number := 0; len(frames) > 0; {
+	for number, depth := 0, 0; len(frames) > 0; {
 		period, length := repetition(frames)
 		for i, frame := range frames[:period] {
-			d.frame(number+i, d.p.Frames[frame])
+			d.frame(number+i, d.p.Frames[frame], sample, depth+i)
 		}
 		if period == 1 && length > 1 {
 			d.line("  ... the frame above repeats %d more times", length-1)
@@ -118,7 +119,7 @@ func (d dumpWriter) stack(stack profile.StackID) {
 			d.line("  ... the %d frames above repeat %d more times", period, length/period-1)
 		}
 		number += max(length, int(d.p.Frames[frames[0]].LeftOut()))
-		frames = frames[length:]
+		frames, depth = frames[length:], depth+length
 	}
 }
 
@@ -142,7 +143,7 @@ func repetition(frames []profile.FrameID) (period, length int) {
 	return period, length
 }
 
-func (d dumpWriter) frame(number int, frame profile.Frame) {
+func (d dumpWriter) frame(number int, frame profile.Frame, sample, depth int) {
 	if frame.Kind == profile.NoAddress {
 		d.line("  %s", d.p.FuncName(d.p.Sites[frame.Site].Func))
 		return
@@ -161,8 +162,11 @@ func (d dumpWriter) frame(number int, frame profile.Frame) {
 	if len(calls) == 0 {
 		d.line("  #%-3d ?? (%s)%s", number, place, doubt)
 	}
-	for _, c := range calls {
+	for i, c := range calls {
 		a := answer{call: c, guessed: frame.Guessed || module.Report.Status == profile.Guessed}
 		d.line("  #%-3d %s%s (%s)%s%s", number, a.name, a.location(" at ", ""), place, a.marks(), doubt)
+		for _, v := range d.p.Crash.VariablesOf(sample, depth, i) {
+			d.line("         %s = %s", v.Name, v.Value)
+		}
 	}
 }

@@ -6,8 +6,14 @@ import "github.com/symdrop/symdrop/profile"
 // so that symbols which come later can be written into the text.
 func (d *document) crashTables(c codec) {
 	type span = profile.Span
+	type variable = profile.Variable
 	optionalTable(c, "crash", &d.crashes,
-		text("text", func(crash *profile.Crash) *string { return &crash.Text }))
+		text("text", func(crash *profile.Crash) *string { return &crash.Text }),
+		optional(text("reason", func(crash *profile.Crash) *string { return &crash.Reason })),
+		optional(text("explanation", func(crash *profile.Crash) *string { return &crash.Explanation })),
+		optional(address("address", func(crash *profile.Crash) *uint64 { return &crash.Address })),
+		optional(flag("hasAddress", func(crash *profile.Crash) *bool { return &crash.HasAddress })),
+		optional(small("crashed", func(crash *profile.Crash) *int32 { return &crash.Crashed })))
 	if len(d.crashes) == 0 {
 		return
 	}
@@ -21,7 +27,16 @@ func (d *document) crashTables(c codec) {
 		text("separator", func(s *span) *string { return &s.Separator }),
 		text("before", func(s *span) *string { return &s.Before }),
 		text("after", func(s *span) *string { return &s.After }),
-		flag("quoted", func(s *span) *bool { return &s.Quoted }))
+		flag("quoted", func(s *span) *bool { return &s.Quoted }),
+		optional(wide("pc", func(s *span) *uint64 { return &s.PC })))
+	optionalTable(c, "variable", &d.crashes[0].Variables,
+		small("sample", func(v *variable) *int32 { return &v.Sample }),
+		small("depth", func(v *variable) *int32 { return &v.Depth }),
+		small("call", func(v *variable) *int32 { return &v.Call }),
+		text("name", func(v *variable) *string { return &v.Name }),
+		text("type", func(v *variable) *string { return &v.Type }),
+		text("value", func(v *variable) *string { return &v.Value }),
+		flag("argument", func(v *variable) *bool { return &v.Argument }))
 }
 
 func (d *document) restoreCrash(a about) {

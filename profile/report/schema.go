@@ -129,6 +129,7 @@ func (d *document) codeTables(c codec) {
 		small("kind", func(f *frame) *profile.AddressKind { return &f.Kind }),
 		flag("return", func(f *frame) *bool { return &f.Return }),
 		optional(flag("guessed", func(f *frame) *bool { return &f.Guessed })),
+		optional(small("found", func(f *frame) *profile.Found { return &f.Found })),
 		small("module", func(f *frame) *profile.ModuleID { return &f.Module }),
 		small("space", func(f *frame) *profile.SpaceID { return &f.Space }),
 		small("symbol", func(f *frame) *profile.StringID { return &f.Symbol }),

@@ -21,10 +21,8 @@ type Process interface {
 // A Variable is an argument or a local variable. Its type and value are spelled as gdb spells them.
 // An unknown value, or an unknown part of one, is "<optimized out>", "<not in the dump>" or "<not supported>".
 type Variable struct {
-	Name     string `json:"name"`
-	Type     string `json:"type,omitempty"`
-	Value    string `json:"value"`
-	Argument bool   `json:"argument,omitempty"`
+	Name, Type, Value string
+	Argument          bool
 }
 
 // An Inspector is a symtab.Table that knows where a function keeps its variables.

@@ -151,9 +151,9 @@ async function open<Content>(
     files,
     top: ({ by, noInline, metric, ...control } = {}) =>
       engine.ask<"top">(inputs, { op: "top", profile, by, noInline, metric }, control),
-    async export(format, { metric, ...control } = {}) {
+    async export(format, { metric, locals, ...control } = {}) {
       const template = format === "html" ? REPORT_TEMPLATE : undefined;
-      return join(await engine.read(inputs, { op: "export", profile, format, metric, template }, control));
+      return join(await engine.read(inputs, { op: "export", profile, format, metric, locals, template }, control));
     },
     close: () => engine.release(),
   };

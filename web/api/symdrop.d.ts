@@ -65,11 +65,43 @@ export interface Result {
   close(): Promise<void>;
 }
 
-export type Format = "firefox" | "pprof" | "speedscope" | "folded" | "syms" | "text" | "html";
+export type Format = "firefox" | "pprof" | "speedscope" | "folded" | "syms" | "text" | "json" | "html";
 
 export interface ExportOptions extends Control {
   /** For the formats that hold one metric. */
   metric?: string;
+  /** Adds the arguments and local variables of a core dump or a minidump to `text`, `json` and `html`. */
+  locals?: boolean;
+}
+
+/** What the `json` export of a crash holds. Whatever is unknown or false is left out. */
+export interface Crash {
+  reason?: string;
+  /** The address whose use caused the fault, in hex. */
+  address?: string;
+  /** The crashed thread comes first. */
+  threads: CrashThread[];
+}
+
+export interface CrashThread {
+  id?: number;
+  name?: string;
+  crashed?: true;
+  /** Why the stack ends before its outermost frame. */
+  stopped?: string;
+  /** Innermost first, with one for each inlined call. */
+  frames: CrashFrame[];
+}
+
+export interface CrashFrame extends Partial<Frame> {
+  address?: string;
+  module?: string;
+  inlined?: true;
+  found?: "context" | "cfi" | "frame-pointer" | "scan" | "text";
+  /** Stands alone, for this many frames in the middle of a very deep stack. */
+  omitted?: number;
+  /** Arguments and then locals, with values as gdb prints them. */
+  variables?: { name: string; type?: string; value: string }[];
 }
 
 export interface TopOptions extends Control {

@@ -1,5 +1,6 @@
 // The requests of wasm/engine/internal/protocol, and their answers. Addresses are hex strings.
 import type { FileReport, Frame, Lookup, ModuleReport, Progress, Ranking } from "../api/symdrop.d.ts";
+import type { FrameState } from "../viewer/model/profile.ts";
 
 export type { FileReport, Progress };
 
@@ -43,7 +44,16 @@ export type Query =
   | { op: "files" }
   | { op: "view"; profile: string; baseline?: boolean }
   | { op: "summary" | "rehearse"; profile: string }
-  | { op: "export"; profile: string; format?: string; metric?: string; gzip?: boolean; template?: string }
+  | {
+      op: "export";
+      profile: string;
+      format?: string;
+      metric?: string;
+      gzip?: boolean;
+      template?: string;
+      locals?: boolean;
+    }
+  | { op: "frame"; profile: string; sample: number; depth: number }
   | { op: "top"; profile: string; by?: string; noInline?: boolean; metric?: string }
   | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
   | { op: "at"; profile: string; from: string }
@@ -66,6 +76,7 @@ export interface Answers {
   top: Ranking;
   symbols: Page<SymbolRow>;
   at: Place[];
+  frame: FrameState;
   lookup: Lookup;
   inspect: { format: string; warnings: string[]; parts: Part[] };
   listing: Page<Cell[]>;

@@ -90,6 +90,7 @@ var exports = []*profile.Export{
 	&folded.Export,
 	&gecko.Syms,
 	&crash.Export,
+	&crash.JSONExport,
 	&report.Export,
 }
 

@@ -18,6 +18,7 @@ const exportLabels: Record<string, string> = {
   folded: "Folded stacks",
   syms: "Gecko profile with symbol table",
   text: "Symbolicated text",
+  json: "Crash as JSON",
 };
 
 function sourcesOf({ choices, reports }: State): SourceFile[] {

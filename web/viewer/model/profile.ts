@@ -28,6 +28,21 @@ export interface Profile {
   markers: Columns<"thread" | "name"> & { start: Float64Array; end: Float64Array };
 }
 
+/** What a dump holds of one frame. */
+export interface FrameState {
+  registers: { name: string; value: string }[];
+  variables: Variable[];
+}
+
+export interface Variable {
+  /** A position in the frame's inline chain, innermost first. */
+  call: number;
+  name: string;
+  type: string;
+  value: string;
+  argument: boolean;
+}
+
 export type Columns<Name extends string> = Record<Name, Int32Array>;
 
 export type Status = "matched" | "guessed" | "mismatch" | "ambiguous" | "missing";

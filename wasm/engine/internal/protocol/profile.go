@@ -49,6 +49,9 @@ func (s *Server) export(w io.Writer, r request) error {
 	if result, err = result.WithMetric(r.Metric); err != nil {
 		return err
 	}
+	if r.Locals {
+		result = result.WithVariables()
+	}
 	export, err := symbolicate.Export(result.Profile, r.Format)
 	if err != nil {
 		return err

@@ -52,6 +52,10 @@ type request struct {
 	NoInline bool   `json:"noInline"`
 	// Baseline asks for a view of the baseline that Profile was saved with.
 	Baseline bool `json:"baseline"`
+	// Locals asks for an export with a dump's variables. Sample and Depth name one of its frames.
+	Locals bool `json:"locals"`
+	Sample int  `json:"sample"`
+	Depth  int  `json:"depth"`
 
 	Module    string   `json:"module"`
 	Arch      string   `json:"arch"`
@@ -131,6 +135,8 @@ func (s *Server) answer(r request) (any, error) {
 		return s.symbols(r)
 	case "at":
 		return s.at(r)
+	case "frame":
+		return s.frame(r)
 	case "lookup":
 		return s.lookup(r)
 	case "inspect":

@@ -1,0 +1,190 @@
+package unwind
+
+import (
+	"fmt"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/machine"
+)
+
+// Of a deep stack, only the innermost and the outermost frames have their variables listed unasked.
+const (
+	innerWithVariables = 200
+	outerWithVariables = 50
+	// nearCallers is how many callers may help to recover an argument that a frame has overwritten.
+	nearCallers = 8
+)
+
+// An Inspector reads the variables in the frames of a dump's threads. Its methods take a resolved profile's samples.
+type Inspector struct {
+	// Recorded is the dump as read, and Resolved has the stacks that Threads found in it.
+	Recorded, Resolved *profile.Profile
+	Threads            []Thread
+	TableOf            func(profile.Module) symtab.Table
+
+	modules map[profile.ModuleID]*moduleFiles
+	biases  map[profile.ModuleID]uint64
+}
+
+// All returns the variables of every thread, in the order of profile.Crash.Variables, and how many frames it left out.
+func (in *Inspector) All() (all []profile.Variable, skipped int) {
+	for sample := range in.Threads {
+		frames := appendFrames(nil, in.Resolved, in.Resolved.Samples.Stack[sample])
+		for depth := range frames {
+			if depth < innerWithVariables || len(frames)-depth <= outerWithVariables {
+				all = append(all, in.variables(sample, frames, depth)...)
+			} else {
+				skipped++
+			}
+		}
+	}
+	return all, skipped
+}
+
+// Frame returns the variables of one frame and of the calls inlined there. Depth 0 is the innermost frame.
+func (in *Inspector) Frame(sample, depth int) []profile.Variable {
+	return in.variables(sample, appendFrames(nil, in.Resolved, in.Resolved.Samples.Stack[sample]), depth)
+}
+
+func (in *Inspector) variables(sample int, frames []profile.Frame, depth int) (variables []profile.Variable) {
+	thread := in.Threads[sample]
+	p := &dumpedProcess{in, thread.Memory, in.mappingsOf(sample)}
+	var stack []machine.Frame
+	var home *moduleFiles
+	for at := depth; at < len(frames) && at <= depth+nearCallers; at++ {
+		state, ok := thread.State(at)
+		if !ok {
+			break
+		}
+		address := thread.arch.Instruction(state.Registers.PC(), frames[at].Return)
+		files, linked, ok := p.locate(address)
+		if !ok || home != nil && files != home {
+			break
+		}
+		home, stack = files, append(stack, machine.Frame{Address: linked, Bias: address - linked, Registers: &state.Registers, CFA: state.CFA})
+	}
+	if home == nil {
+		return nil
+	}
+	table, ok := home.table.(machine.Inspector)
+	if !ok {
+		return nil
+	}
+	lists, _ := table.Variables(stack, p) // Damage is among the table's notes.
+	calls := 0
+	for site := frames[depth].Site; site != 0; site = in.Resolved.Sites[site].Outer {
+		calls++
+	}
+	if len(lists) != calls {
+		return nil // Another file named the frame, so the lists may not be those of its calls.
+	}
+	for call, list := range lists {
+		for _, v := range list {
+			variables = append(variables, profile.Variable{Sample: int32(sample), Depth: int32(depth), Call: int32(call), Variable: v})
+		}
+	}
+	return variables
+}
+
+func (in *Inspector) mappingsOf(sample int) []profile.Mapping {
+	for _, c := range in.Recorded.Captures {
+		if int(c.Sample) == sample {
+			return in.Recorded.Spaces[c.Space].Mappings
+		}
+	}
+	return nil
+}
+
+// A dumpedProcess implements machine.Process. The modules' files supply what the dump leaves out.
+type dumpedProcess struct {
+	*Inspector
+	memory   machine.Memory
+	mappings []profile.Mapping
+}
+
+// locate returns the files of the module that holds an address, and its link-time address. Zeroed data
+// lies past a module's last mapping, so the module is the nearest below, and its table decides.
+func (p *dumpedProcess) locate(address uint64) (files *moduleFiles, linked uint64, ok bool) {
+	var nearest *profile.Mapping
+	for i := range p.mappings {
+		m := &p.mappings[i]
+		if m.Module != 0 && p.Recorded.Modules[m.Module].NoFile == "" && m.Start <= address && (nearest == nil || m.Start >= nearest.Start) {
+			nearest = m
+		}
+	}
+	if nearest == nil {
+		return nil, 0, false
+	}
+	files = p.open(nearest.Module)
+	if linked, ok = files.linkAddress(nearest, address); ok && address < nearest.End && isCode(files.layout, linked) {
+		return files, linked, true
+	}
+	bias, ok := p.biases[nearest.Module]
+	return files, address - bias, ok
+}
+
+func isCode(layout symtab.Layout, linked uint64) bool {
+	for _, s := range layout.Segments {
+		if linked-s.Address < s.Size {
+			return s.Executable
+		}
+	}
+	return false
+}
+
+// open takes a module's load bias from its first mapping, since later ones may share their first page with another segment.
+func (p *dumpedProcess) open(id profile.ModuleID) *moduleFiles {
+	if files := p.modules[id]; files != nil {
+		return files
+	}
+	if p.modules == nil {
+		p.modules, p.biases = map[profile.ModuleID]*moduleFiles{}, map[profile.ModuleID]uint64{}
+	}
+	files := &moduleFiles{table: p.TableOf(p.Recorded.Modules[id])}
+	files.layout, p.modules[id] = files.table.Layout(), files
+	for i := range p.mappings {
+		if m := &p.mappings[i]; m.Module == id {
+			if linked, ok := files.linkAddress(m, m.Start); ok {
+				p.biases[id] = m.Start - linked
+			}
+			break
+		}
+	}
+	return files
+}
+
+func (p *dumpedProcess) Word(address uint64, size int) (uint64, bool) {
+	if word, ok := p.memory.Word(address, size); ok {
+		return word, true
+	}
+	if files, linked, ok := p.locate(address); ok {
+		if image, ok := files.table.(machine.Image); ok {
+			return image.Constant(linked, size)
+		}
+	}
+	return 0, false
+}
+
+func (p *dumpedProcess) Symbol(address uint64) string {
+	files, linked, ok := p.locate(address)
+	if !ok {
+		return ""
+	}
+	var name string
+	var start uint64
+	if image, ok := files.table.(machine.Image); ok {
+		name, start = image.Static(linked)
+	}
+	if name == "" && isCode(files.layout, linked) {
+		if files.symbols == nil {
+			files.symbols, _ = files.table.Symbols() // Damage is among the table's notes.
+		}
+		symbol, _ := files.symbols.At(linked)
+		name, start = symbol.Name, symbol.Start
+	}
+	if name = symtab.Demangle(name); name != "" && linked > start {
+		return fmt.Sprintf("%s+%d", name, linked-start)
+	}
+	return name
+}
