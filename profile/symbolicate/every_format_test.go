@@ -138,7 +138,9 @@ func TestEveryExportKeepsTheTotalOfEveryFormat(t *testing.T) {
 			p := drop.Resolve(t, nil, files[0], symbols...).Profile
 			want := p.Total(p.DefaultMetric)
 			for _, export := range symbolicate.Exports(p) {
-				tried[export.Name] = true
+				if tried[export.Name] = true; export.Name == "json" {
+					continue // It is for other programs, and is no input.
+				}
 				again := drop.Resolve(t, nil, input.Bytes("again"+export.Extensions[0], written(t, p, export.Name)))
 				if got := again.Total(again.DefaultMetric); got != want || want == 0 {
 					t.Errorf("%s as %s holds %d of %d", files[0].Name, export.Name, got, want)
