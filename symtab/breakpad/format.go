@@ -99,7 +99,7 @@ func read(f input.File) ([]*symtab.Object, error) {
 	}
 	object.Open = func(companions symtab.Companions) (symtab.Table, error) {
 		r := &reader{file: f, windows: h.isWindows(), note: companions.Note}
-		return bodies.NewTable(r, symtab.Layout{}), nil
+		return &table{Table: bodies.NewTable(r, symtab.Layout{}), reader: r, arch: object.Arch}, nil
 	}
 	object.Describe = func() (symtab.Description, error) {
 		facts := []symtab.Fact{{Name: "system", Value: h.system}}

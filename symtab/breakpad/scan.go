@@ -26,6 +26,8 @@ type reader struct {
 
 	files, origins numbered
 	functions      []function
+	// stackOffset is where the first STACK record starts, or 0 if there is none.
+	stackOffset uint64
 
 	name  string
 	spans bodies.Spans
@@ -96,7 +98,7 @@ func (s *scan) readLines() error {
 			s.note(fmt.Sprintf("%s stops in the middle of line %d, so it may be cut short; fetch it again.", s.file.Base(), number))
 		}
 		if !isBodyRecord(line) {
-			if problem := s.record(bytes.TrimSpace(line), offset); problem != nil && firstErr == nil {
+			if problem := s.record(bytes.TrimSpace(line), offset-uint64(len(line)), offset); problem != nil && firstErr == nil {
 				firstErr = fmt.Errorf("line %d: %w", number, problem)
 			}
 		}
@@ -110,8 +112,8 @@ func (s *scan) readLines() error {
 // isBodyRecord tells most line records at a glance: every keyword starts with a capital letter.
 func isBodyRecord(line []byte) bool { return line[0] >= 'a' || line[0]-'0' <= 9 }
 
-// record takes a line that ends at offset next.
-func (s *scan) record(line []byte, next uint64) error {
+// record takes a line that lies from offset at up to next.
+func (s *scan) record(line []byte, at, next uint64) error {
 	keyword, rest := field(line)
 	f := fields{rest: rest}
 	switch string(keyword) {
@@ -135,7 +137,7 @@ func (s *scan) record(line []byte, next uint64) error {
 			s.publics = append(s.publics, public{address, from, len(s.publicNames)})
 		}
 	case "STACK":
-		s.inFunction = false
+		s.inFunction, s.stackOffset = false, cmp.Or(s.stackOffset, at)
 		s.unwindRecord(rest)
 	}
 	switch {

@@ -14,6 +14,10 @@ type Registers struct {
 	// Signature has the bits of a code pointer that hold its authentication code, if the input tells them.
 	// Only a thread's own registers need have it.
 	Signature uint64
+	// Searched is set when the rules missed the return address, and it was found by a search of the stack near by.
+	Searched bool
+	// CalleeArguments is how many bytes of arguments this frame has pushed for its callee, where rules need that.
+	CalleeArguments uint32
 }
 
 // Get returns a register's value, and whether it is known.
@@ -40,6 +44,12 @@ func (r *Registers) SP() uint64 { return r.Value[r.Arch.SP] }
 type Memory interface {
 	// Word loads a little-endian number of 1 to 8 bytes. It reports false if any of them was not captured.
 	Word(address uint64, size int) (uint64, bool)
+}
+
+// A ReturnJudge is a Memory that knows where the process has code. The rules for x86 Windows need one.
+type ReturnJudge interface {
+	// MayReturnTo reports whether a word from the stack can be a return address.
+	MayReturnTo(address uint64) bool
 }
 
 // An Unwinder is a symtab.Table that has unwind rules, such as call frame information (CFI).

@@ -108,10 +108,10 @@ func (m *image) object() *symtab.Object {
 			}
 			return index, err
 		}, m.layout())
-		if !isGo || debug.HasLines() {
-			return table, nil
+		if isGo && !debug.HasLines() {
+			table = gopclntab.Open(gopclntab.Binary{File: m.file, Table: goTable.Segment, Sections: m.loadedSections(), Layout: m.layout(), Rest: table})
 		}
-		return gopclntab.Open(gopclntab.Binary{File: m.file, Table: goTable.Segment, Sections: m.loadedSections(), Layout: m.layout(), Rest: table}), nil
+		return m.table(table), nil
 	}
 	return object
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -50,7 +51,8 @@ func read(f input.File) ([]*symtab.Object, error) {
 		for _, s := range sections {
 			layout.Segments = append(layout.Segments, symtab.Segment{Address: s.Address, Offset: s.Offset, Size: s.Stored, Executable: s.Executable})
 		}
-		return bodies.NewTable(newReader(d, sections), layout), nil
+		r := newReader(d, sections)
+		return &table{Table: bodies.NewTable(r, layout), frames: sync.OnceValue(r.readFrameData)}, nil
 	}
 	object.Describe = func() (symtab.Description, error) {
 		sections, _, err := d.readSections()

@@ -29,21 +29,20 @@ func (c *collector) readBounds() error {
 // continues reports whether x64 unwind information is chained to that of previous: a function
 // that saves more registers halfway has an entry for each part.
 func (c *collector) continues(unwind uint64, previous bound) bool {
-	const chained = 4 << 3
 	b := c.at(unwind, "unwind information")
 	flags, _, codes, _ := b.U8(), b.U8(), uint64(b.U8()), b.U8()
 	b.Bytes((codes + codes&1) * 2)
-	return flags&chained != 0 && uint64(b.U32())-previous.start < previous.size
+	return flags&chainedInfo != 0 && uint64(b.U32())-previous.start < previous.size
 }
 
 // armLength reads a function's length, from its packed entry or from the record that it points to.
-func (c *collector) armLength(entry uint32) uint64 {
+func (m *memory) armLength(entry uint32) uint64 {
 	instructions := entry >> 2 & (1<<11 - 1)
 	if entry&3 == 0 {
-		b := c.at(uint64(entry), "unwind information")
+		b := m.at(uint64(entry), "unwind information")
 		instructions = b.U32() & (1<<18 - 1)
 	}
-	if c.arch == "arm" {
+	if m.arch == "arm" {
 		return uint64(instructions) * 2
 	}
 	return uint64(instructions) * 4

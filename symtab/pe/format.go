@@ -66,10 +66,10 @@ func read(f input.File) ([]*symtab.Object, error) {
 			}
 			return m.readSymbols()
 		}, m.layout())
-		if !isGo || debug.HasLines() {
-			return table, nil
+		if isGo && !debug.HasLines() {
+			table = gopclntab.Open(gopclntab.Binary{File: f, Sections: m.layout().Segments, Layout: m.layout(), Rest: table})
 		}
-		return gopclntab.Open(gopclntab.Binary{File: f, Sections: m.layout().Segments, Layout: m.layout(), Rest: table}), nil
+		return m.table(table), nil
 	}
 	return []*symtab.Object{object}, unpackErr
 }

@@ -174,6 +174,10 @@ type memory struct {
 	left uint64
 }
 
+func (m *image) memory() memory {
+	return memory{image: m, loaded: map[int][]byte{}, left: uint64(m.file.Size)}
+}
+
 func (m *memory) at(address uint64, name string) decode.Buffer {
 	i := m.sectionOf(address)
 	if i < 0 {

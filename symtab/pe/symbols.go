@@ -26,7 +26,7 @@ type bound struct {
 }
 
 func (m *image) readSymbols() (*symtab.Index, error) {
-	c := collector{memory: memory{image: m, loaded: map[int][]byte{}, left: uint64(m.file.Size)}, budget: decode.NewNameBudget(m.file)}
+	c := collector{memory: m.memory(), budget: decode.NewNameBudget(m.file)}
 	for _, s := range m.sections {
 		c.builder.End(m.base + s.Address + s.Size)
 	}

@@ -1,0 +1,54 @@
+package macho_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/symtab/machine"
+	"github.com/symdrop/symdrop/symtab/macho"
+	"github.com/symdrop/symdrop/testdata/fixture"
+	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
+)
+
+func TestRulesOfCompiledCode(t *testing.T) {
+	// LLD 14 ends the table too early if the last functions share an encoding.
+	const source = tt.FramesSource + `word last(word a) { __asm__("" ::: SAVED); return one(a) + 1; }`
+	for _, arch := range []*machine.Arch{machine.X86_64, machine.ARM64} {
+		for _, flags := range []string{"-O0", "-O2", "-O2 -fomit-frame-pointer"} {
+			// Nor does it carry __eh_frame over, on which these functions rely.
+			var skip []string
+			if strings.Contains(flags, "omit") {
+				if skip = []string{"leaf", "use", "leaf_with_locals"}; arch == machine.ARM64 {
+					continue
+				}
+			}
+			t.Run(arch.Name+flags, func(t *testing.T) {
+				dir, saved := t.TempDir(), map[string]string{"x86_64": `-DSAVED="r13"`, "arm64": `-DSAVED="x25"`}[arch.Name]
+				tt.Run(t, dir, "clang", append(strings.Fields(flags), "--target="+arch.Name+"-apple-macos11", "-fno-stack-protector", "-funwind-tables", saved, "-c", tt.Write(t, dir, "a.c", source))...)
+				tt.Run(t, dir, "lld", "-flavor", "darwin", "-arch", arch.Name, "-platform_version", "macos", "11", "11", "-e", "_start", "-o", "a", "a.o")
+				o := tt.Open(t, macho.Format, fixture.Disk(t, filepath.Join(dir, "a")))
+				functions, _ := o.Symbols()
+				tt.Equal(t, "places", tt.UnwindCheck{Table: o.Table, Binary: o.File.Name, Arch: arch, Skip: skip}.Run(t, functions) > 200, true)
+			})
+		}
+	}
+}
+
+// Apple's own tools built this program, without frame pointers. Some of its functions have only __eh_frame.
+func TestRulesOfApplesLinker(t *testing.T) {
+	o := tt.Open(t, macho.Format, fixture.Foreign(t, "minidump/macos/crash"))
+	functions, _ := o.Symbols()
+	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: o.File.Name, Arch: machine.X86_64, CallsOnly: true}.Run(t, functions) > 700, true)
+}
+
+// Without unwind tables in the program, the rules are in the dSYM's __debug_frame.
+func TestRulesOfADSYM(t *testing.T) {
+	dir := t.TempDir()
+	tt.Run(t, dir, "clang", "-O2", "-g", "--target=arm64-apple-macos11", "-fno-stack-protector", "-fno-unwind-tables", "-fno-exceptions", "-c", tt.Write(t, dir, "a.c", tt.FramesSource))
+	tt.Run(t, dir, "lld", "-flavor", "darwin", "-arch", "arm64", "-platform_version", "macos", "11", "11", "-e", "_start", "-o", "a", "a.o")
+	tt.Run(t, dir, "dsymutil", "--flat", "a")
+	o := tt.Open(t, macho.Format, fixture.Disk(t, filepath.Join(dir, "a.dwarf")))
+	functions, _ := o.Symbols()
+	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a"), Arch: machine.ARM64, CallsOnly: true}.Run(t, functions) > 15, true)
+}
