@@ -95,7 +95,7 @@ func (t *table) undoX64(step *rewind.Step, e compactEntry) error {
 		return nil
 	case x64LargeStack: // The size is in the prologue's sub instruction, and the encoding says where.
 		var operand [4]byte
-		if !t.readCode(operand[:], t.image.base+e.start+size) {
+		if t.ReadCode(t.image.base+e.start+size, operand[:]) < len(operand) {
 			return errBadEncoding
 		}
 		size = uint64(binary.LittleEndian.Uint32(operand[:])) + 8*uint64(e.encoding>>13&7)
@@ -130,7 +130,7 @@ func undoARM64(step *rewind.Step, encoding uint32) {
 		slot = step.Need(step.Arch.FP)
 		step.Set(step.Arch.SP, slot)
 		step.Pop(step.Arch.FP)
-		step.Pop(rewind.LinkRegister)
+		step.Pop(step.Arch.LR)
 	} else {
 		step.Release(16 * uint64(encoding>>12&0xfff))
 		slot = step.SP()

@@ -56,9 +56,9 @@ func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.M
 	switch {
 	case rewind.IsAtCall(address, regs):
 	case regs.Arch == machine.ARM64:
-		address, leaves = step.RunARM64(t.readCode, address)
+		address, leaves = step.RunARM64(t, address)
 	default:
-		address, leaves = step.RunX64(t.readCode, address, true)
+		address, leaves = step.RunX64(t, address, true)
 	}
 	switch entry = t.compact().at(address - t.image.base); {
 	case leaves:
@@ -88,14 +88,13 @@ func (t *table) callerByDWARF(address uint64, regs *machine.Registers, memory ma
 	return err
 }
 
-// readCode fills p from a link-time address, with zeros past the end of the section.
-func (t *table) readCode(p []byte, address uint64) bool {
-	clear(p)
+// ReadCode implements machine.Code.
+func (t *table) ReadCode(address uint64, p []byte) int {
 	for _, s := range t.image.sections {
 		if s.Executable && s.inFile && address-s.Address < s.Size {
 			n, _ := t.image.file.ReadAt(p[:min(uint64(len(p)), s.Address+s.Size-address)], int64(s.Offset+address-s.Address)) // Open tells of a cut file.
-			return n > 0
+			return n
 		}
 	}
-	return false
+	return 0
 }

@@ -34,7 +34,7 @@ const (
 	armNotACall
 )
 
-const armFP, armLR, armLastSaved = 29, rewind.LinkRegister, 28
+const armFP, armLR, armLastSaved = 29, 30, 28
 
 // unwindARM64 takes a relative address.
 func (t *table) unwindARM64(step *rewind.Step, address uint64, isAtCall bool) error {

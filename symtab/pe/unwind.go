@@ -89,14 +89,14 @@ func (t *table) unwindLeaf(step *rewind.Step, address uint64, isAtCall bool) err
 	return nil
 }
 
-// readCode fills p from a relative address, with zeros past the end of the section.
-func (t *table) readCode(p []byte, address uint64) bool {
-	clear(p)
+// ReadCode implements machine.Code.
+func (t *table) ReadCode(address uint64, p []byte) int {
+	address -= t.memory.base
 	i := t.memory.sectionOf(address)
 	if i < 0 || !t.memory.sections[i].Executable {
-		return false
+		return 0
 	}
 	s := &t.memory.sections[i]
 	n, _ := t.memory.file.ReadAt(p[:min(uint64(len(p)), s.Address+s.Stored-address)], int64(s.Offset+address-s.Address)) // Open tells of a cut file.
-	return n > 0
+	return n
 }

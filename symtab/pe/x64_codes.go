@@ -31,8 +31,8 @@ const chainedInfo = 4 << 3
 func (t *table) unwindX64(step *rewind.Step, address uint64, isAtCall bool) error {
 	const entrySize, maxChain = 12, 32
 	if !isAtCall {
-		var leaves bool
-		if address, leaves = step.RunX64(t.readCode, address, false); leaves {
+		end, leaves := step.RunX64(t, t.memory.base+address, false)
+		if address = end - t.memory.base; leaves {
 			step.Return()
 			return nil
 		}

@@ -37,8 +37,8 @@ func register(arch *machine.Arch, name string) int {
 	switch {
 	case name == "fp":
 		return arch.FP
-	case name == "lr" && arch == machine.ARM64:
-		return rewind.LinkRegister
+	case name == "lr" && arch.LR != 0:
+		return arch.LR
 	}
 	return slices.Index(arch.Registers, name)
 }

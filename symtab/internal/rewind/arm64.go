@@ -1,19 +1,23 @@
 package rewind
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/symdrop/symdrop/symtab/machine"
+)
 
 // RunARM64 serves a frame that may have stopped before its prologue ended or after its epilogue began, for
 // rules that hold only at calls. It follows the code at address to the next call or return, and runs just
 // the instructions that build or remove a frame. The results are as for RunX64.
-func (s *Step) RunARM64(code Code, address uint64) (end uint64, leaves bool) {
+func (s *Step) RunARM64(code machine.Code, address uint64) (end uint64, leaves bool) {
 	const sp, fp = 31, 29 // Instructions and DWARF number the registers alike.
 	var buffer [4]byte
-	code(buffer[:], address-4)
+	fetch(code, buffer[:], address-4)
 	before := binary.LittleEndian.Uint32(buffer[:])
 	// released is set after a frame is removed: by ldp with a step, by add sp, or then by autibsp.
 	ahead, at, released := *s, address, before&0xffc003e0 == 0xa8c003e0 || before&0xff8003ff == 0x910003ff || before == 0xd50323ff
 	for range maxAhead {
-		if !code(buffer[:], at) {
+		if !fetch(code, buffer[:], at) {
 			break
 		}
 		op, size := binary.LittleEndian.Uint32(buffer[:]), uint64(4)

@@ -82,13 +82,10 @@ func (s *Step) Pop(register int) {
 	s.Restore(register, slot)
 }
 
-// LinkRegister is where a call on arm64 leaves the return address.
-const LinkRegister = 30
-
 // Return does what the return instruction does.
 func (s *Step) Return() {
-	if s.Arch == machine.ARM64 {
-		s.Set(s.Arch.PC, s.Need(LinkRegister))
+	if s.Arch.LR != 0 {
+		s.Set(s.Arch.PC, s.Need(s.Arch.LR))
 	} else {
 		s.Pop(s.Arch.PC)
 	}

@@ -1,9 +1,16 @@
 package rewind
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// Code fills p with the instructions at a link-time address, and reports whether there are any.
-type Code func(p []byte, address uint64) bool
+	"github.com/symdrop/symdrop/symtab/machine"
+)
+
+// fetch fills p with instructions, and zeros past their end. It reports whether there are any.
+func fetch(code machine.Code, p []byte, address uint64) bool {
+	clear(p)
+	return code.ReadCode(address, p) > 0
+}
 
 // X64Register returns the DWARF number of a register as x86-64 instructions and Windows number it.
 func X64Register(number byte) int {
@@ -16,11 +23,11 @@ const maxAhead = 64
 // RunX64 serves a frame that may have stopped in an epilogue, which unwind tables do not describe. It runs
 // the pops and jumps at address, and with prologues the instructions of a prologue too. It reports whether
 // they leave the function, so that only Return remains. If not, the rules for the address end apply.
-func (s *Step) RunX64(code Code, address uint64, prologues bool) (end uint64, leaves bool) {
+func (s *Step) RunX64(code machine.Code, address uint64, prologues bool) (end uint64, leaves bool) {
 	var buffer [8]byte
-	sp, popped := s.Arch.SP, code(buffer[:1], address-1) && buffer[0]&^7 == 0x58
+	sp, popped := s.Arch.SP, fetch(code, buffer[:1], address-1) && buffer[0]&^7 == 0x58
 	for range maxAhead {
-		if !code(buffer[:], address) {
+		if !fetch(code, buffer[:], address) {
 			break
 		}
 		op, rex, size := buffer[:], byte(0), uint64(1)
