@@ -15,18 +15,13 @@ import (
 )
 
 // dump_syms made the STACK CFI records from the binary's .eh_frame.
-func TestStackCFIAgreesWithTheBinary(t *testing.T) {
-	binary := tt.Open(t, elf.Format, fixture.File(t, "program/bin/lld/libgeom.so"))
+func TestStackCFIOfCompiledCode(t *testing.T) {
+	binary := fixture.Path(t, "program/bin/lld/libgeom.so")
+	functions, _ := tt.Open(t, elf.Format, fixture.Disk(t, binary)).Symbols()
 	for form, text := range fixture.Saved(string(fixture.Bytes(t, libgeom))) {
-		converted, withRules := tt.Open(t, breakpad.Format, input.Bytes("a.sym", text)), 0
-		for _, address := range tt.Range(0x1700, 0x1b00) {
-			if got, err := tt.Unwind(converted.Table, machine.X86_64, address, true); err == nil {
-				want, _ := tt.Unwind(binary.Table, machine.X86_64, address, true)
-				tt.Equal(t, fmt.Sprintf("%s %#x", form, address), known(got), known(want))
-				withRules++
-			}
-		}
-		tt.Equal(t, form+" has rules", withRules > 300, true)
+		check := tt.UnwindCheck{Table: tt.Open(t, breakpad.Format, input.Bytes("a.sym", text)).Table, Binary: binary, Arch: machine.X86_64}
+		check.Skip = []string{"__cxa_finalize@plt", "sqrt@plt", "_ZN4geom5visitEiPFviE@plt"}
+		tt.Equal(t, form, check.Run(t, functions) > 50, true)
 	}
 }
 

@@ -42,10 +42,11 @@ func TestRulesOfApplesLinker(t *testing.T) {
 	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: o.File.Name, Arch: machine.X86_64, CallsOnly: true}.Run(t, functions) > 700, true)
 }
 
-// Without unwind tables in the program, the rules are in the dSYM's __debug_frame.
+// A dSYM has no compact table, but may have __debug_frame.
 func TestRulesOfADSYM(t *testing.T) {
 	dir := t.TempDir()
-	tt.Run(t, dir, "clang", "-O2", "-g", "--target=arm64-apple-macos11", "-fno-stack-protector", "-fno-unwind-tables", "-fno-exceptions", "-c", tt.Write(t, dir, "a.c", tt.FramesSource))
+	tt.Run(t, dir, "clang", "-O2", "-g", "--target=arm64-apple-macos11", "-fno-stack-protector", "-funwind-tables", "-c",
+		tt.Write(t, dir, "a.c", `__asm__(".cfi_sections .debug_frame");`+"\n"+tt.FramesSource))
 	tt.Run(t, dir, "lld", "-flavor", "darwin", "-arch", "arm64", "-platform_version", "macos", "11", "11", "-e", "_start", "-o", "a", "a.o")
 	tt.Run(t, dir, "dsymutil", "--flat", "a")
 	o := tt.Open(t, macho.Format, fixture.Disk(t, filepath.Join(dir, "a.dwarf")))
