@@ -45,11 +45,11 @@ func TestRulesOfApplesLinker(t *testing.T) {
 // A dSYM has no compact table, but may have __debug_frame.
 func TestRulesOfADSYM(t *testing.T) {
 	dir := t.TempDir()
-	tt.Run(t, dir, "clang", "-O2", "-g", "--target=arm64-apple-macos11", "-fno-stack-protector", "-funwind-tables", "-c",
+	tt.Run(t, dir, "clang", "-O2", "-g", "--target=x86_64-apple-macos11", "-fno-stack-protector", "-funwind-tables", "-c",
 		tt.Write(t, dir, "a.c", `__asm__(".cfi_sections .debug_frame");`+"\n"+tt.FramesSource))
-	tt.Run(t, dir, "lld", "-flavor", "darwin", "-arch", "arm64", "-platform_version", "macos", "11", "11", "-e", "_start", "-o", "a", "a.o")
+	tt.Run(t, dir, "lld", "-flavor", "darwin", "-arch", "x86_64", "-platform_version", "macos", "11", "11", "-e", "_start", "-o", "a", "a.o")
 	tt.Run(t, dir, "dsymutil", "--flat", "a")
 	o := tt.Open(t, macho.Format, fixture.Disk(t, filepath.Join(dir, "a.dwarf")))
 	functions, _ := o.Symbols()
-	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a"), Arch: machine.ARM64, CallsOnly: true}.Run(t, functions) > 15, true)
+	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a"), Arch: machine.X86_64, CallsOnly: true}.Run(t, functions) > 15, true)
 }

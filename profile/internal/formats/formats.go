@@ -13,6 +13,7 @@ import (
 	"github.com/symdrop/symdrop/profile/gecko"
 	"github.com/symdrop/symdrop/profile/internal/guard"
 	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/profile/minidump"
 	"github.com/symdrop/symdrop/profile/perf"
 	"github.com/symdrop/symdrop/profile/pprof"
 	"github.com/symdrop/symdrop/profile/report"
@@ -59,6 +60,7 @@ var All = []Format{
 	{Symbols: &wasm.Format},
 	{Symbols: &breakpad.Format},
 	{Profile: &perf.DataFormat},
+	{Profile: &minidump.Format},
 	{Profile: &report.Format, IsResult: true},
 	{Profile: &cog.Format},
 	{Profile: &speedscope.Format},
