@@ -239,7 +239,7 @@ func TestRealDumps(t *testing.T) {
 		modules                       []string
 	}{
 		{
-			"windows", "crash.exe", "crash.pdb.xz", "EXCEPTION_ACCESS_VIOLATION_WRITE", "__scrt_common_main_seh():283;invoke_main():78;main(int, char**):35",
+			"windows", "crash.exe", "crash.pdb.xz", "EXCEPTION_ACCESS_VIOLATION_WRITE", "__scrt_common_main_seh():283;invoke_main():78;main(int, char**):35;`anonymous namespace'::start():28",
 			[]string{"crash.exe", "crash.exe", "kernel32.dll", "ntdll.dll", "ntdll.dll"},
 		},
 		{"macos", "crash", "crash.dwarf.xz", "EXC_BAD_ACCESS", "main:32;(anonymous namespace)::start():25;(anonymous namespace)::crash():21", []string{"crash", "libdyld.dylib"}},

@@ -134,13 +134,27 @@ func (n *typeNames) spellID(kind uint16, b *decode.Buffer) string {
 		if kind == leafMethodID {
 			return methodName(n.get(owner, typeName), name)
 		}
-		return n.get(owner, idName) + "::" + name
+		return spellScope(n.get(owner, idName)) + "::" + name
 	case leafString:
 		return n.get(b.U32(), idName) + string(b.CString())
 	case leafStringList:
 		return n.join(b, idName, "")
 	}
 	return ""
+}
+
+// spellScope names an anonymous namespace as symbols do. In the id of an inlined function, MSVC writes ?A0x and a hash.
+func spellScope(scope string) string {
+	if !strings.Contains(scope, "?A0x") {
+		return scope
+	}
+	parts := strings.Split(scope, "::")
+	for i, part := range parts {
+		if strings.HasPrefix(part, "?A0x") {
+			parts[i] = "`anonymous namespace'"
+		}
+	}
+	return strings.Join(parts, "::")
 }
 
 // methodName qualifies a method. In the id of an inlined constructor or destructor, MSVC writes {ctor}

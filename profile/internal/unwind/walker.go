@@ -147,7 +147,14 @@ func (w *walker) byRules(at *cursor) error {
 		return symtab.ErrNoUnwindInfo
 	}
 	at.regs.Interrupted, at.found = false, profile.FoundByCFI
-	err := files.unwinder.Caller(address, &at.regs, &w.memory)
+	var memory machine.Memory = &w.memory
+	if at.regs.Arch == machine.X86 && mapped.Kind == profile.RelativeAddress {
+		memory = returnJudge{w}
+	}
+	err := files.unwinder.Caller(address, &at.regs, memory)
+	if at.regs.Searched {
+		at.found = profile.FoundByScan
+	}
 	at.regs.Value[at.regs.Arch.PC] = w.strip(at.regs.PC())
 	return err
 }
