@@ -65,7 +65,7 @@ type file struct {
 	warnf   func(format string, args ...any)
 	// extent is the size that the records read so far say the file has.
 	extent uint64
-	// budget keeps records that point to the same bytes from multiplying the file's size.
+	// budget keeps names that point to the same bytes from multiplying the file's size.
 	budget uint64
 }
 
@@ -102,14 +102,19 @@ func (f *file) describeCut() string {
 // read returns as much of a range as the file has, up to a limit.
 func (f *file) read(at location, limit uint64) record {
 	f.reach(at)
-	size := min(at.size, limit, f.size-min(at.offset, f.size))
-	if size > f.budget {
-		f.warnf("the dump is damaged: many of its records overlap, and the rest were left out")
+	data := make(record, min(at.size, limit, f.size-min(at.offset, f.size)))
+	return data[:f.content.Read(at.offset, data)]
+}
+
+// readName is read for a name or an id.
+func (f *file) readName(at location) record {
+	if f.budget < maxName {
+		f.warnf("the dump is damaged: many of its records overlap, and some names were left out")
 		return nil
 	}
-	f.budget -= size
-	data := make(record, size)
-	return data[:f.content.Read(at.offset, data)]
+	data := f.read(at, maxName)
+	f.budget -= uint64(len(data))
+	return data
 }
 
 // stream returns an empty record for a stream that is absent.
@@ -144,7 +149,7 @@ func (f *file) text(offset uint64) string {
 	if offset == 0 {
 		return ""
 	}
-	data := f.read(location{offset + 4, uint64(f.read(location{offset, 4}, 4).u32(0))}, maxName)
+	data := f.readName(location{offset + 4, uint64(f.read(location{offset, 4}, 4).u32(0))})
 	var units []uint16
 	for at := 0; at+2 <= len(data) && data.u16(at) != 0; at += 2 {
 		units = append(units, data.u16(at))

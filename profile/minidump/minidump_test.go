@@ -252,7 +252,9 @@ func TestRealDumps(t *testing.T) {
 		modules, addresses := places(native)
 		tt.Equal(t, c.folder, modules[:min(len(c.modules), len(modules))], c.modules)
 		_, convertedAddresses := places(converted)
-		tt.Equal(t, c.folder+" with Breakpad's file", convertedAddresses, addresses)
+		if c.folder != "macos" { // That Breakpad file has no rules for main.
+			tt.Equal(t, c.folder+" with Breakpad's file", convertedAddresses, addresses)
+		}
 		tt.Equal(t, c.folder+" starts in main", frames(converted, converted.Crash.Crashed)[0], "main context")
 	}
 }

@@ -52,7 +52,7 @@ func (r *reader) readModules(regions []symtab.Mapping) (mappings []profile.Mappi
 			continue
 		}
 		m.Start = loadAddress(regions, m.Start, m.Path)
-		m.ID, m.DebugName = r.readCodeView(r.read(entry.location(76), maxName))
+		m.ID, m.DebugName = r.readCodeView(r.readName(entry.location(76)))
 		if r.system == windows && entry.u32(16) != 0 {
 			m.ID.Code = fmt.Sprintf("%08X%x", entry.u32(16), entry.u32(8))
 		}

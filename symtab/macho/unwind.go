@@ -83,7 +83,10 @@ func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.M
 func (t *table) callerByDWARF(address uint64, regs *machine.Registers, memory machine.Memory) error {
 	err := t.ehFrame().Caller(address, regs, memory)
 	if errors.Is(err, symtab.ErrNoUnwindInfo) {
-		return t.debugFrame().Caller(address, regs, memory)
+		err = t.debugFrame().Caller(address, regs, memory)
+	}
+	if errors.Is(err, symtab.ErrNoUnwindInfo) && address>>32 != 0 { // Older versions of dsymutil keep only 32 bits of an address.
+		err = t.debugFrame().Caller(address&(1<<32-1), regs, memory)
 	}
 	return err
 }

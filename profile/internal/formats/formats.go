@@ -60,7 +60,7 @@ var All = []Format{
 	{Symbols: &wasm.Format},
 	{Symbols: &breakpad.Format},
 	{Profile: &perf.DataFormat},
-	{Profile: &minidump.Format},
+	{Profile: &minidump.Format, IsSparse: true},
 	{Profile: &report.Format, IsResult: true},
 	{Profile: &cog.Format},
 	{Profile: &speedscope.Format},
