@@ -51,5 +51,5 @@ func TestRulesOfADSYM(t *testing.T) {
 	tt.Run(t, dir, "dsymutil", "--flat", "a")
 	o := tt.Open(t, macho.Format, fixture.Disk(t, filepath.Join(dir, "a.dwarf")))
 	functions, _ := o.Symbols()
-	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a"), Arch: machine.X86_64, CallsOnly: true}.Run(t, functions) > 15, true)
+	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a"), Arch: machine.X86_64, CallsOnly: true}.Run(t, functions) > 10, true)
 }

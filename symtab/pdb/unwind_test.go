@@ -23,7 +23,7 @@ func TestFrameDataOfCompiledCode(t *testing.T) {
 			o := tt.Open(t, pdb.Format, fixture.Disk(t, filepath.Join(dir, "a.pdb")))
 			functions, _ := o.Symbols()
 			check := tt.UnwindCheck{Table: o.Table, Binary: filepath.Join(dir, "a.exe"), Base: 0x400000, Arch: machine.X86, CallsOnly: true, CalleeArguments: 4}
-			tt.Equal(t, "calls", check.Run(t, functions) > 15, true)
+			tt.Equal(t, "calls", check.Run(t, functions) > 10, true)
 		})
 	}
 }

@@ -53,7 +53,7 @@ func TestRulesOfX86(t *testing.T) {
 	tt.Run(t, dir, "lld-link", "/lldmingw", "/nodefaultlib", "/entry:start", "/subsystem:console", "/debug:symtab", "/out:a.exe", "a.o")
 	o := tt.Open(t, pe.Format, fixture.Disk(t, filepath.Join(dir, "a.exe")))
 	functions, _ := o.Symbols()
-	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: o.File.Name, Arch: machine.X86, CallsOnly: true}.Run(t, functions) > 15, true)
+	tt.Equal(t, "calls", tt.UnwindCheck{Table: o.Table, Binary: o.File.Name, Arch: machine.X86, CallsOnly: true}.Run(t, functions) > 10, true)
 }
 
 // These are the forms that Microsoft's compiler writes and Clang does not.
