@@ -12,6 +12,8 @@ type exception struct {
 	code, detail uint32
 	address      uint64
 	parameters   [2]uint64
+	// atInstruction is set when address is the program counter, which LLDB writes whatever the fault.
+	atInstruction bool
 }
 
 // describe fills in the profile's Crash. It reports false for a dump that was asked for, with no crash.
@@ -160,7 +162,7 @@ func (e exception) onLinux(byCrashpad bool) *profile.Crash {
 	if crash.Reason == "" {
 		return &profile.Crash{Reason: fmt.Sprint("signal ", e.code)}
 	}
-	if !hasCode && e.address != 0 && (crash.Reason == "SIGSEGV" || crash.Reason == "SIGBUS") {
+	if !hasCode && e.address != 0 && !e.atInstruction && (crash.Reason == "SIGSEGV" || crash.Reason == "SIGBUS") {
 		crash.Address, crash.HasAddress = e.address, true
 	}
 	return crash

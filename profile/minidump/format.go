@@ -119,7 +119,7 @@ func (r *reader) readSystem() error {
 	case 0x8203:
 		r.system, name = linux, "Android"
 	}
-	if major := info.u32(8); major != 0 {
+	if major := info.u32(8); major != 0 && r.system != linux {
 		name += fmt.Sprintf(" %d.%d.%d", major, info.u32(12), info.u32(16))
 	}
 	r.Fact("system", name)

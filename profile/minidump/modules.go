@@ -22,11 +22,16 @@ func (r *reader) readMappings() []profile.Mapping {
 	regions := r.readRegions()
 	modules := r.readModules(regions)
 	var code, data []profile.Mapping
+	owner, path := -1, ""
 	for _, region := range regions {
 		mapping := profile.Mapping{Mapping: region, Kind: profile.ProcessAddress}
 		i := sort.Search(len(modules), func(i int) bool { return modules[i].Start > region.Start }) - 1
 		isCode, inModule := strings.Contains(region.Perms, "x"), i >= 0 && region.Start < modules[i].End
-		if inModule || i >= 0 && region.Path != "" && region.Path == modules[i].Path {
+		if inModule && region.Start == modules[i].Start {
+			owner, path = i, region.Path
+		}
+		// LLDB gives only the size of a module's first segment, and a path that may lead through a link.
+		if inModule || i == owner && path != "" && region.Path == path {
 			mapping.Module, mapping.Kind, mapping.Offset = modules[i].Module, profile.RelativeAddress, region.Start-modules[i].Start
 		} else if isCode && region.Path != "" {
 			mapping.Module, mapping.Kind = r.Module(profile.Module{Path: region.Path, Arch: r.arch.Name}), profile.FileOffset

@@ -63,8 +63,9 @@ func (r *reader) readException(threads []thread) []thread {
 	for n := range min(int(stream.u32(32)&0xff), len(e.parameters)) {
 		e.parameters[n] = stream.u64(40 + 8*n)
 	}
-	threads[i].crashed = r.describe(e)
-	if registers := r.readContext(stream.location(contextAt)); registers != nil {
+	registers := r.readContext(stream.location(contextAt))
+	e.atInstruction = registers != nil && registers.PC() == e.address
+	if threads[i].crashed = r.describe(e); registers != nil {
 		threads[i].registers = registers
 	} else if threads[i].registers != nil && threads[i].crashed {
 		r.Warnf("the dump lacks the registers at the fault, so the stack of thread %d may start in its crash handler", id)
