@@ -1,4 +1,5 @@
-// Package jsonout writes JSON as a stream, and puts the commas in.
+// Package jsonout writes JSON as a stream, and puts the commas in. Exports through jsontext.Encoder,
+// which checks the grammar at each token, take a fifth longer as WebAssembly.
 package jsonout
 
 import (
