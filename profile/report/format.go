@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -98,17 +100,27 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	}
 	// Messages call the file a report, whatever it was made from.
 	p.Format = ""
+	warnOfCutStacks(p)
 	if encoded, found := findBlock(page, viewBlock); found {
 		if view, err := base64.StdEncoding.AppendDecode(nil, encoded); err == nil {
 			p.Carried = savedView(view)
 		}
 	}
-	if bytes.Contains(page, []byte("\n"+opening(baseBlock))) {
+	if _, opened := afterOpening(page, baseBlock); opened {
 		if p.Baseline, err = readBlock(page, baseBlock); err != nil {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("its baseline is left out: %v", err))
 		}
 	}
 	return p, nil
+}
+
+// warnOfCutStacks corrects the saved advice to add a binary for its unwind rules, which cannot help a report.
+func warnOfCutStacks(p *profile.Profile) {
+	const advice = "a report holds no stack memory, so those stacks stay cut: give the binaries with the original recording"
+	lacksRules := func(warning string) bool { return strings.Contains(warning, "has unwind information") }
+	if slices.ContainsFunc(p.Warnings, lacksRules) && !slices.Contains(p.Warnings, advice) {
+		p.Warnings = append(p.Warnings, advice)
+	}
 }
 
 func readBlock(page []byte, block string) (*profile.Profile, error) {
@@ -123,9 +135,16 @@ func readBlock(page []byte, block string) (*profile.Profile, error) {
 	return decode(data)
 }
 
-// findBlock takes only a block that begins a line, and so none that the viewer's script spells.
+// afterOpening takes only a block that begins a line, and so none that the viewer's script spells.
+func afterOpening(page []byte, block string) (rest []byte, opened bool) {
+	if _, rest, opened = bytes.Cut(page, []byte("\n"+opening(block))); !opened {
+		_, rest, opened = bytes.Cut(page, []byte("\r"+opening(block)))
+	}
+	return rest, opened
+}
+
 func findBlock(page []byte, block string) ([]byte, bool) {
-	_, rest, opened := bytes.Cut(page, []byte("\n"+opening(block)))
+	rest, opened := afterOpening(page, block)
 	content, _, closed := bytes.Cut(rest, []byte("</script>"))
 	return content, opened && closed
 }

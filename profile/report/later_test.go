@@ -112,7 +112,14 @@ func TestReportKeepsUnwoundAddressesAndNoStackMemory(t *testing.T) {
 	const recording = "perf-variants/gcc-dwarf.perf.data"
 	// The stripped binaries have the unwind rules, and the debug files the names.
 	unwound := drop.Corpus(t, recording, "program/bin/gcc")
-	expectAlike(t, "named later", reopen(t, save(t, unwound.Profile), demo, geom), drop.Corpus(t, recording, "program/bin/gcc", demo, geom))
+	named := reopen(t, save(t, unwound.Profile), demo, geom)
+	// No file given has the rules of libc.
+	last := len(named.Warnings) - 1
+	if last < 0 || !strings.Contains(named.Warnings[last], "with the original recording") {
+		t.Fatalf("nothing says that a report cannot be unwound further: %v", named.Warnings)
+	}
+	named.Warnings = named.Warnings[:last]
+	expectAlike(t, "named later", named, drop.Corpus(t, recording, "program/bin/gcc", demo, geom))
 
 	raw, err := drop.Session(t, nil, fixture.File(t, recording)).Read(fixture.File(t, recording).Name)
 	if err != nil || len(raw.Captures) == 0 {

@@ -124,7 +124,10 @@ func TestFrozenReportOfVersion2StillTakesSymbols(t *testing.T) {
 
 func TestReportOpensAsPeopleSaveIt(t *testing.T) {
 	before := drop.Corpus(t, samply, demo, geom)
-	for change, page := range fixture.Saved(string(save(t, before.Profile))) {
+	saved := save(t, before.Profile)
+	pages := fixture.Saved(string(saved))
+	pages["CR"] = bytes.ReplaceAll(saved, []byte("\n"), []byte("\r"))
+	for change, page := range pages {
 		if !maps.Equal(drop.Self(t, reopen(t, page), noInline), drop.Self(t, before, noInline)) {
 			t.Errorf("%s changes the result", change)
 		}
