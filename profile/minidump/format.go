@@ -62,6 +62,7 @@ func read(f input.File, _ input.Settings) (*profile.Profile, error) {
 		return nil, r.lacks("threads")
 	}
 	memory := dump.NewMemory(f, r.readMemory(threads))
+	r.embedImages(memory)
 	for i, t := range threads {
 		process.TID, process.Name = int64(t.id), t.name
 		r.Sample(0, r.Thread(process), 1)
