@@ -2,8 +2,8 @@ package pdb_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/symtab/breakpad"
@@ -13,12 +13,17 @@ import (
 	tt "github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
+func buildX86(t testing.TB, flags string) string {
+	dir := t.TempDir()
+	tt.Run(t, dir, "clang", flags, "--target=i686-pc-windows-msvc", "-g", "-gcodeview", "-mno-stack-arg-probe", "-c", tt.Write(t, dir, "a.c", tt.FramesSource), "-o", "a.obj")
+	tt.Run(t, dir, "lld-link", "/nodefaultlib", "/entry:start", "/subsystem:console", "/debug", "/out:a.exe", "a.obj")
+	return dir
+}
+
 func TestFrameDataOfCompiledCode(t *testing.T) {
 	for _, flags := range []string{"-O0", "-O2"} {
 		t.Run(flags, func(t *testing.T) {
-			dir := t.TempDir()
-			tt.Run(t, dir, "clang", flags, "--target=i686-pc-windows-msvc", "-g", "-gcodeview", "-mno-stack-arg-probe", "-c", tt.Write(t, dir, "a.c", tt.FramesSource), "-o", "a.obj")
-			tt.Run(t, dir, "lld-link", "/nodefaultlib", "/entry:start", "/subsystem:console", "/debug", "/out:a.exe", "a.obj")
+			dir := buildX86(t, flags)
 			tt.Mentions(t, string(tt.Run(t, dir, "llvm-pdbutil", "dump", "--fpo", "a.pdb")), "$eip")
 			o := tt.Open(t, pdb.Format, fixture.Disk(t, filepath.Join(dir, "a.pdb")))
 			functions, _ := o.Symbols()
@@ -37,9 +42,15 @@ func TestFrameDataAgreesWithBreakpad(t *testing.T) {
 		want, err := tt.Unwind(converted.Table, machine.X86, address, true)
 		if err == nil {
 			got, _ := tt.Unwind(native.Table, machine.X86, address, true)
-			tt.Equal(t, fmt.Sprintf("%#x", address), strings.Fields(fmt.Sprintf("%x %x", got.Known, got.Value[3:9])), strings.Fields(fmt.Sprintf("%x %x", want.Known, want.Value[3:9])))
+			tt.Equal(t, fmt.Sprintf("%#x", address), got, want)
 			withRules++
 		}
 	}
 	tt.Equal(t, "addresses with rules", withRules > 8000, true)
+}
+
+func FuzzFrameData(f *testing.F) {
+	data, err := os.ReadFile(filepath.Join(buildX86(f, "-O2"), "a.pdb"))
+	tt.Equal(f, "error", err, nil)
+	tt.Fuzz(f, pdb.Format, data)
 }

@@ -156,12 +156,19 @@ func TestOnlyTheInnermostFrameIsALeaf(t *testing.T) {
 	tt.Equal(t, "no rules", errors.Is(err, symtab.ErrNoUnwindInfo), true)
 }
 
-func FuzzUnwind(f *testing.F) {
-	var seeds [][]byte
+func withRules(t testing.TB) (files [][]byte) {
 	for _, arch := range []*machine.Arch{machine.X86_64, machine.ARM64} {
-		data, err := os.ReadFile(build(f, arch, "a.c", tt.FramesSource, "-O2").File.Name)
-		tt.Equal(f, "error", err, nil)
-		seeds = append(seeds, data)
+		data, err := os.ReadFile(build(t, arch, "a.c", tt.FramesSource, "-O2").File.Name)
+		tt.Equal(t, "error", err, nil)
+		files = append(files, data)
 	}
-	tt.Fuzz(f, pe.Format, seeds...)
+	return files
 }
+
+func TestCutRules(t *testing.T) {
+	for _, data := range withRules(t) {
+		tt.CheckCuts(t, pe.Format, data, 1, false)
+	}
+}
+
+func FuzzUnwind(f *testing.F) { tt.Fuzz(f, pe.Format, withRules(f)...) }

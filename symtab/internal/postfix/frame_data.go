@@ -36,10 +36,12 @@ type FrameData struct {
 }
 
 // Sort must be called between adding frames and unwinding.
-func (d *FrameData) Sort() {
-	for _, frames := range [][]Frame{d.Frames, d.FPO} {
-		slices.SortStableFunc(frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Size, a.Size)) })
-	}
+func (d *FrameData) Sort() { d.Frames, d.FPO = sorted(d.Frames), sorted(d.FPO) }
+
+// sorted keeps the first record of functions that the linker folded into one, as dump_syms does.
+func sorted(frames []Frame) []Frame {
+	slices.SortStableFunc(frames, func(a, b Frame) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Size, a.Size)) })
+	return slices.CompactFunc(frames, func(a, b Frame) bool { return a.Start == b.Start && a.Size == b.Size })
 }
 
 // narrowest returns the position of the innermost frame that holds address, or -1.
