@@ -14,7 +14,7 @@ func (p *Profile) Check() error {
 	texts := len(p.Strings)
 	return errors.Join(
 		checkRows("function", p.Funcs, func(_ int, f Func) bool {
-			return below(f.Module, len(p.Modules)) && below(f.Name, texts) && below(f.Linkage, texts) && below(f.File, texts)
+			return below(f.Module, len(p.Modules)) && below(f.Name, texts) && below(f.Linkage, texts) && below(f.File, texts) && below(f.Also, texts)
 		}),
 		checkRows("site", p.Sites, func(row int, s Site) bool {
 			return below(s.Func, len(p.Funcs)) && below(s.File, texts) && below(s.Outer, max(row, 1))

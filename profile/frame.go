@@ -40,6 +40,9 @@ type Frame struct {
 	Found Found
 	// Category is the input's own number for the kind of work, for its writer. 0 is none.
 	Category uint16
+	// GivenOffset is 1 + the distance from the start of the function that the input names, or 0 if it gives
+	// none or a long one. It is evidence for or against a symbol file that only its name matches.
+	GivenOffset uint16
 	// Module may be 0 for a ProcessAddress that the recording does not explain.
 	Module ModuleID
 	// Space is set for a ProcessAddress and a Key.
@@ -87,6 +90,9 @@ type Func struct {
 	// File is where the function is defined, as far as is known.
 	File  StringID
 	Flags FuncFlags
+	// Also has, one to a line, the names of the functions that identical code folding merged with this one.
+	// A sample here may belong to any of them.
+	Also StringID
 }
 
 // FuncFlags tell what kind of function a Func is.
@@ -100,6 +106,9 @@ const (
 	Script
 	// Pseudo is not code: a label, an allocated type, a virtual machine's own work, a cut stack.
 	Pseudo
+	// GuessedName marks a function whose name rests on a guess, such as a file matched by its name alone.
+	// It is no part of the function's identity.
+	GuessedName
 )
 
 // Chain yields the sites of a frame, innermost first. The last is the real function.

@@ -68,7 +68,7 @@ const (
 	Matched Status = "matched"
 	// Guessed is by name, since one side has no id.
 	Guessed Status = "guessed"
-	// Mismatch means that a file of that name has another id. It is not used.
+	// Mismatch means that a file of that name has another id, or contradicts the recording. It is not used.
 	Mismatch Status = "mismatch"
 	// Ambiguous means that several builds share the name and no id decides. None is used.
 	Ambiguous Status = "ambiguous"
@@ -87,6 +87,8 @@ type Report struct {
 	Samples int64 `json:"samples"`
 	// Unnamed is the part of Samples with an unknown frame in the module.
 	Unnamed int64 `json:"unnamed"`
+	// NeedsDebugFile is set when only a stripped binary is used, and that leaves samples unnamed.
+	NeedsDebugFile bool `json:"needsDebugFile,omitzero"`
 	// Hint says why, and what to do next. It is empty when nothing is to be done.
 	Hint string `json:"hint"`
 	// Notes are inferences, damage and absent companion files.

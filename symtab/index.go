@@ -92,6 +92,23 @@ func (x *Index) At(addr uint64) (Symbol, bool) {
 	return x.symbol(e), ok
 }
 
+// SharingStart returns the functions that start at an address if there are several, and otherwise nil.
+func (x *Index) SharingStart(start uint64) []Symbol {
+	end := firstAfter(x.functions, start)
+	first := end
+	for first > 0 && x.functions[first-1].start == start {
+		first--
+	}
+	if end-first < 2 {
+		return nil
+	}
+	symbols := make([]Symbol, 0, end-first)
+	for _, e := range x.functions[first:end] {
+		symbols = append(symbols, x.symbol(e))
+	}
+	return symbols
+}
+
 // Len returns the number of symbols, aliases and labels included.
 func (x *Index) Len() int { return len(x.functions) + len(x.labels) }
 

@@ -30,6 +30,9 @@ type Location struct {
 	Start, Size uint64
 	// Label is a place inside the function, such as an assembler label or a bytecode span.
 	Label string
+	// Also has the linkage names of the other functions that identical code folding gave this code.
+	// Any of them may be the one that ran. Aliases of one function are left out.
+	Also []string
 }
 
 // A Frame is one function of an inline chain. Unknown parts are empty or zero.

@@ -23,8 +23,10 @@ type inputs struct {
 	// locals is a flag of the root command.
 	locals bool
 
-	cmd *cobra.Command
-	bar progressBar
+	// session is the one that was made last.
+	session *symbolicate.Session
+	cmd     *cobra.Command
+	bar     progressBar
 	// named are the paths that the user gave.
 	named []string
 	// messagePrefix tells the modules of a second profile from those of the first.
@@ -85,7 +87,8 @@ func (in *inputs) newSession() (*symbolicate.Session, error) {
 	}
 	var err error
 	options.Find, err = in.finder()
-	return symbolicate.NewSession(options), err
+	in.session = symbolicate.NewSession(options)
+	return in.session, err
 }
 
 // sources returns the files at these paths, each marked as like is.

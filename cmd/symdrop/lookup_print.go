@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,9 +23,9 @@ func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []u
 	for _, addr := range addresses {
 		position, _ := slices.BinarySearch(sorted, addr)
 		if c.json {
-			line = appendJSONLine(line[:0], addr, locations[position].Frames, names, quoted)
+			line = appendJSONLine(line[:0], addr, locations[position].Frames, names, c.also(locations[position]), quoted)
 		} else {
-			line = appendTextLines(line[:0], addr, locations[position].Frames, names)
+			line = appendTextLines(line[:0], addr, locations[position].Frames, names, c.also(locations[position]))
 		}
 		_, _ = w.Write(line)
 	}
@@ -36,6 +37,13 @@ func (c *lookupCommand) displayNames(locations []symtab.Location) func(symtab.Fr
 		return func(frame symtab.Frame) string { return frame.Name }
 	}
 	return symbolicate.DisplayNames(locations)
+}
+
+func (c *lookupCommand) also(location symtab.Location) symbolicate.Names {
+	if c.noDemangle {
+		return symbolicate.Names(strings.Join(location.Also, "\n"))
+	}
+	return symbolicate.Also(location)
 }
 
 // plainStrings remembers the strings that need no escapes. Long C++ names recur often, and hashing
@@ -52,7 +60,7 @@ func (plain plainStrings) append(line []byte, text string) []byte {
 	return longer
 }
 
-func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string, quoted plainStrings) []byte {
+func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string, also symbolicate.Names, quoted plainStrings) []byte {
 	line = strconv.AppendUint(append(line, `{"address":"0x`...), addr, 16)
 	line = append(line, `","frames":[`...)
 	for i, frame := range frames {
@@ -61,20 +69,28 @@ func appendJSONLine(line []byte, addr uint64, frames []symtab.Frame, name func(s
 		}
 		line = quoted.append(append(line, `{"function":`...), name(frame))
 		line = quoted.append(append(line, `,"file":`...), frame.File)
-		line = append(strconv.AppendUint(append(line, `,"line":`...), uint64(frame.Line), 10), '}')
+		line = strconv.AppendUint(append(line, `,"line":`...), uint64(frame.Line), 10)
+		if also != "" && i == len(frames)-1 {
+			list, _ := also.MarshalJSON() // It cannot fail.
+			line = append(append(line, `,"also":`...), list...)
+		}
+		line = append(line, '}')
 	}
 	return append(line, "]}\n"...)
 }
 
-func appendTextLines(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string) []byte {
+func appendTextLines(line []byte, addr uint64, frames []symtab.Frame, name func(symtab.Frame) string, also symbolicate.Names) []byte {
 	if len(frames) == 0 {
 		return fmt.Appendf(line, "%#x: ??\n", addr)
 	}
 	lead := fmt.Sprintf("%#x:", addr)
-	for _, frame := range frames {
+	for i, frame := range frames {
 		line = fmt.Appendf(line, "%s %s", lead, printable(cmp.Or(name(frame), "??")))
 		if frame.File != "" {
 			line = fmt.Appendf(line, " at %s", printable(fileAndLine(frame.File, frame.Line)))
+		}
+		if i == len(frames)-1 {
+			line = append(line, printable(marksOf(also, false))...)
 		}
 		line, lead = append(line, '\n'), "  inlined in"
 	}

@@ -70,63 +70,6 @@ func plural(count int, noun string) string {
 	return fmt.Sprintf("%d %s", count, noun)
 }
 
-// sampledModules returns the modules that have samples, those with most at stake first.
-func sampledModules(p *profile.Profile) []profile.Module {
-	modules := slices.DeleteFunc(slices.Clone(p.Modules[1:]), func(m profile.Module) bool { return m.Report.Samples == 0 })
-	slices.SortStableFunc(modules, func(a, b profile.Module) int {
-		return cmp.Or(cmp.Compare(b.Report.Unnamed, a.Report.Unnamed), cmp.Compare(b.Report.Samples, a.Report.Samples))
-	})
-	return modules
-}
-
-// reportResult tells of every guess and wrong file, and of the missing files that cost most.
-func (in *inputs) reportResult(p *profile.Profile) {
-	for _, warning := range p.Warnings {
-		sayf(in.cmd, "%s: %s", p.Source.Name, warning)
-	}
-	const mostMissing = 5
-	missing := 0
-	for _, module := range sampledModules(p) {
-		report := module.Report
-		details := slices.Concat([]string{report.Hint}, report.Notes)
-		if report.Status == profile.Ambiguous {
-			details = append(details, howToChoose(module))
-		}
-		if in.verbose && len(report.Files) > 0 {
-			details = append(details, "From "+strings.Join(report.Files, ", ")+".")
-		}
-		if !in.verbose {
-			harmless := report.Unnamed == 0 && (report.Status == profile.Missing || report.Status == profile.Matched)
-			if harmless || report.Hint == "" {
-				details = report.Notes
-			} else if report.Status == profile.Missing {
-				if missing++; missing > mostMissing {
-					continue
-				}
-			}
-			if len(details) == 0 {
-				continue
-			}
-		}
-		sayf(in.cmd, "%s%s: %s (%s). %s", in.messagePrefix, module.Name, report.Status, atStake(p, report), strings.TrimSpace(strings.Join(details, " ")))
-	}
-	if missing > mostMissing {
-		sayf(in.cmd, "%ssymbols are missing for %s; --dump-libs lists them", in.messagePrefix, plural(missing-mostMissing, "more module"))
-	}
-}
-
-func howToChoose(module profile.Module) string {
-	const mostListed = 6
-	var files []string
-	for _, rejected := range firstRows(module.Report.Rejected, mostListed) {
-		files = append(files, rejected.File)
-	}
-	if len(module.Report.Rejected) > mostListed {
-		files = append(files, "…")
-	}
-	return fmt.Sprintf("Give --symbols %s=FILE with one of %s.", module.Name, strings.Join(files, ", "))
-}
-
 // reportGuessesAt tells of the guesses behind these places that reportResult leaves out, since they cost no samples.
 func reportGuessesAt(cmd *cobra.Command, result *symbolicate.Result, places []symbolicate.Place) {
 	for _, m := range result.ModuleReports() {
@@ -156,13 +99,4 @@ func (in *inputs) reportUnusedListings(files []symbolicate.FileReport, p *profil
 			sayf(in.cmd, "%s: it was not used. A listing is matched by its name; to assign it, give --symbols MODULE=%[1]s", file.Name)
 		}
 	}
-}
-
-func atStake(p *profile.Profile, report profile.Report) string {
-	metric := p.Metrics[p.DefaultMetric]
-	unit := metric.Unit
-	if unit == "count" {
-		unit = metric.Name
-	}
-	return fmt.Sprintf("%d of %d %s", report.Samples, p.Total(p.DefaultMetric), unit)
 }

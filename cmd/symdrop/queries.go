@@ -132,6 +132,9 @@ func symbolOf(place symbolicate.Place) string {
 
 func describePlace(place symbolicate.Place) string {
 	line := fmt.Sprintf("Address 0x%08x maps to symbol '%s'", uint64(place.Address), symbolOf(place))
+	if n := len(place.Frames); n > 0 {
+		line += marksOf(place.Frames[n-1].Also, false) // A guess is told on stderr.
+	}
 	if place.Label != "" {
 		line += fmt.Sprintf(" at +%#x, %s", place.Offset, place.Label)
 	}
@@ -144,6 +147,9 @@ func describeModule(m symbolicate.ModuleReport) string {
 		local = m.Files[0]
 	} else if m.Status == profile.Matched {
 		local = "(built-in)"
+	}
+	if m.NeedsDebugFile {
+		local += " (needs its debug file)"
 	}
 	return fmt.Sprintf("0x%08x-0x%08x 0x%08x %s %s", uint64(m.Start), uint64(m.End), uint64(m.Offset), cmp.Or(m.Path, m.Name), local)
 }

@@ -21,6 +21,8 @@ type topCommand struct {
 	rows                    int
 	json, strict, normalize bool
 	base, failAbove         []string
+	// namesakes has the module and name of each function that shares both with another.
+	namesakes map[[2]string]bool
 }
 
 var groupings = []string{"function", "line", "module", "group", "label"}
@@ -49,7 +51,7 @@ func newTopCommand() *cobra.Command {
 }
 
 func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
-	budgets, err := parseBudgets(c.failAbove)
+	budgets, err := c.parseBudgets()
 	switch {
 	case err != nil:
 		return err
@@ -64,6 +66,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	session := c.session // Resolving the base makes another.
 	ranking, err := symbolicate.Top(result.Profile, c.options)
 	if err != nil {
 		return err
@@ -82,7 +85,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := errors.Join(err, w.Flush()); err != nil {
 		return err
 	}
-	failures := []error{c.checkBudgets(result.Profile, ranking, budgets)}
+	failures := []error{c.checkBudgets(session, result, ranking, budgets)}
 	if c.strict {
 		failures = append(failures, checkStrict(profiles...))
 	}
@@ -98,13 +101,14 @@ func firstRows[T any](rows []T, count int) []T {
 
 func (c *topCommand) print(w io.Writer, ranking symbolicate.Ranking) error {
 	all := len(ranking.Rows)
+	c.namesakes = namesakesAmong(ranking.Rows)
 	if ranking.Rows = firstRows(ranking.Rows, c.rows); c.json {
 		return printJSON(w, ranking)
 	}
-	fmt.Fprintf(w, "Total: %s\n", quantity(ranking.Total, ranking))
+	fmt.Fprintf(w, "Total: %s\n", quantity(ranking.Total, ranking.Metric, ranking.Unit))
 	table := [][]string{append([]string{"self", "%", "total", "%"}, c.headings()...)}
 	for _, row := range ranking.Rows {
-		figures := []string{fmt.Sprint(row.Self), percent(row.Self, ranking.Total), fmt.Sprint(row.Total), percent(row.Total, ranking.Total)}
+		figures := []string{weight(row.Self, ranking.Unit), percent(row.Self, ranking.Total), weight(row.Total, ranking.Unit), percent(row.Total, ranking.Total)}
 		table = append(table, append(figures, c.cells(row)...))
 	}
 	printRanked(w, table, all)
@@ -119,17 +123,6 @@ func printRanked(w io.Writer, table [][]string, all int) {
 	}
 }
 
-func quantity(value int64, ranking symbolicate.Ranking) string {
-	if ranking.Unit == "count" {
-		return printable(fmt.Sprintf("%d %s", value, ranking.Metric))
-	}
-	return printable(fmt.Sprintf("%d %s (%s)", value, ranking.Unit, ranking.Metric))
-}
-
-func share(part, whole int64) float64 { return 100 * float64(part) / float64(cmp.Or(whole, 1)) }
-
-func percent(part, whole int64) string { return fmt.Sprintf("%.1f%%", share(part, whole)) }
-
 func (c *topCommand) headings() []string {
 	switch c.options.By {
 	case "module", "group":
@@ -140,16 +133,47 @@ func (c *topCommand) headings() []string {
 	return []string{"module", "function"}
 }
 
+func namesakesAmong(rows []symbolicate.Row) map[[2]string]bool {
+	files, shared := map[[2]string]string{}, map[[2]string]bool{}
+	for _, row := range rows {
+		key := [2]string{row.Module, row.Function}
+		if file, seen := files[key]; seen && file != row.File {
+			shared[key] = true
+		}
+		files[key] = row.File
+	}
+	return shared
+}
+
 func (c *topCommand) cells(row symbolicate.Row) []string {
+	marks := marksOf(row.Also, row.Guessed)
 	switch c.options.By {
 	case "module", "group":
-		return []string{cmp.Or(row.Group, row.Module, row.Function, "(no module)")}
+		return []string{cmp.Or(row.Group, row.Module, row.Function, "(no module)") + marks}
 	case "line":
-		return []string{fileAndLine(row.File, row.Line), row.Function}
-	case "label":
-		return []string{row.Label, row.Function}
+		return []string{fileAndLine(row.File, row.Line), row.Function + marks}
 	}
-	return []string{row.Module, row.Function}
+	if c.namesakes[[2]string{row.Module, row.Function}] && row.File != "" {
+		marks = " [in " + row.File + "]" + marks
+	}
+	if c.options.By == "label" {
+		return []string{row.Label, row.Function + marks}
+	}
+	return []string{row.Module, row.Function + marks}
+}
+
+// marksOf returns what follows a function's name if others share its code, or if it is a guess.
+func marksOf(also symbolicate.Names, guessed bool) (marks string) {
+	const mostShown = 3
+	if others := also.List(); len(others) > mostShown {
+		marks = fmt.Sprintf(" [or %s, %d more]", strings.Join(others[:mostShown], ", "), len(others)-mostShown)
+	} else if len(others) > 0 {
+		marks = " [or " + strings.Join(others, ", ") + "]"
+	}
+	if guessed {
+		marks += " [guessed]"
+	}
+	return marks
 }
 
 func fileAndLine(file string, line uint32) string {

@@ -45,21 +45,21 @@ func (c *topCommand) compare(w io.Writer, baseProfile, currentProfile *profile.P
 	if result.Rows = firstRows(result.Rows, c.rows); c.json {
 		return printJSON(w, result)
 	}
-	fmt.Fprintf(w, "Total: %s, from %d in the base\n", quantity(current.Total, current), base.Total)
+	fmt.Fprintf(w, "Total: %s, from %s in the base\n", quantity(current.Total, current.Metric, current.Unit), weight(base.Total, base.Unit))
 	table := [][]string{append([]string{"change", "self", "base", "total change"}, c.headings()...)}
 	for _, row := range result.Rows {
-		figures := []string{signed(row.SelfDelta), fmt.Sprint(row.Self), fmt.Sprint(row.BaseSelf), signed(row.TotalDelta)}
+		figures := []string{signed(row.SelfDelta, base.Unit), weight(row.Self, base.Unit), weight(row.BaseSelf, base.Unit), signed(row.TotalDelta, base.Unit)}
 		table = append(table, append(figures, c.cells(row.Row)...))
 	}
 	printRanked(w, table, all)
 	return nil
 }
 
-func signed(delta float64) string {
-	if delta == math.Trunc(delta) {
-		return fmt.Sprintf("%+.0f", delta)
+func signed(delta float64, unit string) string {
+	if delta < 0 {
+		return weight(delta, unit)
 	}
-	return fmt.Sprintf("%+.1f", delta)
+	return "+" + weight(delta, unit)
 }
 
 // resolveBase resolves the base with the symbols given with it. The other profile's files come
@@ -96,6 +96,7 @@ func compareRankings(base, current symbolicate.Ranking, shared map[string]bool, 
 	changeFor := func(row symbolicate.Row) *change {
 		row.Self, row.Total = 0, 0
 		key := row
+		key.Guessed, key.Also = false, ""
 		key.Function = cloneSuffix.ReplaceAllString(row.Function, "")
 		// Modules that only one side has count as one, since builds often differ by a version in the name.
 		if !shared[row.Module] && row.Function != "" {
@@ -110,7 +111,9 @@ func compareRankings(base, current symbolicate.Ranking, shared map[string]bool, 
 			positions[key] = len(result.Rows)
 			result.Rows = append(result.Rows, change{Row: row})
 		}
-		return &result.Rows[positions[key]]
+		joined := &result.Rows[positions[key]]
+		joined.Guessed, joined.Also = joined.Guessed || row.Guessed, cmp.Or(joined.Also, row.Also)
+		return joined
 	}
 	for _, row := range current.Rows {
 		joined := changeFor(row)

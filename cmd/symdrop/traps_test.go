@@ -10,14 +10,6 @@ import (
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
-// unmetTraps are the cases that do not hold yet, each with what it lacks.
-var unmetTraps = map[string]string{
-	"guessed":     "rows have no guessed mark",
-	"icf":         "rows do not list folded functions",
-	"statics":     "static functions of one name share a row",
-	"wrong-guess": "a guess is not tested against recorded names",
-}
-
 // A trap is a case.json, whose fields the README of its folder explains.
 type trap struct {
 	Args         []string
@@ -47,9 +39,6 @@ func TestTraps(t *testing.T) {
 	}
 	for _, folder := range slices.DeleteFunc(folders, func(entry os.DirEntry) bool { return !entry.IsDir() }) {
 		t.Run(folder.Name(), func(t *testing.T) {
-			if lack, unmet := unmetTraps[folder.Name()]; unmet {
-				t.Skip(lack)
-			}
 			t.Chdir(filepath.Join(root, folder.Name()))
 			decoded[trap](t, contentOf(t, "case.json")).check(t)
 		})

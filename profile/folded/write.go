@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 )
 
 // A node is a path of names. Stacks that differ only in addresses, lines or modules share one.
@@ -62,7 +63,7 @@ func tree(p *profile.Profile) *node {
 		sites = slices.AppendSeq(sites[:0], p.Chain(p.Stacks[id].Frame))
 		for _, site := range slices.Backward(sites) {
 			if names[site.Func] == "" {
-				names[site.Func] = escape(p.FuncName(site.Func))
+				names[site.Func] = escape(marks.Label(p, site.Func))
 			}
 			key := edge{parent, names[site.Func]}
 			if parent = edges[key]; parent == nil {

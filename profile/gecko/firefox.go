@@ -10,6 +10,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/jsonout"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/tally"
 )
 
@@ -110,6 +111,9 @@ func (e *exporter) threads() []carriedThread {
 	return threads
 }
 
+// marksKey is our own member of meta, which the viewer ignores.
+const marksKey = "symdropMarks"
+
 func (e *exporter) writeMeta() {
 	texts := map[string]string{"product": cmp.Or(e.p.Source.Base(), "profile")}
 	maps.Copy(texts, e.carried.meta.texts)
@@ -124,6 +128,24 @@ func (e *exporter) writeMeta() {
 		if text, ok := texts[key]; ok {
 			e.Key(key).String(text)
 		}
+	}
+	if text := marks.Encode(e.p, true); text != "" {
+		e.Key(marksKey).String(text)
+	}
+	if notice := marks.Notice(e.p); notice != "" {
+		// The viewer lists these sections in its panel of information on the profile.
+		e.Key("extra").Array(1, func(int) {
+			e.Object(func() {
+				e.Key("label").String("symdrop")
+				e.Key("entries").Array(1, func(int) {
+					e.Object(func() {
+						e.Key("label").String("Symbols")
+						e.Key("format").String("string")
+						e.Key("value").String(notice)
+					})
+				})
+			})
+		})
 	}
 	// Were this false, the viewer would send the libraries' names and addresses to Mozilla's server.
 	e.Key("symbolicated").Bool(true)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/script"
 	"github.com/symdrop/symdrop/profile/internal/tally"
 )
@@ -195,7 +196,7 @@ func (t *threadExporter) address(frame *profile.Frame) (profile.AddressKind, int
 
 func (t *threadExporter) function(frame *profile.Frame, site profile.Site, kind profile.AddressKind) funcRow {
 	f := t.p.Funcs[site.Func]
-	name := t.p.Strings[f.Name]
+	name := marks.Label(t.p, site.Func)
 	row := funcRow{id: site.Func, resource: -1, file: -1, line: -1, column: -1}
 	// A name that is an address is how the format says that nothing is known.
 	if f.Flags&profile.Unknown != 0 && (kind != profile.NoAddress || frame.Module == 0 && frame.Resolved.HasAddress) {

@@ -13,6 +13,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
 	"github.com/symdrop/symdrop/profile/internal/jsonslabs"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -116,6 +117,7 @@ func (d *document) toProfile(b *build.Builder, damage error) (*profile.Profile, 
 		return nil, errors.New("it has no threads; record again, and let the profiler run before capturing")
 	}
 	im.describe()
+	marks.Restore(b, root.meta.texts[marksKey])
 	return salvage.Finish(im.Builder, damage)
 }
 

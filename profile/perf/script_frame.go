@@ -3,6 +3,7 @@ package perf
 import (
 	"bytes"
 
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -13,6 +14,8 @@ type printedFrame struct {
 	symbol, path  string
 	fileOffset    uint64
 	hasFileOffset bool
+	// givenOffset is for profile.Frame.
+	givenOffset uint16
 	// hasModule is set when the module column is there, whatever it says.
 	hasModule, inlined bool
 }
@@ -26,7 +29,10 @@ func parseFrame(text []byte) (f printedFrame, ok bool) {
 	}
 	var symbol, module []byte
 	symbol, module, f.hasModule = cutModule(text[w.end:])
-	symbol, _, _ = cutOffset(bytes.TrimSpace(symbol))
+	symbol, offset, hasOffset := cutOffset(bytes.TrimSpace(symbol))
+	if hasOffset {
+		f.givenOffset = build.GivenOffset(offset)
+	}
 	module, f.fileOffset, f.hasFileOffset = cutOffset(module)
 	if string(symbol) != unknownName {
 		f.symbol = string(symbol)

@@ -104,6 +104,9 @@ func (r *scriptReader) frame(entries []entry, isReturn bool) profile.FrameID {
 func (r *scriptReader) newFrame(entries []entry, isReturn bool) profile.FrameID {
 	frame := r.place(entries[len(entries)-1].knownFrame)
 	frame.Return = isReturn && frame.Kind != profile.NoAddress
+	if outer := entries[len(entries)-1]; frame.Kind != profile.NoAddress && !outer.inlined {
+		frame.GivenOffset = outer.givenOffset
+	}
 	for i := len(entries) - 1; i >= 0; i-- {
 		if e := entries[i]; e.symbol != "" {
 			frame.Site = r.Site(profile.Site{Func: r.printedFunc(frame.Module, e.symbol), File: e.file, Line: e.line, Outer: frame.Site})

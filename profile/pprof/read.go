@@ -9,6 +9,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/profile/internal/tally"
 	"github.com/symdrop/symdrop/symtab"
@@ -58,6 +59,9 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 		}
 		return r.Err == nil
 	})
+	for _, index := range r.comments {
+		marks.Restore(r.Builder, r.text(index))
+	}
 	r.spareValues.Warn(r.Builder, "value", "with no sample type")
 	r.undefined.Warn(r.Builder, "frame name", "missing from the table of functions")
 	return salvage.Finish(r.Builder, cmp.Or(damage, again))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 )
 
 type writer struct {
@@ -59,6 +60,11 @@ func write(to io.Writer, p *profile.Profile) error {
 	w.writeSamples()
 	for _, m := range w.mapped {
 		w.writeMapping(m)
+	}
+	for _, comment := range []string{marks.Notice(p), marks.Encode(p, true)} {
+		if comment != "" {
+			w.emit(message(nil).number(profileComment, w.text(comment)))
+		}
 	}
 	for _, text := range w.table {
 		w.field(profileString, message(strings.ToValidUTF8(text, "\uFFFD")))
@@ -208,7 +214,7 @@ func (w *writer) function(site profile.Site) uint64 {
 	if !ok {
 		id = uint64(len(w.functions) + 1)
 		w.functions[key] = id
-		name, systemName := w.p.Strings[f.Name], w.p.Strings[f.Linkage]
+		name, systemName := marks.Label(w.p, site.Func), w.p.Strings[f.Linkage]
 		switch {
 		case f.Flags&profile.Unknown != 0:
 			systemName = unknownSystemName

@@ -83,6 +83,7 @@ func (d *document) moduleTables(c codec) {
 		text("status", func(m *module) *profile.Status { return &m.Report.Status }),
 		wide("samples", func(m *module) *int64 { return &m.Report.Samples }),
 		wide("unnamed", func(m *module) *int64 { return &m.Report.Unnamed }),
+		optional(flag("needsDebugFile", func(m *module) *bool { return &m.Report.NeedsDebugFile })),
 		text("hint", func(m *module) *string { return &m.Report.Hint }),
 		text("fetch", func(m *module) *string { return &m.Report.Fetch }))
 	table(c, "item", &d.lists,
@@ -115,7 +116,8 @@ func (d *document) codeTables(c codec) {
 		small("name", func(f *profile.Func) *profile.StringID { return &f.Name }),
 		small("linkage", func(f *profile.Func) *profile.StringID { return &f.Linkage }),
 		small("file", func(f *profile.Func) *profile.StringID { return &f.File }),
-		small("flags", func(f *profile.Func) *profile.FuncFlags { return &f.Flags }))
+		small("flags", func(f *profile.Func) *profile.FuncFlags { return &f.Flags }),
+		optional(small("also", func(f *profile.Func) *profile.StringID { return &f.Also })))
 	table(c, "site", &d.Sites,
 		small("func", func(s *profile.Site) *profile.FuncID { return &s.Func }),
 		small("file", func(s *profile.Site) *profile.StringID { return &s.File }),
@@ -130,6 +132,7 @@ func (d *document) codeTables(c codec) {
 		flag("return", func(f *frame) *bool { return &f.Return }),
 		optional(flag("guessed", func(f *frame) *bool { return &f.Guessed })),
 		optional(small("found", func(f *frame) *profile.Found { return &f.Found })),
+		optional(small("givenOffset", func(f *frame) *uint16 { return &f.GivenOffset })),
 		small("module", func(f *frame) *profile.ModuleID { return &f.Module }),
 		small("space", func(f *frame) *profile.SpaceID { return &f.Space }),
 		small("symbol", func(f *frame) *profile.StringID { return &f.Symbol }),

@@ -8,6 +8,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/jsonscan"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
 	"github.com/symdrop/symdrop/profile/internal/tally"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -75,8 +76,11 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	r := &reader{Builder: build.New()}
 	r.decodeShared(jsonscan.New(file.Text()))
 	s := jsonscan.New(file.Text())
+	var ownMarks string
 	for key := range s.Object() {
 		switch name := string(key); name {
+		case marksKey:
+			ownMarks = s.String()
 		case "name", "exporter":
 			r.Fact(name, s.String())
 		case "profiles":
@@ -95,6 +99,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 	r.outOfOrder.Warn(r.Builder, "time span", "ending at no time, or at one before its start")
 	r.spareWeights.Warn(r.Builder, "weight", "with no sample")
 	s.WarnOfMore(r.Builder)
+	marks.Restore(r.Builder, ownMarks)
 	return salvage.Finish(r.Builder, s.Err())
 }
 

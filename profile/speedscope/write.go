@@ -9,8 +9,12 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/jsonout"
+	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/tally"
 )
+
+// marksKey is our own member of the file, which speedscope ignores.
+const marksKey = "symdropMarks"
 
 type writer struct {
 	*jsonout.Writer
@@ -53,11 +57,18 @@ func write(to io.Writer, p *profile.Profile) error {
 	w.Object(func() {
 		w.Key("$schema").String(schemaURL)
 		w.Key("exporter").String("symdrop")
-		w.Key("name").String(p.Source.Base())
+		name := p.Source.Base()
+		if notice := marks.Notice(p); notice != "" {
+			name += " (" + notice + ")"
+		}
+		w.Key("name").String(name)
 		w.Key("profiles").Array(len(threads), func(i int) {
 			w.Object(func() { w.writeThread(p.Threads[threads[i]], w.runs(samples[threads[i]]), totals[threads[i]]) })
 		})
 		w.Key("shared").Object(func() { w.Key("frames").Array(len(w.functions), w.writeFrame) })
+		if text := marks.Encode(p, false); text != "" {
+			w.Key(marksKey).String(text)
+		}
 	})
 	return w.Close()
 }
@@ -115,7 +126,7 @@ func (w *writer) indexes(frame profile.FrameID) []int64 {
 func (w *writer) writeFrame(index int) {
 	site := w.functions[index]
 	w.Object(func() {
-		w.Key("name").String(w.p.FuncName(site.Func))
+		w.Key("name").String(marks.Label(w.p, site.Func))
 		if file := cmp.Or(w.p.Funcs[site.Func].File, site.File); file != 0 {
 			w.Key("file").String(w.p.Strings[file])
 		}

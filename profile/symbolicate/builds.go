@@ -2,6 +2,7 @@ package symbolicate
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -119,4 +120,12 @@ func DisplayNames(locations []symtab.Location) func(symtab.Frame) string {
 	names := resolve.Names{}
 	names.Learn(locations)
 	return names.Display
+}
+
+// Also returns, as they are shown, the functions that were folded into the real function at a location.
+func Also(location symtab.Location) Names {
+	if len(location.Also) == 0 || len(location.Frames) == 0 {
+		return ""
+	}
+	return Names(strings.Join(resolve.AlsoNames(location.Frames[len(location.Frames)-1].DisplayName(), location.Also), "\n"))
 }

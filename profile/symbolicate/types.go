@@ -30,6 +30,8 @@ type (
 	Ranking = analyze.Ranking
 	// A Row is one function, line, module, group or label.
 	Row = analyze.Row
+	// Names is a list of function names.
+	Names = analyze.Names
 	// An Address is a 64-bit address. In JSON it is a hex string.
 	Address = analyze.Address
 	// A Place is what lies at one address.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -23,6 +24,9 @@ type table struct {
 
 func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 	d := f.dwarf()
+	if f.linkerCanFold() {
+		d.Folding = dwarf.FoldedAnywhere
+	}
 	if others != nil {
 		c := &companions{Companions: others, owner: f, split: map[*symtab.Object]*dwarf.File{}}
 		d.Supplement, d.Split = c.supplement, c.offerSplit
@@ -41,6 +45,12 @@ func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 		ehFrame:    ehFrame,
 		debugFrame: sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".debug_frame") }),
 	}, nil
+}
+
+// linkerCanFold reports whether gold, lld, mold or wild made the file. GNU ld leaves no mark, and has no ICF.
+func (f *file) linkerCanFold() bool {
+	comment := string(f.content(f.named(".comment")).Data)
+	return f.named(".note.gnu.gold-version") != nil || strings.Contains(comment, "Linker: ") || strings.Contains(comment, "mold ")
 }
 
 // frames indexes .eh_frame or .debug_frame. The table is never nil.

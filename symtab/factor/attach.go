@@ -103,7 +103,12 @@ func findBase(run symtab.Run, h header, load func() *image) (codeBase, error) {
 		if _, _, ok := words.region(run); !ok {
 			continue
 		}
-		if base := load().baseFrom(words, run.Note); base.source != "" {
+		base := load().baseFrom(words)
+		if base.source != "" && !base.certain {
+			run.Note(fmt.Sprintf("It is not used: it disagrees with the word table, so it is stale. The best address is one %s. "+
+				"Bring the image that the process ran, or save one from it.", base.source))
+			return codeBase{}, nil
+		} else if base.certain {
 			return base, nil
 		}
 	}
@@ -123,7 +128,7 @@ func findBase(run symtab.Run, h header, load func() *image) (codeBase, error) {
 }
 
 // baseFrom returns the base on which most of the words that are in both agree.
-func (m *image) baseFrom(words *wordTable, note func(string)) codeBase {
+func (m *image) baseFrom(words *wordTable) codeBase {
 	entries := make(map[string]uint64, words.index.Len())
 	for word := range words.index.All() {
 		entries[word.Name] = word.Start
@@ -151,9 +156,6 @@ func (m *image) baseFrom(words *wordTable, note func(string)) codeBase {
 	}
 	// A few words may be recompiled in any run.
 	agreed := 20*votes[best] >= 19*shared
-	if !agreed {
-		note("The image and the word table disagree, so the image is stale and the names that only it gives may be wrong.")
-	}
 	source := fmt.Sprintf("on which %d of the %d words that are also in %s agree", votes[best], shared, words.name)
 	return codeBase{address: best, source: source, certain: agreed}
 }

@@ -101,6 +101,7 @@ func (m *image) object() *symtab.Object {
 		if m.extent > uint64(m.file.Size) {
 			companions.Note(fmt.Sprintf("%s is cut short: its %s code has %d of %d bytes. Copy it again.", m.file.Base(), m.arch(), m.file.Size, m.extent))
 		}
+		debug.Folding = dwarf.NoAliases
 		table := dwarf.NewTable(debug, func() (*symtab.Index, error) {
 			index, hasDebugMap, err := m.readSymbols()
 			if hasDebugMap && object.Detail < symtab.Lines {

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/folds"
 )
 
 // rules say what the symbols of one kind of listing mean.
@@ -75,7 +76,7 @@ func (t *table) cut() {
 
 func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	if t.whole != nil {
-		return t.whole.Lookup(addrs)
+		return lookUp(t.whole, addrs)
 	}
 	var builder symtab.IndexBuilder
 	added := 0
@@ -90,7 +91,13 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 			t.add(&builder, t.symbols[t.blocks[next-1]:], t.limit)
 		}
 	}
-	return builder.Build(t.layout).Lookup(addrs)
+	return lookUp(builder.Build(t.layout), addrs)
+}
+
+func lookUp(symbols *symtab.Index, addrs []uint64) ([]symtab.Location, error) {
+	locations, err := symbols.Lookup(addrs)
+	folds.Mark(locations, symbols, nil)
+	return locations, err
 }
 
 func (t *table) Symbols() (*symtab.Index, error) {

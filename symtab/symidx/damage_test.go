@@ -70,8 +70,8 @@ func TestDamageCostsOnlyItsBlock(t *testing.T) {
 
 func TestLaterVersionSaysToUpdate(t *testing.T) {
 	data := written(t, sample())
-	data[len(magic)] = 2
-	if err := useAll(t, data); err == nil || !strings.Contains(err.Error(), "version 2, and this symdrop reads version 1: update") {
+	data[len(magic)] = 3
+	if err := useAll(t, data); err == nil || !strings.Contains(err.Error(), "version 3, and this symdrop reads up to version 2: update") {
 		t.Errorf("err = %v", err)
 	}
 }

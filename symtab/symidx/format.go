@@ -67,7 +67,7 @@ func (x *index) openTable() (*table, error) {
 		return nil, err
 	}
 	c := decodeContents(record, x.header.contents.end(), uint64(x.file.Size))
-	return &table{file: x.file, contents: c}, record.Err
+	return &table{file: x.file, version: x.header.version, contents: c}, record.Err
 }
 
 // openWhole reads both records of an index.
@@ -86,7 +86,7 @@ func (x *index) describe() (symtab.Description, error) {
 		return symtab.Description{}, err
 	}
 	facts := []symtab.Fact{
-		{Name: "index version", Value: version},
+		{Name: "index version", Value: int(x.header.version)},
 		{Name: "address blocks", Value: len(t.addressBlocks)},
 		{Name: "symbol blocks", Value: len(t.symbolBlocks)},
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	// magic holds a high bit and a line feed, so that a transfer as text breaks it at once.
 	magic      = "\x89SYMIDX\n"
-	version    = 1
+	version    = 2
 	headerSize = 40
 	// maxPart limits a record, and a block both packed and unpacked.
 	maxPart = 64 << 20
@@ -57,6 +57,7 @@ func errTooLarge(what string) error {
 
 // A header places the two records that follow it.
 type header struct {
+	version          uint32
 	module, contents span
 }
 
@@ -78,12 +79,12 @@ func readHeader(f input.File) (header, error) {
 	if string(b.Bytes(uint64(len(magic)))) != magic {
 		return header{}, errors.New("it does not start as a symbol index does: " + writeAgain)
 	}
-	if found := b.U32(); found != version {
-		return header{}, fmt.Errorf("it has version %d, and this symdrop reads version %d: update symdrop, or %s",
-			found, version, writeAgain)
+	h := header{version: b.U32()}
+	if h.version == 0 || h.version > version {
+		return header{}, fmt.Errorf("it has version %d, and this symdrop reads up to version %d: update symdrop, or %s",
+			h.version, version, writeAgain)
 	}
 	fileSize := b.U64()
-	var h header
 	h.module = span{offset: headerSize, size: b.U32(), crc: b.U32()}
 	h.contents = span{offset: h.module.end(), size: b.U32(), crc: b.U32()}
 	if err := (span{crc: b.U32()}).check(data[:headerSize-4], "the header"); err != nil {

@@ -66,7 +66,7 @@ func (t *table) rank(stated symtab.Detail, enough func(rank) bool) rank {
 	if len(t.layout.Segments) > 0 {
 		r.layout = 2 - bit(t.layout.Inferred)
 	}
-	var rows rowReader
+	rows := rowReader{version: t.version}
 	for blocks := range slices.Chunk(t.addressBlocks, blocksAtOnce) {
 		if enough(r) {
 			break

@@ -19,6 +19,8 @@ const maxFrames = 1 + bodies.MaxDepth
 const (
 	newBounds = 1 << iota
 	newLabel
+	// newAlso is not in version 1, whose count of kept frames starts at this bit.
+	newAlso
 	keptShift = iota
 )
 
@@ -58,6 +60,9 @@ func (w *rowWriter) add(addr uint64, at symtab.Location) {
 	if at.Label != w.last.Label {
 		head |= newLabel
 	}
+	if !slices.Equal(at.Also, w.last.Also) {
+		head |= newAlso
+	}
 	w.rows.number(addr - w.addr)
 	w.rows.number(head)
 	if head&newBounds != 0 {
@@ -66,6 +71,12 @@ func (w *rowWriter) add(addr uint64, at symtab.Location) {
 	}
 	if head&newLabel != 0 {
 		w.rows.number(w.intern(at.Label))
+	}
+	if head&newAlso != 0 {
+		w.rows.count(len(at.Also))
+		for _, name := range at.Also {
+			w.rows.number(w.intern(name))
+		}
 	}
 	added := at.Frames[:len(at.Frames)-kept]
 	w.rows.count(len(added))
@@ -98,6 +109,7 @@ func (w *rowWriter) finish(e encoder) encoder {
 
 // A rowReader walks the rows of one address block at a time. Only an answer allocates.
 type rowReader struct {
+	version uint32
 	b       *decode.Buffer
 	strings []blockString
 	// next is the address of the row that advance will apply, if there is one more.
@@ -106,6 +118,7 @@ type rowReader struct {
 
 	start, size uint64
 	label       uint32
+	also        []string
 	// frames is outermost first.
 	frames []storedFrame
 }
@@ -122,7 +135,7 @@ type storedFrame struct {
 }
 
 func (r *rowReader) reset(b *decode.Buffer, first uint64) {
-	*r = rowReader{b: b, strings: append(r.strings[:0], blockString{}), frames: r.frames[:0], next: first}
+	*r = rowReader{version: r.version, b: b, strings: append(r.strings[:0], blockString{}), frames: r.frames[:0], next: first}
 	// Stored strings are not empty, so each takes two bytes or more.
 	for range count(b, 2) {
 		size := len(text(b))
@@ -151,13 +164,26 @@ func (r *rowReader) checked(number uint64) uint32 {
 
 func (r *rowReader) advance() {
 	b := r.b
-	head := atMost(b, uint64(len(r.frames))<<keptShift|newBounds|newLabel, "a row's head")
+	head := b.ULEB()
+	if r.version == 1 {
+		head = min(head/newAlso, maxFrames+1)<<keptShift | head%newAlso
+	}
+	if head>>keptShift > uint64(len(r.frames)) {
+		b.Failf("a row keeps %d of %d frames", head>>keptShift, len(r.frames))
+		head = 0
+	}
 	r.frames = r.frames[:head>>keptShift]
 	if head&newBounds != 0 {
 		r.start, r.size = r.next-b.ULEB(), b.ULEB()
 	}
 	if head&newLabel != 0 {
 		r.label = r.checked(b.ULEB())
+	}
+	if head&newAlso != 0 {
+		r.also = nil
+		for range count(b, 1) {
+			r.also = append(r.also, r.string(r.checked(b.ULEB())))
+		}
 	}
 	for range atMost(b, uint64(maxFrames-len(r.frames)), "the number of inlined calls") {
 		name, display, file := b.ULEB(), b.ULEB(), b.ULEB()
@@ -186,7 +212,7 @@ func (r *rowReader) at(addr uint64) symtab.Location {
 	if r.b.Err != nil {
 		return symtab.Location{}
 	}
-	at := symtab.Location{Start: r.start, Size: r.size, Label: r.string(r.label)}
+	at := symtab.Location{Start: r.start, Size: r.size, Label: r.string(r.label), Also: r.also}
 	at.Frames = slices.Grow(at.Frames, len(r.frames))
 	for _, f := range slices.Backward(r.frames) {
 		at.Frames = append(at.Frames, symtab.Frame{

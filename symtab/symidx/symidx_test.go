@@ -44,6 +44,7 @@ func TestIndexEqualsAnyTable(t *testing.T) {
 		frames := rapid.SampledFrom(rapid.SliceOfN(frame, 1, 3).Draw(t, "frames"))
 		for _, start := range slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.Uint64(), rapid.ID).Draw(t, "starts"))) {
 			at := symtab.Location{Frames: rapid.SliceOfN(frames, 0, 4).Draw(t, "chain"), Label: word.Draw(t, "label")}
+			at.Also = append(at.Also, rapid.SliceOfN(word, 0, 2).Draw(t, "also")...)
 			if rapid.Bool().Draw(t, "bounded") {
 				at.Start, at.Size = rapid.Uint64().Draw(t, "start"), rapid.Uint64().Draw(t, "size")
 			}

@@ -20,7 +20,8 @@ const maxSymbolBytes = 1 << 30
 
 // A table keeps no block between lookups, so its memory does not grow with use.
 type table struct {
-	file input.File
+	file    input.File
+	version uint32
 	contents
 
 	symbols    *symtab.Index
@@ -63,7 +64,7 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	starts = append(starts, len(addrs))
 
 	locations := make([]symtab.Location, len(addrs))
-	var rows rowReader
+	rows := rowReader{version: t.version}
 	err := t.unpack(hit, func(n int, b *decode.Buffer) {
 		rows.reset(b, hit[n].first)
 		for i := starts[n]; i < starts[n+1]; i++ {
@@ -75,7 +76,7 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 
 func (t *table) Boundaries() ([]uint64, error) {
 	var bounds []uint64
-	var rows rowReader
+	rows := rowReader{version: t.version}
 	err := t.unpack(t.addressBlocks, func(n int, b *decode.Buffer) {
 		for rows.reset(b, t.addressBlocks[n].first); rows.more; rows.advance() {
 			if len(bounds) > 0 && rows.next <= bounds[len(bounds)-1] {

@@ -129,7 +129,7 @@ func (p *packer) changes(table symtab.Table) iter.Seq2[uint64, symtab.Location] 
 }
 
 func sameAnswer(a, b symtab.Location) bool {
-	return a.Start == b.Start && a.Size == b.Size && a.Label == b.Label && slices.Equal(a.Frames, b.Frames)
+	return a.Start == b.Start && a.Size == b.Size && a.Label == b.Label && slices.Equal(a.Also, b.Also) && slices.Equal(a.Frames, b.Frames)
 }
 
 func (p *packer) packAnswers(table symtab.Table) ([]block, error) {

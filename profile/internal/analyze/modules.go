@@ -54,6 +54,7 @@ func WeighModules(p, recorded *profile.Profile) {
 	for id := 1; id < len(p.Modules); id++ {
 		report := &p.Modules[id].Report
 		report.Samples, report.Unnamed = t.totalOf(2*id), t.totalOf(2*id+1)
+		report.NeedsDebugFile = report.NeedsDebugFile && report.Unnamed != 0
 		if report.Files == nil {
 			report.Files = []string{}
 		}

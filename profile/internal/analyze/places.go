@@ -26,6 +26,9 @@ type Frame struct {
 	Function string `json:"function"`
 	File     string `json:"file"`
 	Line     uint32 `json:"line"`
+	// Guessed and Also are as in a Row.
+	Guessed bool  `json:"guessed,omitzero"`
+	Also    Names `json:"also,omitzero"`
 }
 
 // ProbedPlaces lists the distinct places among the frames that resolve.Resolution.Probe made for addr.
@@ -95,7 +98,9 @@ func placeOf(p *profile.Profile, id profile.FrameID, addr uint64) Place {
 	}
 	if !isUnknown(p, id) {
 		for site := range p.Chain(id) {
-			place.Frames = append(place.Frames, Frame{Function: p.FuncName(site.Func), File: p.Strings[site.File], Line: site.Line})
+			f := p.Funcs[site.Func]
+			place.Frames = append(place.Frames, Frame{Function: p.Strings[f.Name], File: p.Strings[site.File], Line: site.Line,
+				Guessed: f.Flags&profile.GuessedName != 0, Also: Names(p.Strings[f.Also])})
 		}
 	}
 	return place

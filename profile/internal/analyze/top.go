@@ -39,14 +39,18 @@ type Row struct {
 	// Self is the weight of the samples that end here, and Total of those that pass through.
 	Self  int64 `json:"self"`
 	Total int64 `json:"total"`
+	// Guessed is set when a name in the row rests on a guess.
+	Guessed bool `json:"guessed,omitzero"`
+	// Also has the functions that the linker folded into this one, to any of which the weight may belong.
+	Also Names `json:"also,omitzero"`
 }
 
 // A rowKey tells rows apart. Each grouping fills only some of it.
 type rowKey struct {
-	function profile.FuncID
-	module   profile.ModuleID
-	text     string
-	line     uint32
+	function, instance profile.FuncID
+	module             profile.ModuleID
+	text               string
+	line               uint32
 }
 
 type grouping func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row)
@@ -72,6 +76,7 @@ func byFunction(p *profile.Profile, frame profile.FrameID, site profile.Site) (r
 		Function: p.FuncName(site.Func),
 		Module:   p.Modules[moduleOf(p, frame)].Name,
 		File:     p.Strings[p.Funcs[site.Func].File],
+		Also:     Names(p.Strings[p.Funcs[site.Func].Also]),
 	}
 }
 
@@ -118,11 +123,45 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 	if err != nil {
 		return Ranking{}, err
 	}
+	rows, positions := weighRows(p, metric, group, options.NoInline)
+	if options.By == "line" {
+		nameLines(p, metric, options.NoInline, rows, positions)
+	}
+	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Self == 0 && row.Total == 0 })
+	slices.SortStableFunc(rows, compareRows)
+	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Rows: rows}, nil
+}
+
+// compareRows puts the heaviest first.
+func compareRows(a, b Row) int {
+	return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Function, b.Function),
+		cmp.Compare(a.Module, b.Module), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
+// nameLines names each line after the function that weighs most on it, as the viewer does.
+// The instances of a template share their lines.
+func nameLines(p *profile.Profile, metric int, noInline bool, lines []Row, positions map[rowKey]int32) {
+	parts, partPositions := weighRows(p, metric, func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
+		key, row := byLine(p, frame, site)
+		key.instance = site.Func
+		return key, row
+	}, noInline)
+	heaviest := make([]*Row, len(lines))
+	for key, position := range partPositions {
+		key.instance = 0
+		if line, part := positions[key], &parts[position]; heaviest[line] == nil || cmp.Or(compareRows(*part, *heaviest[line]), cmp.Compare(part.Also, heaviest[line].Also)) < 0 {
+			heaviest[line], lines[line].Function, lines[line].Also = part, part.Function, part.Also
+		}
+	}
+}
+
+// weighRows returns the rows of a grouping and their positions. The last row has the samples with no stack.
+func weighRows(p *profile.Profile, metric int, group grouping, noInline bool) ([]Row, map[rowKey]int32) {
 	rows := []Row{}
 	positions := map[rowKey]int32{}
 	t := tallyRows(p, metric, func(own []int32, frame profile.FrameID) []int32 {
 		for site := range p.Chain(frame) {
-			if options.NoInline && site.Outer != 0 {
+			if noInline && site.Outer != 0 {
 				continue
 			}
 			key, row := group(p, frame, site)
@@ -131,6 +170,7 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 				position, positions[key] = int32(len(rows)), int32(len(rows))
 				rows = append(rows, row)
 			}
+			rows[position].Guessed = rows[position].Guessed || p.Funcs[site.Func].Flags&profile.GuessedName != 0
 			own = append(own, position)
 		}
 		return own
@@ -138,13 +178,7 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 	for i := range rows {
 		rows[i].Self, rows[i].Total = t.self[i], t.total[i]
 	}
-	rows = append(rows, Row{Function: "(no stack)", Self: t.noStack, Total: t.noStack})
-	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Self == 0 && row.Total == 0 })
-	slices.SortStableFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Function, b.Function),
-			cmp.Compare(a.Module, b.Module), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Rows: rows}, nil
+	return append(rows, Row{Function: "(no stack)", Self: t.noStack, Total: t.noStack}), positions
 }
 
 // Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches.
@@ -163,25 +197,33 @@ func Through(p *profile.Profile, matches func(function string) bool) int64 {
 	}).totalOf(0)
 }
 
-// MetricNamed returns the position of a metric. The empty name is the profile's default.
+// MetricNamed returns the position of the metric that has this name, or else of the only one whose name holds it.
+// The empty name is the profile's default.
 func MetricNamed(p *profile.Profile, name string) (int, error) {
 	if name == "" {
 		return p.DefaultMetric, nil
 	}
 	var names []string
+	var partial []int
 	for position, metric := range p.Metrics {
 		if metric.Name == name {
 			return position, nil
+		} else if strings.Contains(strings.ToLower(metric.Name), strings.ToLower(name)) {
+			partial = append(partial, position)
 		}
 		names = append(names, metric.Name)
 	}
-	// A recording of several events has a count for each, and "samples" means the default event's.
-	if strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples") && name == "samples" {
+	switch {
+	case name == "samples" && strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples"):
+		// A recording of several events has a count for each, and "samples" means the default event's.
 		return p.DefaultMetric, nil
-	}
-	// A recording of one event calls that event's count "samples".
-	if slices.Equal(names, []string{"samples", strings.TrimSuffix(name, " samples")}) {
+	case slices.Equal(names, []string{"samples", strings.TrimSuffix(name, " samples")}):
+		// A recording of one event calls that event's count "samples".
 		return 0, nil
+	case len(partial) == 1:
+		return partial[0], nil
+	case len(partial) > 1:
+		return 0, fmt.Errorf("%q is part of several metrics' names: choose from %s", name, strings.Join(names, ", "))
 	}
 	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))
 }

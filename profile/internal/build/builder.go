@@ -143,7 +143,7 @@ func (b *Builder) Func(f profile.Func) profile.FuncID {
 }
 
 func keyOfFunc(f profile.Func) funcKey {
-	key := funcKey{module: f.Module, linkage: f.Linkage, flags: f.Flags}
+	key := funcKey{module: f.Module, linkage: f.Linkage, flags: f.Flags &^ profile.GuessedName}
 	if f.Linkage == 0 {
 		key.linkage, key.file = f.Name, f.File
 	}

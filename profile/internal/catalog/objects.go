@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -33,7 +34,14 @@ func (x *objectIndex) add(objects []*Object) {
 		}
 		file := func(index map[string][]*Object, key string) { index[key] = append(index[key], o) }
 		file(x.byFile, nameKey(o.File.Base()))
+		if original := OriginalName(o.File.Base()); original != o.File.Base() {
+			file(x.byFile, nameKey(original))
+		}
+		names := slices.Clone(o.Names)
 		for _, name := range o.Names {
+			names = lists.AppendNew(names, OriginalName(name))
+		}
+		for _, name := range names {
 			file(x.byName, nameKey(name))
 			for _, link := range linkNames(name) {
 				file(x.byLink, link)
@@ -45,6 +53,17 @@ func (x *objectIndex) add(objects []*Object) {
 			}
 		}
 	}
+}
+
+// OriginalName undoes what a browser does to the second download of a name: "demo (1).debug" and
+// "demo(1).debug" give "demo.debug". Such a file is a rival of the first.
+func OriginalName(name string) string {
+	before, rest, _ := strings.Cut(name, "(")
+	number, after, closed := strings.Cut(rest, ")")
+	if !closed || before == "" || number == "" || strings.Trim(number, "0123456789") != "" || after != "" && after[0] != '.' {
+		return name
+	}
+	return strings.TrimSuffix(before, " ") + after
 }
 
 // linkNames returns libfoo.so.1.2, libfoo.so.1 and libfoo.so for libfoo.so.1.2.3.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -27,16 +28,20 @@ func (m Match) Report(module profile.Module) profile.Report {
 	case profile.Missing:
 		report.Hint = missingHint(module)
 	case profile.Mismatch:
-		report.Hint = mismatchHint(module, m.Rejected[0])
+		report.Hint = m.mismatchHint(module)
 	case profile.Ambiguous:
 		report.Hint = fmt.Sprintf("Several builds could be %s and no id decides, so none is used. "+
 			"Assign the one that was recorded, or leave the others out.", module.Name)
 	case profile.Guessed:
 		report.Hint = guessHint(module, m.Used[0])
 	}
-	if m.Detail() == symtab.Exports {
+	if len(m.Used) > 0 && len(m.Rejected) > 0 && (m.Detail() == symtab.Exports || m.objection != "") {
+		// The user brought a debug file, and must learn why it did not help.
+		report.Notes = append(report.Notes, m.mismatchHint(module))
+	}
+	if report.NeedsDebugFile = m.Detail() == symtab.Exports; report.NeedsDebugFile {
 		report.Hint = strings.TrimSpace(fmt.Sprintf("%s %s is stripped, so only exported functions have names. Add %s.",
-			report.Hint, m.Used[0].In.Name, cmp.Or(m.Used[0].Link.Name, wantedFile(module))))
+			report.Hint, m.Used[0].In.Name, debugFileOf(module, m.Used[0])))
 	}
 	if m.Detail() < symtab.Functions && module.NoFile == "" {
 		report.Fetch = fetchCommand(module)
@@ -48,6 +53,8 @@ func missingHint(module profile.Module) string {
 	switch {
 	case module.NoFile != "":
 		return module.NoFile
+	case strings.Contains(module.Name, "[replaced"):
+		return "Its file was replaced while it ran, so no id is known. Assign it the debug file of the earlier build."
 	case module.Unnamed:
 		return "Add the binary or the debug file that these addresses belong to."
 	case len(module.Files) > 0:
@@ -59,6 +66,33 @@ func missingHint(module profile.Module) string {
 			"For names, extract it from the cache of the same system version."
 	}
 	return fmt.Sprintf("Add %s.", wantedFile(module))
+}
+
+// debugFileOf names the debug file of a stripped binary. A distribution names that file after the
+// build ID, which tells a reader nothing.
+func debugFileOf(module profile.Module, binary *catalog.Object) string {
+	stem := strings.TrimSuffix(binary.Link.Name, ".debug")
+	if len(stem) >= 14 && strings.Trim(stem, "0123456789abcdef") == "" {
+		return debugPackageOf(module)
+	}
+	return cmp.Or(binary.Link.Name, wantedFile(module))
+}
+
+func debugPackageOf(module profile.Module) string {
+	packages := "the -dbgsym or -debuginfo package"
+	switch name, _, _ := strings.Cut(module.Name, ".so"); {
+	case name == "libc" || name == "libm" || name == "libpthread" || strings.HasPrefix(name, "ld-linux"):
+		packages = "libc6-dbg or glibc-debuginfo"
+	case name == "libstdc++":
+		packages = "libstdc++6-dbgsym or libstdc++-debuginfo"
+	}
+	return fmt.Sprintf("the debug file of %s, from %s of the version that ran", module.Name, packages)
+}
+
+// isInstalled reports whether a module lies where only a Linux distribution's packages put files.
+func isInstalled(module profile.Module) bool {
+	return slices.ContainsFunc([]string{"/usr/lib/", "/usr/lib64/", "/usr/bin/", "/usr/sbin/", "/lib/", "/lib64/"},
+		func(folder string) bool { return strings.HasPrefix(module.Path, folder) })
 }
 
 func inSharedCache(module profile.Module) bool {
@@ -75,6 +109,8 @@ func wantedFile(module profile.Module) string {
 		wanted = "the module as built with its name section or DWARF"
 	case isUUID(module.ID) || strings.HasSuffix(module.Name, ".dylib"):
 		wanted = fmt.Sprintf("%s.dSYM or the unstripped %[1]s", module.Name)
+	case isInstalled(module):
+		wanted = debugPackageOf(module)
 	default:
 		wanted = fmt.Sprintf("%s.debug, the unstripped %[1]s or its nm listing", module.Name)
 	}
@@ -91,9 +127,14 @@ func wantsPDB(module profile.Module) bool {
 // isUUID tells a Mach-O id by its two forms having their bytes in the same order.
 func isUUID(id symtab.ID) bool { return strings.EqualFold(id.Code+"0", id.Debug) }
 
-func mismatchHint(module profile.Module, wrong *catalog.Object) string {
-	problem := "is of another build"
+func (m Match) mismatchHint(module profile.Module) string {
+	wrong, problem := m.Rejected[0], "is of another build"
 	switch {
+	case m.objection != "":
+		problem += ": " + m.objection
+	case wrong.CompareID(boltInputs(module.ID)...) == catalog.Same:
+		return fmt.Sprintf("%s describes %s as it was before BOLT rewrote it and moved its code, as their build IDs show. It is not used: "+
+			"add the rewritten binary, unstripped. With --update-debug-sections, BOLT gives that lines too.", wrong.In.Name, module.Name)
 	case wrong.CompareID(module.ID) == catalog.Different:
 		own, recorded := wrong.IDs[0], module.ID
 		if own.Code == "" || recorded.Code == "" {

@@ -15,6 +15,10 @@ type Match struct {
 	Status profile.Status
 	// Used is richest first. Rejected has the files of the module's name that must not be used.
 	Used, Rejected []*catalog.Object
+	// Chosen is set when the user picked the files, by assigning them or by giving no others for bare addresses.
+	Chosen bool
+	// objection is why the first of Rejected was refused, when it was not for its id.
+	objection string
 }
 
 // Detail returns that of the richest file, or symtab.Companion if there is none.
@@ -31,10 +35,11 @@ func (l *Locator) MatchGiven(module profile.Module) Match {
 	if !l.wantsFiles(module) {
 		return m
 	}
-	if m.Used = sameBuildIn(l.Files.Given, servesModule(l.Files.Given.WithID(module.ID))); len(m.Used) > 0 {
+	if m.Used = l.givenWithID(module.ID); len(m.Used) > 0 {
 		m.Status = profile.Matched
 	}
 	l.matchByName(&m, module)
+	m.Chosen = module.Unnamed || len(l.Files.AssignedTo(module)) > 0
 	return m
 }
 
@@ -47,6 +52,20 @@ func (l *Locator) Match(module profile.Module) Match {
 		l.addSupplied(&m, module)
 	}
 	return m
+}
+
+// Refuse withdraws the files that a match took by name, because the recording contradicts them.
+func (l *Locator) Refuse(guess Match, module profile.Module, objection string) Match {
+	m := Match{Status: profile.Mismatch, Used: l.givenWithID(module.ID), objection: objection}
+	m.Rejected = append(lists.Keep(guess.Used, func(o *catalog.Object) bool { return !slices.Contains(m.Used, o) }), guess.Rejected...)
+	if l.addSupplied(&m, module); len(m.Used) > 0 {
+		m.Status = profile.Matched
+	}
+	return m
+}
+
+func (l *Locator) givenWithID(id symtab.ID) []*catalog.Object {
+	return sameBuildIn(l.Files.Given, servesModule(l.Files.Given.WithID(id)))
 }
 
 func (l *Locator) wantsFiles(module profile.Module) bool {
@@ -85,6 +104,10 @@ func (l *Locator) candidates(module profile.Module) []*catalog.Object {
 	asked := l.Files.Given.InFiles(module.Files...)
 	if len(asked) == 0 || asked[0].Detail < symtab.Functions {
 		asked = append(asked, l.Files.Given.Named(module.Name, module.DebugName)...)
+	}
+	// BOLT's output often has another name than its input, whose files the user may well bring.
+	for _, id := range boltInputs(module.ID) {
+		asked = append(asked, l.Files.Given.WithID(id)...)
 	}
 	// A backtrace names the symbolic link that was loaded, which a debug file or a listing does not know.
 	if len(asked) == 0 {
@@ -142,11 +165,11 @@ func decide(builds [][]*catalog.Object, module profile.Module) [][]*catalog.Obje
 	// The stripped binary is what ran, and its id or debug link picks among the debug files.
 	ran := lists.Keep(builds, func(build []*catalog.Object) bool {
 		return slices.ContainsFunc(build, func(o *catalog.Object) bool {
-			return o.File.Base() == module.Name && o.Detail == symtab.Exports
+			return catalog.OriginalName(o.File.Base()) == module.Name && o.Detail == symtab.Exports
 		})
 	})
 	binaries := lists.Keep(builds, func(build []*catalog.Object) bool {
-		return slices.ContainsFunc(build, func(o *catalog.Object) bool { return o.File.Base() == module.Name })
+		return slices.ContainsFunc(build, func(o *catalog.Object) bool { return catalog.OriginalName(o.File.Base()) == module.Name })
 	})
 	if len(ran) == 1 && len(binaries) == 1 {
 		return ran

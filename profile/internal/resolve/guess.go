@@ -1,7 +1,9 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -10,32 +12,138 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// checkGuess notes the signs that files which were chosen by name are of another build.
-func (j job) checkGuess(b *binding, answers []answer) {
-	named := lists.Keep(answers, func(a answer) bool { return locate.OuterName(a.Location) != "" })
-	if unnamed := len(j.frames) - len(named); 2*unnamed > len(j.frames) {
-		b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", unnamed, len(j.frames))
+// This file tests files that were chosen by name against what else the recording says of their module.
+
+// objection returns the first sign that the files are of another build, or "" if there is none.
+func (j job) objection(b *binding, answers []answer) string {
+	if differing, compared := j.compareNames(b, answers); 4*differing > compared {
+		return fmt.Sprintf("the recording's own function names or offsets disagree with it at %d of %d addresses", differing, compared)
 	}
-	if differing, compared := compareNames(j.p, named); 2*differing > compared {
-		b.notef("The recording has other names for %d of %d addresses, so the file may be of another build; without it, those names are kept.", differing, compared)
+	if mapped, code, fits := mappedCodeFits(MappingsOf(j.p, j.module), b.files.Layout()); !fits {
+		return fmt.Sprintf("it has %#x bytes of code, but the recorded process mapped %#x", code, mapped)
+	}
+	if outside, placed := j.outsideSegments(b); 10*outside > placed {
+		return fmt.Sprintf("%d of the %d recorded addresses lie outside its code", outside, placed)
+	}
+	return ""
+}
+
+// noteDoubts tells of the signs that are too weak to refuse a file by, or that concern a file whose id fits.
+func (j job) noteDoubts(b *binding, answers []answer) {
+	if j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions {
+		named := lists.Keep(answers, func(a answer) bool { return locate.OuterName(a.Location) != "" })
+		if unnamed := len(j.frames) - len(named); 2*unnamed > len(j.frames) {
+			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", unnamed, len(j.frames))
+		}
+	} else if outside, placed := j.outsideSegments(b); j.match.Status == profile.Matched && 2*outside > placed {
+		b.notef("%d of the %d addresses lie outside the file's code, although its id fits. If the binary was rewritten after "+
+			"linking, as by BOLT, add the rewritten binary; its input's debug file does not describe the moved code.", outside, placed)
 	}
 }
 
-// compareNames counts the frames that both the recording and the files name, and those among them
-// for which the files know the recorded name neither as the function nor as a call inlined into it.
-func compareNames(p *profile.Profile, named []answer) (differing, compared int) {
-	for _, a := range named {
-		recorded := p.Sites[p.Frames[a.frame].Site].Func
-		if recorded == 0 || p.Funcs[recorded].Flags&profile.Unknown != 0 {
+// outsideSegments counts the frames that count from the module's start, and those among them that
+// lie in no executable segment. Both are 0 when the files do not give their segments.
+func (j job) outsideSegments(b *binding) (outside, placed int) {
+	segments := b.files.Layout().Segments
+	if b.live || !slices.ContainsFunc(segments, func(s symtab.Segment) bool { return s.Executable }) {
+		return 0, 0
+	}
+	for _, id := range j.frames {
+		frame := j.p.Frames[id]
+		if frame.Kind == profile.FileOffset || frame.Kind == profile.RelativeAddress || frame.Kind == profile.LinkAddress {
+			placed++
+			if address, ok := b.address(frame); !ok || !inCode(segments, address) {
+				outside++
+			}
+		}
+	}
+	return outside, placed
+}
+
+// mappedCodeFits compares the size of a module's executable mappings with that of its executable
+// segments. The dynamic linker maps a segment in whole pages, or first the whole file at once.
+func mappedCodeFits(mappings []profile.Mapping, layout symtab.Layout) (mapped, code uint64, fits bool) {
+	var sizes []uint64
+	for i, m := range mappings {
+		if m.Kind != profile.FileOffset || !strings.Contains(m.Perms, "x") {
 			continue
 		}
-		word := bareName(p.FuncName(recorded))
-		mentions := func(f symtab.Frame) bool { return strings.Contains(f.Name, word) || strings.Contains(f.Display, word) }
-		if compared++; !slices.ContainsFunc(a.Frames, mentions) {
+		// mprotect cuts a mapping into pieces, which a memory map lists one after another.
+		if mapped = m.End - m.Start; len(sizes) > 0 && mappings[i-1].End == m.Start {
+			sizes = append(sizes, sizes[len(sizes)-1]+mapped)
+		} else {
+			sizes = append(sizes, mapped)
+		}
+		sizes = slices.Insert(sizes, len(sizes)-1, mapped)
+	}
+	var end uint64
+	for _, segment := range layout.Segments {
+		if end = max(end, segment.Address+segment.Size); segment.Executable {
+			code += segment.Size
+			fits = fits || slices.ContainsFunc(pageSizes, func(page uint64) bool { return slices.Contains(sizes, mappedSize(segment, page)) })
+		}
+	}
+	// Only a file whose code comes first can have been mapped whole as executable.
+	whole := code > 0 && layout.Segments[0].Executable && len(sizes) > 0 && slices.Max(sizes) >= end-layout.Segments[0].Address
+	return mapped, code, fits || whole || code == 0 || len(sizes) == 0
+}
+
+// compareNames counts the frames that both the recording and the files name, and those among them on which they differ.
+func (j job) compareNames(b *binding, answers []answer) (differing, compared int) {
+	var exports []symtab.Symbol
+	for _, a := range answers {
+		frame := j.p.Frames[a.frame]
+		claim := claimOf(j.p, frame, a)
+		if claim.word == "" || locate.OuterName(a.Location) == "" {
+			continue
+		}
+		compared++
+		if slices.ContainsFunc(a.Frames, func(f symtab.Frame) bool { return claim.fits(f.Name+" "+f.Display, a.Start) }) {
+			continue
+		}
+		// The recorder may have chosen an alias or, with only a stripped binary, the nearest exported function.
+		symbols, _ := b.table.Symbols() // Damage is among the table's notes.
+		if exports == nil {
+			exports = slices.DeleteFunc(slices.AppendSeq([]symtab.Symbol{}, symbols.All()), func(s symtab.Symbol) bool { return s.Kind >= symtab.Private })
+		}
+		others := symbols.SharingStart(a.Start)
+		if after := sort.Search(len(exports), func(i int) bool { return exports[i].Start > a.address }); after > 0 {
+			others = slices.Concat(others, exports[after-1:after], symbols.SharingStart(exports[after-1].Start))
+		}
+		if !slices.ContainsFunc(others, func(s symtab.Symbol) bool { return claim.fits(s.Name, s.Start) }) {
 			differing++
 		}
 	}
 	return differing, compared
+}
+
+// A claim is what a recording says of the function at an address: a word of its name, and perhaps its start.
+type claim struct {
+	word     string
+	start    uint64
+	hasStart bool
+}
+
+func claimOf(p *profile.Profile, frame profile.Frame, a answer) claim {
+	var recorded profile.Func
+	for site := range p.Chain(a.frame) {
+		recorded = p.Funcs[site.Func]
+	}
+	// Names that an earlier guess gave are no evidence, and perf is often wrong about stubs.
+	name := p.Strings[recorded.Name]
+	if recorded.Flags != 0 || strings.HasSuffix(name, "@plt") {
+		return claim{}
+	}
+	c := claim{word: bareName(name), start: a.address - uint64(frame.GivenOffset) + 1, hasStart: frame.GivenOffset != 0}
+	if frame.Return {
+		c.start++
+	}
+	return c
+}
+
+// fits allows one byte either way, for Thumb's bit and for a producer that prints a return address stepped back.
+func (c claim) fits(name string, start uint64) bool {
+	return strings.Contains(name, c.word) && (!c.hasStart || c.start-start+1 <= 2)
 }
 
 // bareName returns the part of a function's name that every spelling of it holds: "size" for

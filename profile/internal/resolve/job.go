@@ -20,10 +20,11 @@ type job struct {
 }
 
 type outcome struct {
-	report profile.Report
-	// binding is nil when the module has no table.
+	report  profile.Report
 	binding *binding
 	answers []answer
+	// objection says why files that were matched by name must not be used. The rest is then void.
+	objection string
 }
 
 // An answer is what a table said of one frame.
@@ -36,20 +37,27 @@ type answer struct {
 
 // run completes report, which so far tells how the files were chosen.
 func (j job) run(report profile.Report) outcome {
-	var done outcome
 	b := bind(j.p, j.module, j.frames, j.files)
+	var answers []answer
 	if b.table != nil {
 		if len(j.match.Used) == 0 {
 			report.Status, report.Hint, report.Fetch = profile.Matched, "", ""
 		}
-		done.binding, done.answers = b, b.lookUp(j.p, j.frames)
-		if j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions {
-			j.checkGuess(b, done.answers)
+		answers = b.lookUp(j.p, j.frames)
+		if j.match.Status == profile.Guessed {
+			if objection := j.objection(b, answers); objection != "" && !j.match.Chosen {
+				return outcome{objection: objection}
+			} else if objection != "" {
+				b.notef("The file is used as you chose it, but seems to be of another build: %s.", objection)
+			}
+		}
+		j.noteDoubts(b, answers)
+		if !b.live {
+			separateNamesakes(answers, b.table)
 		}
 	}
 	report.Notes = lists.AppendNotes(report.Notes, b.allNotes()...)
-	done.report = report
-	return done
+	return outcome{report: report, binding: b, answers: answers}
 }
 
 // lookUp answers those of frames whose addresses the binding can convert.

@@ -58,7 +58,7 @@ func (b *binding) takeOffsetsFrom(mappings []profile.Mapping) bool {
 		for _, mapping := range lists.Keep(mappings, mapsCode) {
 			for _, page := range pageSizes {
 				lead := segment.Address % page
-				if mapping.Offset%page == 0 && mapping.End-mapping.Start == (lead+segment.Size+page-1)/page*page {
+				if mapping.Offset%page == 0 && mapping.End-mapping.Start == mappedSize(segment, page) {
 					offsets = lists.AppendNew(offsets, mapping.Offset+lead)
 					break
 				}
@@ -70,6 +70,11 @@ func (b *binding) takeOffsetsFrom(mappings []profile.Mapping) bool {
 		all = all && slices.Contains(offsets, b.segments[i].Offset)
 	}
 	return all
+}
+
+// mappedSize is the size of the whole pages that hold a segment.
+func mappedSize(segment symtab.Segment, page uint64) uint64 {
+	return (segment.Address%page + segment.Size + page - 1) / page * page
 }
 
 func mapsCode(mapping profile.Mapping) bool {
@@ -113,9 +118,11 @@ func (b *binding) outsideCode(addresses []uint64, shift uint64) int {
 		index, _ := b.table.Symbols() // Damage is among the table's notes.
 		return outsideFunctions(index, addresses, shift)
 	}
-	return len(lists.Keep(addresses, func(addr uint64) bool {
-		return !slices.ContainsFunc(segments, func(s symtab.Segment) bool { return s.Executable && addr+shift-s.Address < s.Size })
-	}))
+	return len(lists.Keep(addresses, func(addr uint64) bool { return !inCode(segments, addr+shift) }))
+}
+
+func inCode(segments []symtab.Segment, addr uint64) bool {
+	return slices.ContainsFunc(segments, func(s symtab.Segment) bool { return s.Executable && addr-s.Address < s.Size })
 }
 
 // checkForOffsets repairs a profile whose converter, lacking the binary, stored file offsets where

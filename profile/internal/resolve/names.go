@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/locate"
@@ -21,6 +22,7 @@ func (r *resolver) nameFrames() {
 		case named && (locate.OuterName(found) == "" || given.Line != 0 && !r.hasLines[frame.Module]):
 		case len(found.Frames) > 0 && frame.Kind != profile.Key:
 			frame.Site = r.siteOf(*frame, found.Frames)
+			r.noteFolded(frame.Site, found.Also)
 		case given.Func == 0 || frame.Kind == profile.Key || found.Size > 0:
 			// The input may know the line of a frame that it cannot name.
 			known := symtab.Frame{File: cmp.Or(r.fileFrom(*frame), r.P.Strings[given.File]), Line: given.Line}
@@ -30,6 +32,32 @@ func (r *resolver) nameFrames() {
 			frame.Site = r.siteOf(*frame, []symtab.Frame{known})
 		}
 	}
+}
+
+// noteFolded gives the real function at a site the names of the functions that were folded into it.
+func (r *resolver) noteFolded(site profile.SiteID, others []string) {
+	if len(others) == 0 {
+		return
+	}
+	for r.P.Sites[site].Outer != 0 {
+		site = r.P.Sites[site].Outer
+	}
+	if f := &r.P.Funcs[r.P.Sites[site].Func]; f.Also == 0 {
+		f.Also = r.String(strings.Join(AlsoNames(r.P.Strings[f.Name], others), "\n"))
+	}
+}
+
+// AlsoNames demangles the names of folded functions, and sorts them. It drops those that read like own,
+// as the instances of a generic Rust function do.
+func AlsoNames(own string, linkageNames []string) []string {
+	var names []string
+	for _, linkage := range linkageNames {
+		if name := symtab.Demangle(linkage); name != own {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (r *resolver) fileFrom(frame profile.Frame) string {
@@ -58,6 +86,11 @@ func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.Sit
 		id := r.Func(function)
 		known := &r.P.Funcs[id]
 		known.File = cmp.Or(known.File, file)
+		if function.Flags&profile.Unknown == 0 && (frame.Guessed || r.P.Modules[frame.Module].Report.Status == profile.Guessed) {
+			known.Flags, r.guessed[id] = known.Flags|profile.GuessedName, true
+		} else if !r.guessed[id] {
+			known.Flags &^= profile.GuessedName // A saved report's guess is now confirmed.
+		}
 		// An inlined copy may have only a bare name, where the function itself has a qualified one.
 		if link.Display == "" {
 			known.Name = function.Name

@@ -20,7 +20,7 @@ type Resolution struct {
 	Profile *profile.Profile
 	locator *locate.Locator
 	names   Names
-	// bindings has the modules that had both frames and a table.
+	// bindings has the modules that had frames.
 	bindings   map[profile.ModuleID]*binding
 	placements []placement
 }
@@ -33,7 +33,9 @@ type resolver struct {
 	locations []symtab.Location
 	// hasLines holds the modules whose files can tell lines.
 	hasLines map[profile.ModuleID]bool
-	named    moduleNames
+	// guessed holds the functions that this pass has named by a guess.
+	guessed map[profile.FuncID]bool
+	named   moduleNames
 }
 
 func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *resolver {
@@ -41,6 +43,7 @@ func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *reso
 		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}},
 		Builder:    build.Resume(p),
 		locations:  make([]symtab.Location, len(p.Frames)),
+		guessed:    map[profile.FuncID]bool{},
 		hasLines:   map[profile.ModuleID]bool{},
 	}
 }
@@ -139,20 +142,23 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 		return
 	}
 	match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(*module))
-	report := reportOn(*module, match)
-	report.Notes = slices.Concat(report.Notes, unreadable)
-	keepSaved := r.savedNamesWin(module.Report, frames, match)
-	if !keepSaved {
+	run := func() outcome {
+		report := reportOn(*module, match)
+		report.Notes = slices.Concat(report.Notes, unreadable)
+		return job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...)}.run(report)
+	}
+	done := run()
+	if done.objection != "" {
+		match = r.locator.Refuse(match, *module, done.objection)
+		done = run()
+	}
+	if r.savedNamesWin(module.Report, frames, match) {
+		done = r.fillIn(module.Report, done)
+	} else {
 		r.forgetGuesses(module.Report, frames, match)
 	}
-	done := job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...)}.run(report)
-	if keepSaved {
-		done = r.fillIn(module.Report, done)
-	}
-	if module.Report = done.report; done.binding != nil {
-		r.bindings[id], r.hasLines[id] = done.binding, match.Detail() == symtab.Lines
-		r.record(done.answers)
-	}
+	module.Report, r.bindings[id], r.hasLines[id] = done.report, done.binding, match.Detail() == symtab.Lines
+	r.record(done.answers)
 }
 
 // record stores answers with their frames.

@@ -12,12 +12,20 @@ import (
 // A module of a saved report may already have names from files that are no longer at hand. The functions
 // here weigh those names against the files given now, much as matching would weigh the two sets of files.
 
-// reportOn describes a match. The module of a saved report keeps its own account until a file is used for it.
+// reportOn describes a match. The module of a saved report or an export keeps its own account until a file is used for it.
 func reportOn(module profile.Module, match locate.Match) profile.Report {
-	if module.Report.Status != "" && len(match.Used) == 0 && (len(module.Report.Files) > 0 || len(match.Rejected) == 0) {
-		return module.Report
+	kept, fresh := module.Report, match.Report(module)
+	switch {
+	case kept.Status == "" || len(match.Used) > 0:
+		return fresh
+	case len(fresh.Rejected) > 0 && (kept.Status == profile.Matched || kept.Status == profile.Guessed):
+		kept.Notes = lists.AppendNotes(slices.Clone(kept.Notes), fresh.Hint)
+	case len(fresh.Rejected) > 0:
+		return fresh
+	case kept.Hint == "" && (kept.Status != profile.Matched || kept.NeedsDebugFile):
+		kept.Hint, kept.Fetch = fresh.Hint, fresh.Fetch // An export holds no hints.
 	}
-	return match.Report(module)
+	return kept
 }
 
 // savedNamesWin reports whether a module was saved with better names than match can give.

@@ -28,7 +28,7 @@ func (r *resolver) resolveInterrupted() {
 		}
 	}
 	for module := range r.P.Modules {
-		if b, frames := r.bindings[profile.ModuleID(module)], exact[profile.ModuleID(module)]; b != nil && frames != nil {
+		if b, frames := r.bindings[profile.ModuleID(module)], exact[profile.ModuleID(module)]; frames != nil && b != nil && b.table != nil {
 			r.record(b.lookUp(r.P, frames))
 		}
 	}
@@ -42,7 +42,7 @@ func (r *resolver) trampolines() map[profile.FrameID]bool {
 		// The byte before a trampoline is padding, or the end of another function.
 		at := frame.Resolved
 		inFunction := locate.OuterName(r.locations[id]) != "" && at.Address+1-at.FuncStart < at.FuncSize
-		if b == nil || !frame.Return || inFunction {
+		if b == nil || b.table == nil || !frame.Return || inFunction {
 			continue
 		}
 		frame.Return = false

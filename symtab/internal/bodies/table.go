@@ -9,6 +9,7 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/folds"
 )
 
 // MaxDepth is the limit on how deep inlined calls may nest.
@@ -86,6 +87,7 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 		}
 		locations[i].Frames = frames[first:len(frames):len(frames)]
 	}
+	folds.Mark(locations, index, nil)
 	return locations, firstErr
 }
 

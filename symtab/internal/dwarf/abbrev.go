@@ -58,6 +58,7 @@ const (
 	atGNURangesBase
 	atDwoName
 	atDwoID
+	atDeclaration
 	attributeCount
 )
 
@@ -99,6 +100,8 @@ func attributeOf(code uint64) attribute {
 		return atGNURangesBase
 	case 0x76, 0x2130:
 		return atDwoName
+	case 0x3c:
+		return atDeclaration
 	case 0x2131:
 		return atDwoID
 	}

@@ -23,6 +23,8 @@ type batch struct {
 	callers []symtab.Frame
 	// frames is the unused rest of the block from which chains are cut.
 	frames []symtab.Frame
+	// definedInUnit tells which of the names at an address the unit with its code defines as functions.
+	definedInUnit map[namedStart]bool
 }
 
 type addressState uint8
@@ -36,7 +38,7 @@ const (
 )
 
 func newBatch(t *table, addrs []uint64, locations []symtab.Location) *batch {
-	b := &batch{table: t, addrs: addrs, locations: locations, states: make([]addressState, len(addrs))}
+	b := &batch{table: t, addrs: addrs, locations: locations, states: make([]addressState, len(addrs)), definedInUnit: map[namedStart]bool{}}
 	b.search.code = &t.code
 	b.namer = namer{&b.search, map[origin]symtab.Frame{}}
 	for i, addr := range addrs {
@@ -116,6 +118,7 @@ func (b *batch) resolveIn(u *unit) {
 			b.setState(i, settled)
 		}
 	}
+	b.noteFoldsIn(u)
 }
 
 // answer improves on what the symbol table said of an address, and reports whether it could.

@@ -23,7 +23,8 @@ type File struct {
 	Supplement func() *File
 	// Split offers try each .dwp or .dwo file that may hold the unit split off under name,
 	// until try accepts one. It may be nil.
-	Split func(name string, try func(*File) bool)
+	Split   func(name string, try func(*File) bool)
+	Folding Folding
 
 	sections [sectionCount]Section
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/folds"
 )
 
 // NewTable returns the table of a binary with this DWARF, which may have no sections, and these
@@ -27,6 +28,9 @@ type table struct {
 	coverage map[uint64][]Range
 	// calls remembers the answers of Calls, since threads and recursion repeat their addresses.
 	calls map[uint64][]*Entry
+
+	// definitions holds the plain name of every function, once a fold had to be told from an alias.
+	definitions map[string]bool
 
 	lines lineProgram
 	spare []byte
@@ -54,9 +58,11 @@ func (t *table) prepare(addresses int) {
 func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	t.prepare(len(addrs))
 	locations, err := t.code.symbols.Lookup(addrs)
+	b := newBatch(t, addrs, locations)
 	if t.ok(err); t.file.HasLines() {
-		newBatch(t, addrs, locations).resolve()
+		b.resolve()
 	}
+	folds.Mark(locations, t.code.symbols, b.isDefined)
 	return locations, t.err
 }
 

@@ -100,6 +100,9 @@ func (s *Server) lookup(r request) (any, error) {
 		for _, frame := range locations[position].Frames {
 			results[i].Frames = append(results[i].Frames, symbolicate.Frame{Function: frame.DisplayName(), File: frame.File, Line: frame.Line})
 		}
+		if frames := results[i].Frames; len(frames) > 0 {
+			frames[len(frames)-1].Also = symbolicate.Also(locations[position])
+		}
 	}
 	return lookupAnswer{Results: results, Warnings: build.Notes()}, nil
 }
