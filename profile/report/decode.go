@@ -56,8 +56,20 @@ func decode(data []byte) (*profile.Profile, error) {
 	if err := errors.Join(d.checkDepths(), build.FitWeights(d.Profile)); err != nil {
 		return nil, err
 	}
+	if !reader.has("func.also") {
+		d.markGuesses()
+	}
 	setDeprecatedFields(d.Profile)
 	return d.Profile, nil
+}
+
+// markGuesses serves a report from before functions had marks, in which only a module's status tells of a guess.
+func (d *document) markGuesses() {
+	for id := range d.Funcs {
+		if f := &d.Funcs[id]; d.Modules[f.Module].Report.Status == profile.Guessed && f.Flags&profile.Unknown == 0 {
+			f.Flags |= profile.GuessedName
+		}
+	}
 }
 
 func splitSections(data []byte) (map[string]section, error) {
