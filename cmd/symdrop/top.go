@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,10 +18,10 @@ import (
 
 type topCommand struct {
 	inputs
-	options                 symbolicate.TopOptions
-	rows                    int
-	json, strict, normalize bool
-	base, failAbove         []string
+	options                         symbolicate.TopOptions
+	rows                            int
+	json, strict, normalize         bool
+	base, failAbove, failRegression []string
 	// namesakes has the module and name of each function that shares both with another.
 	namesakes map[[2]string]bool
 }
@@ -46,19 +47,24 @@ func newTopCommand() *cobra.Command {
 	flags.BoolVar(&c.normalize, "normalize", false, "with --base: scale the base to the same total")
 	flags.StringArrayVar(&c.failAbove, "fail-above", nil,
 		"given `PATTERN=PERCENT`, exit 3 if more of the weight than that passes through matching functions (repeatable)")
+	flags.StringArrayVar(&c.failRegression, "fail-regression", nil,
+		"with --base: given `PATTERN=PERCENT`, exit 3 if the weight through matching functions grew by more than that, beyond noise (repeatable)")
 	registerStrict(cmd, &c.strict)
 	return cmd
 }
 
 func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
-	budgets, err := c.parseBudgets()
-	switch {
+	budgets, budgetErr := c.parseBudgets("fail-above", c.failAbove, 100)
+	growths, growthErr := c.parseBudgets("fail-regression", c.failRegression, math.MaxFloat64)
+	switch err := cmp.Or(budgetErr, growthErr); {
 	case err != nil:
 		return err
 	case !slices.Contains(groupings, c.options.By):
 		return usageErrorf("--by %s: choose from %s", c.options.By, strings.Join(groupings, ", "))
 	case c.rows < 0:
 		return usageErrorf("-n %d: give a number of rows, or 0 for all", c.rows)
+	case len(growths) > 0 && len(c.base) == 0:
+		return usageErrorf("--fail-regression goes with --base")
 	case c.normalize && len(c.base) == 0:
 		return usageErrorf("--normalize goes with --base")
 	}
@@ -86,6 +92,9 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	failures := []error{c.checkBudgets(session, result, ranking, budgets)}
+	if len(growths) > 0 {
+		failures = append(failures, c.checkRegressions(profiles[0], profiles[1], growths))
+	}
 	if c.strict {
 		failures = append(failures, checkStrict(profiles...))
 	}

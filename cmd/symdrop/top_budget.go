@@ -24,20 +24,21 @@ func (b budget) matches(name string) bool {
 	return b.pattern.MatchString(name) || name == b.pattern.String()
 }
 
-func (c *topCommand) parseBudgets() ([]budget, error) {
+// parseBudgets reads the values of a flag, whose percentages may go up to most.
+func (c *topCommand) parseBudgets(name string, values []string, most float64) ([]budget, error) {
 	var budgets []budget
-	for _, flag := range c.failAbove {
+	for _, flag := range values {
 		// The last sign divides, since a pattern may hold one: operator==.
 		sign := strings.LastIndex(flag, "=")
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(flag[sign+1:], "%"), 64)
-		if inRange := percent >= 0 && percent <= 100; sign < 1 || err != nil || !inRange {
-			return nil, usageErrorf("--fail-above %s: give PATTERN=PERCENT, as in 'malloc|free=10'", flag)
+		if inRange := percent >= 0 && percent <= most; sign < 1 || err != nil || !inRange {
+			return nil, usageErrorf("--%s %s: give PATTERN=PERCENT, as in 'malloc|free=10'", name, flag)
 		}
 		pattern, err := regexp.Compile(flag[:sign])
 		if err != nil {
-			return nil, usageErrorf("--fail-above %s: %w", flag, err)
+			return nil, usageErrorf("--%s %s: %w", name, flag, err)
 		}
-		if flag[sign+1] == '+' {
+		if name == "fail-above" && flag[sign+1] == '+' {
 			sayf(c.cmd, "--fail-above %s: this is read as %g%% of the total, and not as growth. To fail on growth, give --base FILE --fail-regression '%s=%[2]g'",
 				flag, percent, pattern)
 		}

@@ -39,7 +39,7 @@ func TestFailAbove(t *testing.T) {
 	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "geom::potential=33.9").expect(t, exitCheck, "34.0%")
 	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "geom::potential=35%").expect(t, 0)
 	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "potential|crunch=50").expect(t, exitCheck)
-	symdrop(t, "", "top", samply, geomDebug, "--fail-above", "operator===1").expect(t, 0, "no sampled function matches operator==")
+	symdrop(t, "", "top", samply, geomDebug, "--no-system", "--fail-above", "operator===1").expect(t, 0, "no sampled function matches operator==")
 	for _, bad := range []string{"potential", "=5", "potential=many", "potential=NaN", "(=5"} {
 		symdrop(t, "", "top", samply, "--fail-above", bad).expect(t, exitUsage)
 	}
@@ -70,7 +70,7 @@ func TestModulesAreJudgedInTheChosenMetric(t *testing.T) {
 	// All that this synthetic heap allocated is freed, so it weighs nothing in the default metric.
 	const heap = "heap profile: 0: 0 [1: 8] @ heapprofile\n0: 0 [1: 8] @ 0x1d5e\n" +
 		"MAPPED_LIBRARIES:\n1000-3000 r-xp 00001000 00:00 0 /opt/demo\n"
-	symdrop(t, heap, "top", "--metric", "alloc_space", "-", demoDebug).expect(t, 0, "demo: guessed (8 of 8 bytes)")
+	symdrop(t, heap, "top", "--metric", "alloc_space", "-", demoDebug).expect(t, 0, "demo: guessed (8 B of 8 B (alloc_space))")
 	symdrop(t, heap, "top", "--metric", "alloc_space", "--strict", "-").expect(t, exitCheck, "demo (missing)")
 	symdrop(t, heap, "--metric", "alloc_space", "--strict", "--format", "folded", "-").expect(t, exitCheck, "demo (missing)")
 }

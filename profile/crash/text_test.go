@@ -44,7 +44,7 @@ var reprints = []struct {
 		"    #0 <null> <null> (demo+0xe34f8) " + asanID + "\n", "    #0 main src/main.cpp:78 (demo+0xe34f8) " + asanID + "\n"},
 	{"another build", gccDebug, nil, "#0 0x1d5d  (/a/demo+0x1d5d) " + asanID + "\n", "#0 0x1d5d  (/a/demo+0x1d5d) " + asanID + "\n"},
 	{"a library in a package", "b2g/symbols/liborbit.so", nil,
-		"F/DEBUG ( 12): #01 pc 0000027d  /data/base.apk!liborbit.so (offset 0x4000) (wrong(int)+2)\n",
+		"F/DEBUG ( 12): #01 pc 0000027d  /data/base.apk!liborbit.so (offset 0x4000) (orbit::step(unsigned)+12)\n",
 		"F/DEBUG ( 12): #01 pc 0000027d  /data/base.apk!liborbit.so (offset 0x4000) (orbit::step(unsigned int)+12) at orbit.cpp:36 [guessed]\n"},
 	{"an Apple thread", dSYM, nil,
 		"Thread 0 Crashed:\n0   ???  \t0x0000000000000000 0 + 0\n1   orbit  \t0x0000000104a58358 0x104a58000 + 856\n" + images,

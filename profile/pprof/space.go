@@ -103,7 +103,7 @@ func (a *addressSpace) addLine(line []byte) {
 	end, hasEnd := input.Hex(last)
 	offset, hasOffset := input.Hex(columns[2])
 	if hasStart && hasEnd && hasOffset && bytes.IndexByte(columns[1], 'x') >= 0 {
-		m := symtab.Mapping{Start: start, End: end, Offset: offset, Perms: string(columns[1]), Path: string(bytes.TrimSpace(line))}
+		m := symtab.Mapping{Start: start, End: end, Offset: offset, Perms: string(columns[1]), Path: string(bytes.TrimSpace(line)), Listed: true}
 		if rest, ok := strings.CutPrefix(m.Path, "$build"); ok && a.program != "" {
 			m.Path = a.program + rest
 		}

@@ -82,7 +82,7 @@ func TestEveryKindOfCrashTextTakesSymbolsLater(t *testing.T) {
 	// These texts are synthetic, with addresses of the demo program.
 	for _, text := range []string{
 		"0x1d11\n0x1d5d\n",
-		"E DEBUG   : backtrace:\r\nE DEBUG   :       #00 pc 0000000000001d5d  /system/bin/demo (main+4)\r\n",
+		"E DEBUG   : backtrace:\r\nE DEBUG   :       #00 pc 0000000000001d5d  /system/bin/demo\r\n",
 		`{"log":"./demo(+0x1d5e)[0x55d5e5e5dd5e]\n"}` + "\n",
 	} {
 		original := input.Bytes("crash.txt", []byte(text))

@@ -131,7 +131,7 @@ func TestSynthetic64(t *testing.T) {
 		}
 	}
 	mark := slices.IndexFunc(result.Funcs, func(f profile.Func) bool { return result.Strings[f.Name] == "[mark]" })
-	tabletest.Equal(t, "flags of [mark]", result.Funcs[mark].Flags, profile.Pseudo)
+	tabletest.Equal(t, "flags of [mark]", result.Funcs[mark].Flags&^profile.GuessedName, profile.Pseudo)
 }
 
 func TestWithoutNames(t *testing.T) {

@@ -193,7 +193,8 @@ func TestLookupEqualsTheWholeIndex(t *testing.T) {
 			}
 			lines = append(lines, fmt.Sprintf("%016x%s %c %s", address, size, letters[random.IntN(len(letters))], names[random.IntN(len(names))]))
 		}
-		whole, _ := open(t, lines...).Symbols()
+		whole := open(t, lines...)
+		_, _ = whole.Symbols() // From now on it answers from the whole index.
 		lazy := open(t, lines...)
 		for addr := uint64(0x100); addr < uint64(address)+50; addr += 3 {
 			if got, want := tt.Lookup(t, lazy, addr), tt.Lookup(t, whole, addr); !reflect.DeepEqual(got, want) {

@@ -149,7 +149,7 @@ func (m Match) mismatchHint(module profile.Module) string {
 		}
 		problem = fmt.Sprintf("is for %s, but the recording is for %s", strings.Join(present, " and "), module.Arch)
 	}
-	return fmt.Sprintf("%s %s. It is not Used: add the file of the build that was recorded.", wrong.In.Name, problem)
+	return fmt.Sprintf("%s %s. It is not used: add the file of the build that was recorded.", wrong.In.Name, problem)
 }
 
 func guessHint(module profile.Module, chosen *catalog.Object) string {

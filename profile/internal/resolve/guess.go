@@ -19,8 +19,8 @@ func (j job) objection(b *binding, answers []answer) string {
 	if differing, compared := j.compareNames(b, answers); 4*differing > compared {
 		return fmt.Sprintf("the recording's own function names or offsets disagree with it at %d of %d addresses", differing, compared)
 	}
-	if mapped, code, fits := mappedCodeFits(MappingsOf(j.p, j.module), b.files.Layout()); !fits {
-		return fmt.Sprintf("it has %#x bytes of code, but the recorded process mapped %#x", code, mapped)
+	if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && !fit.roomy {
+		return fit.String()
 	}
 	if outside, placed := j.outsideSegments(b); 10*outside > placed {
 		return fmt.Sprintf("%d of the %d recorded addresses lie outside its code", outside, placed)
@@ -31,6 +31,9 @@ func (j job) objection(b *binding, answers []answer) string {
 // noteDoubts tells of the signs that are too weak to refuse a file by, or that concern a file whose id fits.
 func (j job) noteDoubts(b *binding, answers []answer) {
 	if j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions {
+		if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && fit.roomy {
+			b.notef("The file may be of another build: %s.", fit)
+		}
 		named := lists.Keep(answers, func(a answer) bool { return locate.OuterName(a.Location) != "" })
 		if unnamed := len(j.frames) - len(named); 2*unnamed > len(j.frames) {
 			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", unnamed, len(j.frames))
@@ -60,32 +63,50 @@ func (j job) outsideSegments(b *binding) (outside, placed int) {
 	return outside, placed
 }
 
-// mappedCodeFits compares the size of a module's executable mappings with that of its executable
-// segments. The dynamic linker maps a segment in whole pages, or first the whole file at once.
-func mappedCodeFits(mappings []profile.Mapping, layout symtab.Layout) (mapped, code uint64, fits bool) {
+// A codeFit compares the size of a module's executable mappings with that of its executable segments.
+type codeFit struct {
+	mapped, code uint64
+	// exact is set when the sizes agree, or one is unknown. roomy is set when a memory map has room for the
+	// code. That is all that a map can show, since the kernel merges neighbouring lines.
+	exact, roomy bool
+}
+
+func (f codeFit) String() string {
+	return fmt.Sprintf("it has %#x bytes of code, but the recorded process mapped %#x", f.code, f.mapped)
+}
+
+// fitCode relies on the dynamic linker, which maps a segment in whole pages, or at first the whole file.
+func fitCode(mappings []profile.Mapping, layout symtab.Layout) (fit codeFit) {
 	var sizes []uint64
-	for i, m := range mappings {
+	var run, runEnd, listed uint64
+	for _, m := range mappings {
 		if m.Kind != profile.FileOffset || !strings.Contains(m.Perms, "x") {
 			continue
 		}
-		// mprotect cuts a mapping into pieces, which a memory map lists one after another.
-		if mapped = m.End - m.Start; len(sizes) > 0 && mappings[i-1].End == m.Start {
-			sizes = append(sizes, sizes[len(sizes)-1]+mapped)
-		} else {
-			sizes = append(sizes, mapped)
+		// mprotect cuts a mapping into pieces, which follow one another.
+		if fit.mapped = m.End - m.Start; m.Start != runEnd {
+			run = 0
 		}
-		sizes = slices.Insert(sizes, len(sizes)-1, mapped)
+		run, runEnd = run+fit.mapped, m.End
+		if sizes = append(sizes, fit.mapped, run); m.Listed {
+			listed = max(listed, run)
+		}
 	}
 	var end uint64
 	for _, segment := range layout.Segments {
 		if end = max(end, segment.Address+segment.Size); segment.Executable {
-			code += segment.Size
-			fits = fits || slices.ContainsFunc(pageSizes, func(page uint64) bool { return slices.Contains(sizes, mappedSize(segment, page)) })
+			fit.code += segment.Size
+			fit.exact = fit.exact || slices.ContainsFunc(pageSizes, func(page uint64) bool { return slices.Contains(sizes, mappedSize(segment, page)) })
 		}
 	}
+	if fit.code == 0 || len(sizes) == 0 {
+		return codeFit{exact: true}
+	}
 	// Only a file whose code comes first can have been mapped whole as executable.
-	whole := code > 0 && layout.Segments[0].Executable && len(sizes) > 0 && slices.Max(sizes) >= end-layout.Segments[0].Address
-	return mapped, code, fits || whole || code == 0 || len(sizes) == 0
+	first := layout.Segments[0]
+	fit.exact = fit.exact || first.Executable && slices.Max(sizes) >= end-first.Address
+	fit.roomy = listed >= fit.code
+	return fit
 }
 
 // compareNames counts the frames that both the recording and the files name, and those among them on which they differ.
