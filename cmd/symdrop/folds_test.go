@@ -11,6 +11,7 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
 
 // twins has two functions with the same code, in two files. real_work has an alias, and Shape two constructor variants.

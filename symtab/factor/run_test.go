@@ -191,3 +191,16 @@ func TestLongWordIsFlagged(t *testing.T) {
 	_, notes := frozenNames([]byte(frozenWords(t) + "7f0000002000\t7f0000002010\tdemo\t" + strings.Repeat("x", symtab.MaxName) + "\n"))
 	equal(t, "it names the limit", strings.Contains(notes, "line 3: a name is over the limit of 1 MiB"), true)
 }
+
+func TestAnImageThatTheWordTableContradictsNamesNothing(t *testing.T) {
+	found, notes := names(map[*symtab.Format][]byte{
+		&factor.ImageFormat: fixture.Bytes(t, "factor/tiny-64.image"),
+		&factor.WordsFormat: []byte("75020\t750a0\ttiny\tmain\n750f0\t75110\ttiny\tgröße-λ→𝄞\n"),
+	}, symtab.Run{
+		Mappings:  []symtab.Mapping{{Start: 0x70000, End: 0x80000, Perms: "rwxp"}},
+		Addresses: []uint64{0x75030, 0x75180, 0x751c0},
+	})
+	all := strings.Join(found, ", ")
+	equal(t, "names", strings.HasPrefix(all, "tiny:main") && !strings.Contains(all, "fixnum") && !strings.Contains(all, "PIC"), true)
+	equal(t, "notes", strings.Contains(notes, "not used: it disagrees with the word table"), true)
+}
