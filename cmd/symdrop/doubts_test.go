@@ -95,7 +95,7 @@ func TestAListingKeepsStaticNamesakesApart(t *testing.T) {
 func TestAGuessIsRefusedOnEachKindOfEvidence(t *testing.T) {
 	// By readelf, demo's code is 0xedd bytes at 0x1000. nm gives the function's start.
 	script := func(size int, frame string) string {
-		return fmt.Sprintf("demo 1 1.0: PERF_RECORD_MMAP2 1/1: [0x551000(%#x) @ 0x1000 00:00 0 0]: r-xp /opt/demo\ndemo 1 2.0: 1 cpu-clock: %s (/opt/demo)\n", size, frame)
+		return fmt.Sprintf("demo 1 1.000000: PERF_RECORD_MMAP2 1/1: [0x551000(%#x) @ 0x1000 00:00 0 0]: r-xp /opt/demo\ndemo 1 2.000000: 1 cpu-clock:  %s (/opt/demo)\n", size, frame)
 	}
 	start := regexp.MustCompile(`(?m)^(\w+) \w \w*dump_and_exit\w*$`).FindSubmatch(fixture.Bytes(t, "program/debug/gcc/demo.nm"))
 	var address int

@@ -34,7 +34,7 @@ func TestFrozenIndexStillOpens(t *testing.T) {
 
 func TestFrozenVersion2StillOpens(t *testing.T) {
 	// This is the index of the program in traps/icf, in which nm puts both checksum functions at one address.
-	table := opened(t, fixture.File(t, "../frozen/v2.symidx"), new(notes))
+	_, table := opened(t, fixture.File(t, "../frozen/v2.symidx"), new(notes))
 	locations, err := table.Lookup([]uint64{0x1750})
 	if err != nil || locations[0].Frames[0].Name != "checksum_header" || !slices.Equal(locations[0].Also, []string{"checksum_payload"}) {
 		t.Errorf("the answer is %+v, %v", locations, err)
