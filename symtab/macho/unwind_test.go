@@ -70,7 +70,7 @@ func withRules(t testing.TB) (files [][]byte) {
 
 func TestCutRules(t *testing.T) {
 	for _, data := range withRules(t) {
-		tt.CheckCuts(t, macho.Format, data, 1, false)
+		tt.CheckCuts(t, macho.Format, data, 13, false)
 	}
 }
 
