@@ -70,10 +70,15 @@ export class Workspace {
   }
 
   /** Gives nothing if the export failed, which the page then says. */
-  async export(profile: string, { format, fileName, mediaType }: Export, metric: string): Promise<Blob | undefined> {
+  async export(
+    profile: string,
+    { format, fileName, mediaType }: Export,
+    metric: string,
+    extras: { locals?: boolean; template?: string } = {},
+  ): Promise<Blob | undefined> {
     const gzip = fileName.endsWith(".gz");
     try {
-      const query = { op: "export", profile, format, metric, gzip } as const;
+      const query = { op: "export", profile, format, metric, gzip, ...extras } as const;
       const chunks = await this.#question((step) => this.#engine.read(this.#inputs(), query, step));
       return new Blob(chunks, { type: gzip ? "application/gzip" : mediaType });
     } catch (error) {

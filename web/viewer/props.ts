@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Module, Profile } from "./model/profile.ts";
+import type { FrameState, Module, Profile } from "./model/profile.ts";
 
 /** A file that may be source code. It is read only when it is shown. */
 export interface SourceFile {
@@ -38,6 +38,8 @@ export interface ViewerProps {
   notices?: ComponentChildren;
   downloads?: readonly Download[];
   views?: readonly ExtraView[];
+  /** Reads the registers and variables of a dump's frame. Depth 0 is the innermost. */
+  readFrame?(sample: number, depth: number): Promise<FrameState>;
   /** Controls in a module's card, such as assigning a file to it. */
   moduleActions?(module: Module): ComponentChildren;
   /** Controls in Compare that choose or remove the baseline. */

@@ -40,6 +40,20 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
       if (content) saveFile(offer.fileName, content);
     },
   });
+  // Variables may be secrets, so only a download that says so holds them.
+  const withVariables = (offer: Export): Download => ({
+    label: `${exportLabels[offer.format] ?? "HTML report"} with variables`,
+    detail: "Their values may be secrets",
+    async run(metric) {
+      const content = await workspace.export(open.name, offer, metric, {
+        locals: true,
+        template: props.reportTemplate,
+      });
+      if (content) saveFile(offer.fileName, content);
+    },
+  });
+  const holdsVariables = ({ format }: Export) =>
+    open.profile.crash?.isDump && (format === "text" || (format === "html" && props.reportTemplate));
   return (
     <Viewer
       key={open.name}
@@ -55,7 +69,11 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
       }
       notices={<Notices {...page} />}
       // The viewer saves the HTML report itself, with the current view in it.
-      downloads={open.exports.filter((offer) => offer.format !== "html").map(download)}
+      downloads={[
+        ...open.exports.filter((offer) => offer.format !== "html").map(download),
+        ...open.exports.filter(holdsVariables).map(withVariables),
+      ]}
+      readFrame={(sample, depth) => workspace.ask<"frame">({ op: "frame", profile: open.name, sample, depth })}
       views={[
         { id: "symbols", label: "Symbols", render: () => <SymbolBrowser {...page} profile={open.name} /> },
         { id: "files", label: "Files", render: () => <Files {...page} /> },

@@ -1,4 +1,4 @@
-import type { Columns, Module, Profile, Status, Thread } from "./profile.ts";
+import type { Columns, Crash, Module, Profile, Status, Thread } from "./profile.ts";
 import { Sections } from "./sections.ts";
 
 /** Reads what `report.Encode` wrote. The profile keeps `data` and views it in place. */
@@ -16,13 +16,14 @@ export function decodeProfile(data: Uint8Array): Profile {
     facts: sections.texts("fact.name").map((name, row) => ({ name, value: factValues[row] })),
     warnings: sections.texts("warning.text"),
     text: about("text"),
+    crash: about("text") ? readCrash(sections) : undefined,
     savedView: about("view"),
     interval: sections.floats("about.interval")[0],
     string: sections.lazyTexts("string.text"),
     modules: readModules(sections),
     funcs: columns(sections, "func", ["module", "name", "linkage", "file", "flags"]),
     sites: columns(sections, "site", ["func", "file", "line", "outer"]),
-    frames: columns(sections, "frame", ["site", "label"]),
+    frames: columns(sections, "frame", ["site", "label"], ["found"]),
     stacks: columns(sections, "stack", ["parent", "frame"]),
     threads: readThreads(sections),
     metrics: sections.texts("metric.name").map((name, row) => ({ name, unit: units[row] })),
@@ -42,6 +43,37 @@ function columns<Name extends string>(sections: Sections, table: string, names: 
   for (const name of optional) sections.optional(`${table}.${name}`);
   const entries = [...names, ...optional].map((name) => [name, sections.ints(`${table}.${name}`)]);
   return Object.fromEntries(entries) as Columns<Name>;
+}
+
+function readCrash(sections: Sections): Crash {
+  const texts = (name: string) => sections.texts(sections.optional(name));
+  const first = (name: string) => texts(`crash.${name}`)[0] ?? "";
+  const { crashed, hasAddress } = columns(sections, "crash", [], ["crashed", "hasAddress"]);
+  const saved = columns(sections, "variable", [], ["sample", "depth", "call", "argument"]);
+  const [name, type, value] = ["name", "type", "value"].map((column) => texts(`variable.${column}`));
+  const { kind, found } = columns(sections, "frame", ["kind"], ["found"]);
+  // The frame that stands for others has no address, and keeps their count in its place.
+  const counts = sections.counts("frame.address");
+  return {
+    reason: first("reason"),
+    explanation: first("explanation"),
+    address: hasAddress[0] ? first("address") : "",
+    crashed: crashed[0] ?? 0,
+    // A column of texts starts with their lengths, and a dump's text is empty.
+    isDump: sections.ints(sections.optional("crash.text"))[0] === 0,
+    leftOut: (frame) => (kind[frame] === 0 && found[frame] !== 0 ? counts[frame] : 0),
+    hasSavedVariables: name.length > 0,
+    savedVariables: (sample, depth) =>
+      [...name.keys()]
+        .filter((row) => saved.sample[row] === sample && saved.depth[row] === depth)
+        .map((row) => ({
+          call: saved.call[row],
+          name: name[row],
+          type: type[row],
+          value: value[row],
+          argument: saved.argument[row] !== 0,
+        })),
+  };
 }
 
 function readThreads(sections: Sections): Thread[] {

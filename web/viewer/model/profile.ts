@@ -8,6 +8,7 @@ export interface Profile {
   warnings: string[];
   /** Crash text with its frames resolved; empty for a recording. */
   text: string;
+  crash?: Crash;
   /** The view that a saved report was saved with, as JSON; usually empty. */
   savedView: string;
   /** Milliseconds between samples; 0 is unknown. */
@@ -17,7 +18,7 @@ export interface Profile {
   funcs: Columns<"module" | "name" | "linkage" | "file" | "flags">;
   /** A site is a line in a function. For an inlined function, `outer` is the site of the call. */
   sites: Columns<"func" | "file" | "line" | "outer">;
-  frames: Columns<"site" | "label">;
+  frames: Columns<"site" | "label" | "found">;
   stacks: Columns<"parent" | "frame">;
   threads: Thread[];
   metrics: Metric[];
@@ -27,6 +28,25 @@ export interface Profile {
   weights(metric: number): Float64Array;
   markers: Columns<"thread" | "name"> & { start: Float64Array; end: Float64Array };
 }
+
+export interface Crash {
+  /** The system's name for what happened, the same in plain words, and the fault's address in hex. Each may be empty. */
+  reason: string;
+  explanation: string;
+  address: string;
+  /** The sample that crashed, or -1. */
+  crashed: number;
+  /** It is a core dump or a minidump, and not text. */
+  isDump: boolean;
+  /** How many frames of a very deep stack a frame stands for, or 0 if it is a real one. */
+  leftOut(frame: number): number;
+  /** A report holds variables only if the user asked for them. */
+  hasSavedVariables: boolean;
+  savedVariables(sample: number, depth: number): Variable[];
+}
+
+/** The values of `frames.found`. */
+export const FOUND = ["", "context", "cfi", "frame-pointer", "scan", "text"];
 
 /** What a dump holds of one frame. */
 export interface FrameState {

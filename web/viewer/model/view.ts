@@ -1,3 +1,4 @@
+import type { CallRef } from "./crash.ts";
 import type { FuncRef } from "./funcs.ts";
 
 /** One step of narrowing, which is also one breadcrumb. */
@@ -28,6 +29,8 @@ export interface View {
   selected: FuncRef | null;
   /** The selected line, or with line 0 only the file. */
   place: { file: string; line: number } | null;
+  /** The selected call of a crash. */
+  call: CallRef | null;
   /** The part of a graph's width that is shown. */
   zoom: Span;
 }
@@ -50,6 +53,7 @@ export const FIRST_VIEW: View = {
   search: "",
   selected: null,
   place: null,
+  call: null,
   zoom: WHOLE,
 };
 
@@ -98,6 +102,7 @@ const CHECKS: Record<keyof View, Check> = {
   search: is("string"),
   selected: isFunc,
   place: shaped({ file: is("string"), line: Number.isInteger }),
+  call: listOf(Number.isInteger),
   zoom: isSpan,
 };
 

@@ -2,6 +2,7 @@ import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { Palette } from "../draw/palette.ts";
 import { Analysis, shapeProfile } from "../model/analysis.ts";
+import { chosenCall } from "../model/crash.ts";
 import { findFunc, refTo } from "../model/funcs.ts";
 import type { Metric, Profile } from "../model/profile.ts";
 import { matchFuncs, searchPattern } from "../model/search.ts";
@@ -62,7 +63,9 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
   };
 }
 
-/** The function that the details, the callers and the source are about: the selected or the hottest. */
-export function subjectOf({ selected, analysis }: Session): number {
-  return selected >= 0 ? selected : (analysis.functions().order[0] ?? -1);
+/** The function that the details, the callers and the source are about: the selected, the crashed or the hottest. */
+export function subjectOf({ selected, analysis, profile, view }: Session): number {
+  if (selected >= 0) return selected;
+  const crashed = profile.crash && chosenCall(profile, view.call);
+  return crashed ? profile.sites.func[crashed.site] : (analysis.functions().order[0] ?? -1);
 }

@@ -22,8 +22,15 @@ export function tabsOf({ profile, baseline, baselineActions, views = [] }: Viewe
   const source = ofSamples("source", "Source", () => <SourceView sources={sources} />);
   const troubled = profile.modules.filter(needsAttention).length;
   const modules = { id: "modules", label: "Modules", badge: troubled || undefined, render: () => <ModulesView /> };
-  if (profile.text)
-    return [{ id: "text", label: "Text", render: () => <CrashView /> }, tree, source, modules, ...views];
+  const { crash } = profile;
+  if (crash)
+    return [
+      { id: "crash", label: "Crash", render: () => <CrashView crash={crash} /> },
+      tree,
+      source,
+      modules,
+      ...views,
+    ];
   return [
     ofSamples("hot", "Hot spots", () => <HotView />),
     ofSamples("flame", "Flame graph", () => <FlameView />),

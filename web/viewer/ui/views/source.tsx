@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { chosenCall } from "../../model/crash.ts";
 import { funcOfLine, linesOf } from "../../model/detail.ts";
 import { baseName } from "../../model/funcs.ts";
 import { lineKeys } from "../../model/lines.ts";
@@ -15,13 +16,15 @@ import { type Column, Table } from "../table.tsx";
 const LARGEST_SOURCE = 16 << 20;
 const MOST_FILES_LISTED = 500;
 
-/** The selected line, or else the hottest of the selected function. `file` is a string, and 0 for none. */
+/** The selected line, or else a crash's first, or else the hottest of the selected function. `file` is a string, and 0 for none. */
 function usePlace(): { file: number; line: number } {
   const session = useSession();
   const { profile, analysis, view } = session;
   const func = subjectOf(session);
   return useMemo(() => {
     const { file, line } = profile.sites;
+    const crashed = profile.crash && !view.place && !view.selected && chosenCall(profile, view.call);
+    if (crashed) return { file: file[crashed.site], line: line[crashed.site] };
     const chosen = analysis.files().order.find((id) => id !== 0 && profile.string(id) === view.place?.file);
     if (chosen && view.place?.line) return { file: chosen, line: view.place.line };
     const candidates = chosen ? analysis.lines().order : linesOf(analysis, func).map(({ key }) => key);
