@@ -14,4 +14,6 @@ type Capture struct {
 	// Registers belong to the outermost of the known frames.
 	Registers *machine.Registers
 	Memory    machine.Memory
+	// Floats holds a dump's floating-point registers, where variables may be.
+	Floats []machine.RegisterBank
 }

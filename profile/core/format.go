@@ -91,7 +91,7 @@ func (r *reader) addThreads() {
 		t.registers.Signature = r.signature
 		r.Sample(0, r.Thread(profile.Thread{Process: r.process, PID: r.pid, TID: t.id}), 1)
 		r.P.Captures = append(r.P.Captures, profile.Capture{
-			Sample: int32(i), Space: space, Mapped: int32(len(r.mappings)), Registers: &t.registers, Memory: r.memory.Memory,
+			Sample: int32(i), Space: space, Mapped: int32(len(r.mappings)), Registers: &t.registers, Memory: r.memory.Memory, Floats: t.floats,
 		})
 	}
 }

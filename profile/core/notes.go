@@ -32,9 +32,22 @@ func inOrder(count int8) (numbers []int8) {
 	return numbers
 }
 
+// floats finds the registers in the first 512 bytes of NT_FPREGSET. The 32-bit CPUs keep theirs in other notes.
+func (c *cpu) floats(note []byte) []machine.RegisterBank {
+	switch {
+	case len(note) < 512:
+	case c.Arch == machine.X86_64: // The layout of FXSAVE: st0 to st7, and then xmm0 to xmm15.
+		return []machine.RegisterBank{{First: 33, Size: 16, Data: note[32:160]}, {First: 17, Size: 16, Data: note[160:416]}}
+	case c.Arch == machine.ARM64:
+		return []machine.RegisterBank{{First: 64, Size: 16, Data: note}}
+	}
+	return nil
+}
+
 // Types of note.
 const (
 	noteStatus      = 1
+	noteFloats      = 2
 	noteProcess     = 3
 	noteAuxiliary   = 6
 	noteSignatures  = 0x406
@@ -76,6 +89,7 @@ type notes struct {
 type thread struct {
 	id        int64
 	registers machine.Registers
+	floats    []machine.RegisterBank
 }
 
 func (r *reader) readNotes(s segment) {
@@ -91,6 +105,8 @@ func (r *reader) readNotes(s segment) {
 		case n.owner != "CORE":
 		case n.kind == noteStatus:
 			r.readStatus(n)
+		case n.kind == noteFloats && len(r.threads) > 0 && n.size >= 512:
+			r.threads[len(r.threads)-1].floats = r.cpu.floats(f.bytes(n.at, 512))
 		case n.kind == noteProcess && n.size >= 112:
 			// The fields before these differ in size between CPUs.
 			name := n.at + n.size - 96

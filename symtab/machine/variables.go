@@ -7,8 +7,16 @@ type Frame struct {
 	// Bias is the module's load bias: its addresses in the process less those at link time.
 	Bias      uint64
 	Registers *Registers
+	// Floats holds the floating-point registers, which are known only in the frame where a thread stopped.
+	Floats []RegisterBank
 	// CFA is the canonical frame address, or 0 if it is unknown.
 	CFA uint64
+}
+
+// A RegisterBank holds registers of Size bytes each, whose DWARF numbers count up from First.
+type RegisterBank struct {
+	First, Size uint64
+	Data        []byte
 }
 
 // A Process is the address space of a stopped program.

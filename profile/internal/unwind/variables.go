@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
@@ -49,7 +50,8 @@ func (in *Inspector) Frame(sample, depth int) []profile.Variable {
 
 func (in *Inspector) variables(sample int, frames []profile.Frame, depth int) (variables []profile.Variable) {
 	thread := in.Threads[sample]
-	p := &dumpedProcess{in, thread.Memory, in.mappingsOf(sample)}
+	capture := in.captureOf(sample)
+	p := &dumpedProcess{in, thread.Memory, in.Recorded.Spaces[capture.Space].Mappings}
 	var stack []machine.Frame
 	var home *moduleFiles
 	for at := depth; at < len(frames) && at <= depth+nearCallers; at++ {
@@ -66,6 +68,9 @@ func (in *Inspector) variables(sample int, frames []profile.Frame, depth int) (v
 	}
 	if home == nil {
 		return nil
+	}
+	if depth == 0 {
+		stack[0].Floats = capture.Floats
 	}
 	table, ok := home.table.(machine.Inspector)
 	if !ok {
@@ -87,13 +92,12 @@ func (in *Inspector) variables(sample int, frames []profile.Frame, depth int) (v
 	return variables
 }
 
-func (in *Inspector) mappingsOf(sample int) []profile.Mapping {
-	for _, c := range in.Recorded.Captures {
-		if int(c.Sample) == sample {
-			return in.Recorded.Spaces[c.Space].Mappings
-		}
+func (in *Inspector) captureOf(sample int) profile.Capture {
+	captures := in.Recorded.Captures
+	if at, found := slices.BinarySearchFunc(captures, sample, func(c profile.Capture, sample int) int { return int(c.Sample) - sample }); found {
+		return captures[at]
 	}
-	return nil
+	return profile.Capture{}
 }
 
 // A dumpedProcess implements machine.Process. The modules' files supply what the dump leaves out.

@@ -21,6 +21,7 @@ var (
 // A Frame is the state of the stack frame that an expression describes.
 type Frame struct {
 	Registers *machine.Registers
+	Floats    []machine.RegisterBank
 	Memory    machine.Memory
 	// Function is nil for unwind rules, which may not refer to debugging entries.
 	Function Function
@@ -124,6 +125,16 @@ func (e *evaluator) register(number uint64) uint64 {
 		return e.known(0, ErrOptimizedOut)
 	}
 	return value
+}
+
+// registerBytes is register for a location, which may also be a floating-point register.
+func (e *evaluator) registerBytes(number uint64) []byte {
+	for _, bank := range e.Floats {
+		if at := number - bank.First; at < uint64(len(bank.Data))/bank.Size {
+			return bank.Data[at*bank.Size:][:bank.Size]
+		}
+	}
+	return e.generic.of(e.register(number)).bytes()
 }
 
 func (e *evaluator) load(address operand, size uint8) uint64 {
@@ -249,9 +260,11 @@ func (e *evaluator) computeTyped(op uint8) operand {
 	case opConstType:
 		return e.baseType().of(e.Uint(int(e.U8())))
 	case opRegvalType:
-		value, t := e.register(e.ULEB()), e.baseType()
-		e.require(e.unknown != nil || t.Size <= e.generic.Size) // A wider one takes a pair of registers.
-		return t.of(value)
+		register, t := decode.Buffer{Data: e.registerBytes(e.ULEB())}, e.baseType()
+		if int(t.Size) > register.Left() { // It takes a pair of registers.
+			e.known(0, ErrUnsupported)
+		}
+		return t.of(register.Uint(int(t.Size)))
 	case opDerefType:
 		value := e.load(e.pop(), e.U8())
 		return e.baseType().of(value)

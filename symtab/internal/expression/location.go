@@ -49,9 +49,9 @@ func (f Frame) Locate(code []byte) []Piece {
 	for e.more() {
 		switch op := standard(e.U8()); {
 		case opReg0 <= op && op <= opReg31:
-			held = e.generic.of(e.register(uint64(op - opReg0))).bytes()
+			held = e.registerBytes(uint64(op - opReg0))
 		case op == opRegx:
-			held = e.generic.of(e.register(e.ULEB())).bytes()
+			held = e.registerBytes(e.ULEB())
 		case op == opStackValue:
 			held = e.pop().bytes()
 		case op == opImplicitValue:

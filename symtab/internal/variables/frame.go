@@ -54,7 +54,7 @@ func (f *frame) wordSize() uint64 { return uint64(f.Registers.Arch.WordSize) }
 
 // evaluator returns the context for an expression that an attribute holds.
 func (f *frame) evaluator(v dwarf.Value) expression.Frame {
-	return expression.Frame{Registers: f.Registers, Memory: f.process, Function: context{f, v.Owner}}
+	return expression.Frame{Registers: f.Registers, Floats: f.Floats, Memory: f.process, Function: context{f, v.Owner}}
 }
 
 // compute runs an attribute's expression for its number.

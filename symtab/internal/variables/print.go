@@ -77,7 +77,11 @@ func (p *printer) reference(o object, t *dwarf.Entry, depth int) {
 	if p.failed(err) {
 		return
 	}
-	p.writef("@%#x: ", address)
+	// A reference in a struct is only an address, or objects that refer to each other would fill the page.
+	if p.writef("@%#x", address); depth > 0 {
+		return
+	}
+	p.write(": ")
 	switch target := underlying(typeOf(t)).Tag(); target {
 	case tagReference, tagRvalueReference, tagSubroutine:
 		p.failed(expression.ErrUnsupported)
@@ -91,6 +95,9 @@ func (p *printer) reference(o object, t *dwarf.Entry, depth int) {
 func (p *printer) structure(o object, t *dwarf.Entry, depth int, virtualBases *[]*dwarf.Entry) {
 	if t.Own(atDeclaration).Flag() {
 		p.write("<incomplete type>")
+		return
+	}
+	if p.failed(o.absence()) {
 		return
 	}
 	if depth >= maxDepth || slices.ContainsFunc(t.Children(), func(e *dwarf.Entry) bool { return e.Tag() == tagVariantPart }) {

@@ -76,28 +76,27 @@ func (c charType) decode(units []uint32) (letter, int) {
 	return c.alone(units[0]), 1
 }
 
-// spell returns a letter as it stands between quotes, and whether that is a numeric escape.
+// spell returns a letter as it stands between quotes.
 // Control characters are always escaped, so that a dump cannot send commands to a terminal.
-func (l letter) spell(quote rune, afterNumber bool) (string, bool) {
+func (l letter) spell(quote rune) string {
 	r := rune(l.code)
 	switch named := strings.IndexRune("\a\b\f\n\r\t\v", r); {
 	case !l.isValid:
 	case named >= 0:
-		return `\` + "abfnrtv"[named:named+1], false
+		return `\` + "abfnrtv"[named:named+1]
 	case r == quote || r == '\\':
-		return `\` + string(r), false
-	case unicode.IsGraphic(r) && (!afterNumber || r < '0' || r > '9'):
-		return string(r), false
+		return `\` + string(r)
+	case unicode.IsGraphic(r):
+		return string(r)
 	}
 	if l.code > 0o777 {
-		return fmt.Sprintf(`\x%x`, l.code), true
+		return fmt.Sprintf(`\x%x`, l.code)
 	}
-	return fmt.Sprintf(`\%03o`, l.code), true
+	return fmt.Sprintf(`\%03o`, l.code)
 }
 
 func (p *printer) character(c charType, l letter) {
-	text, _ := l.spell('\'', false)
-	p.write(c.prefix, "'", text, "'")
+	p.write(c.prefix, "'", l.spell('\''), "'")
 }
 
 // quoted writes text in quotes, but for long runs of one letter, which it counts.
@@ -105,7 +104,7 @@ func (p *printer) quoted(c charType, units []uint32, isCut bool) {
 	if len(units) == 0 {
 		p.write(c.prefix, `""`)
 	}
-	separator, isOpen, afterNumber := "", false, false
+	separator, isOpen := "", false
 	for printed := 0; len(units) > 0 && printed < maxElements; separator = ", " {
 		first, size := c.decode(units)
 		run := 1
@@ -126,13 +125,9 @@ func (p *printer) quoted(c charType, units []uint32, isCut bool) {
 		}
 		if !isOpen {
 			p.write(separator, c.prefix, `"`)
-			isOpen, afterNumber = true, false
+			isOpen = true
 		}
-		for range run {
-			var text string
-			text, afterNumber = first.spell('"', afterNumber)
-			p.write(text)
-		}
+		p.write(strings.Repeat(first.spell('"'), run))
 	}
 	if isOpen {
 		p.write(`"`)

@@ -32,7 +32,7 @@ func (f *frame) declaration(t *dwarf.Entry, depth int) string {
 			return words(f.simpleName(t), declarator)
 		case isPointerLike(tag) || tag == tagMemberPointer:
 			if len(qualifiers) > 0 {
-				declarator = " " + words(inOrder(qualifiers), declarator)
+				declarator = strings.Replace(" "+words(inOrder(qualifiers), declarator), " &", "&", 1)
 			}
 			declarator, qualifiers = f.pointerSign(t)+declarator, nil
 			if target := unqualified(typeOf(t)).Tag(); target == tagArray || target == tagSubroutine {
