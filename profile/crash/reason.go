@@ -10,6 +10,9 @@ import (
 // reasonWindow is how far before the first frame a text is searched for the reason. A log may tell of other crashes.
 const reasonWindow = 16 << 10
 
+// ipsException is the key of the reason in Apple's JSON reports, where it may come after the frames.
+const ipsException = `"exception"`
+
 // describe finds in a crash's text which stack crashed, why and where. What the text does not say stays unknown.
 func describe(p *profile.Profile) {
 	crash := p.Crash
@@ -23,12 +26,12 @@ func describe(p *profile.Profile) {
 	if len(crash.Spans) == 0 {
 		return
 	}
-	first := crash.Spans[0]
-	head := crash.Text[max(0, first.Start-reasonWindow):first.Start]
-	if at := strings.Index(crash.Text, `"exception"`); at >= 0 && first.Style == ipsStyle {
-		head, _, _ = strings.Cut(crash.Text[at:], "}")
+	first := crash.Spans[0].Start
+	head := crash.Text[max(0, first-reasonWindow):first]
+	if _, isIPS := findIPS(crash.Text); isIPS && strings.Contains(crash.Text, ipsException) {
+		head, _, _ = strings.Cut(crash.Text[strings.Index(crash.Text, ipsException):], "}")
 	}
-	for _, read := range [...]func(string) (reason, rest string){sanitizerError, machException, namedSignal, runtimeError, numberedSignal} {
+	for _, read := range [...]func(string) (reason, rest string){sanitizerError, appleException, namedSignal, runtimeError, numberedSignal} {
 		if reason, rest := read(head); reason != "" {
 			crash.Reason, crash.Explanation = reason, explain(reason)
 			crash.Address, crash.HasAddress = faultAddress(rest)
@@ -73,21 +76,26 @@ func sanitizerError(head string) (reason, rest string) {
 	return reason, rest
 }
 
-// machException reads Apple's "EXC_BAD_ACCESS (SIGSEGV)". The address is on a later line, or in a field of the same object.
-func machException(head string) (reason, rest string) {
-	_, after, found := strings.Cut(head, "EXC_")
-	if !found || !strings.Contains(head, "Exception Type:") && !strings.HasPrefix(head, `"exception"`) {
+// appleException reads "EXC_BAD_ACCESS (SIGSEGV)", or the signal alone. The address follows in the same paragraph or object.
+func appleException(head string) (reason, rest string) {
+	exception, found := afterLast(head, "Exception Type:")
+	if !found {
+		exception, found = strings.CutPrefix(head, ipsException)
+	}
+	if !found {
 		return "", ""
 	}
-	reason = "EXC_" + upperWord(after)
-	if _, signal, found := strings.Cut(head, "SIG"); found && explain("SIG"+upperWord(signal)) != "" {
-		reason += " (SIG" + upperWord(signal) + ")"
+	exception, _, _ = strings.Cut(exception, "Thread ")
+	reason, _ = namedSignal(exception)
+	if _, name, found := strings.Cut(exception, "EXC_"); found && reason != "" {
+		reason = "EXC_" + upperWord(name) + " (" + reason + ")"
+	} else if found {
+		reason = "EXC_" + upperWord(name)
 	}
-	_, rest, _ = strings.Cut(head, "KERN_")
-	if _, address, found := strings.Cut(firstLine(rest), " at "); found {
-		return reason, "address " + address
+	if _, address, found := strings.Cut(exception, " at 0x"); found {
+		rest = "address 0x" + address
 	}
-	return reason, ""
+	return reason, rest
 }
 
 // namedSignal finds the last name of a fatal signal, as in "signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x8".

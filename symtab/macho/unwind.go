@@ -7,6 +7,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
 	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/variables"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -16,6 +17,7 @@ type table struct {
 	image               *image
 	compact             func() compactTable
 	ehFrame, debugFrame func() *cfi.Table
+	readOnly            *variables.ReadOnly
 }
 
 func (m *image) table(names symtab.Table) *table {

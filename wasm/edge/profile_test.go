@@ -102,3 +102,10 @@ func FuzzProfileRequest(f *testing.F) {
 		s.checkNamesArePlain()
 	})
 }
+
+func TestCrashAsJSON(t *testing.T) {
+	s := newServer(t, Config{}, "program/debug/lld/demo.debug")
+	s.post("?format=json&symbols=demo="+demoID, corpus(t, "glibc-backtrace/lld.txt")).
+		want(200, `main.cpp","line":63,"inlined":true,"found":"text"`).header("Content-Type", "application/json")
+	s.post("?format=json", corpus(t, samplyProfile)).want(400, "cannot be written as json")
+}

@@ -49,11 +49,15 @@ func locals(scope *dwarf.Entry, addr uint64, depth int) []*dwarf.Entry {
 	var inner []*dwarf.Entry
 	for _, block := range scope.Children() {
 		// A block that does not say where its code is counts as a part of the scope around it.
-		if block.Tag() == tagBlock && depth < maxNesting && (!block.IsPlaced() || holds(block, addr)) {
+		if block.Tag() == tagBlock && depth < maxNesting && len(inner) < maxVariables && (!block.IsPlaced() || holds(block, addr)) {
 			inner = append(inner, locals(block, addr, depth+1)...)
 		}
 	}
-	return append(inner, declared(scope, tagVariable, 0)...)
+	// A copy may lie in a block that its abstract origin lacks.
+	own := slices.DeleteFunc(declared(scope, tagVariable, 0), func(e *dwarf.Entry) bool {
+		return slices.ContainsFunc(inner, func(other *dwarf.Entry) bool { return other.Own(atOrigin).Entry() == e })
+	})
+	return append(inner, own...)
 }
 
 func holds(scope *dwarf.Entry, addr uint64) bool {
