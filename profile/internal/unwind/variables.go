@@ -51,7 +51,7 @@ func (in *Inspector) Frame(sample, depth int) []profile.Variable {
 func (in *Inspector) variables(sample int, frames []profile.Frame, depth int) (variables []profile.Variable) {
 	thread := in.Threads[sample]
 	capture := in.captureOf(sample)
-	p := &dumpedProcess{in, thread.Memory, in.Recorded.Spaces[capture.Space].Mappings}
+	p := &dumpedProcess{in, thread.arch, thread.Memory, in.Recorded.Spaces[capture.Space].Mappings}
 	var stack []machine.Frame
 	var home *moduleFiles
 	for at := depth; at < len(frames) && at <= depth+nearCallers; at++ {
@@ -103,6 +103,7 @@ func (in *Inspector) captureOf(sample int) profile.Capture {
 // A dumpedProcess implements machine.Process. The modules' files supply what the dump leaves out.
 type dumpedProcess struct {
 	*Inspector
+	arch     *machine.Arch
 	memory   machine.Memory
 	mappings []profile.Mapping
 }
@@ -184,6 +185,7 @@ func (p *dumpedProcess) Symbol(address uint64) string {
 		if files.symbols == nil {
 			files.symbols, _ = files.table.Symbols() // Damage is among the table's notes.
 		}
+		linked = p.arch.Instruction(linked, false)
 		symbol, _ := files.symbols.At(linked)
 		name, start = symbol.Name, symbol.Start
 	}

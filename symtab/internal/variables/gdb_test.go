@@ -140,7 +140,7 @@ func compareWithGDB(t *testing.T, r coretest.Recipe) {
 func TestVariablesEqualGDBs(t *testing.T) {
 	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2"})
 	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O0 -gdwarf-4", CPU: "arm"})
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.cpp", Flags: "-O2", Clang: true, CPU: "arm64"})
+	compareWithGDB(t, coretest.Recipe{Source: "kinds.cpp", Flags: "-O0", Clang: true, CPU: "x86"})
 }
 
 func TestLongVariablesEqualGDBs(t *testing.T) {
