@@ -59,7 +59,7 @@ func TestFoldedFunctionsAreListedAndAliasesAreNot(t *testing.T) {
 	const flags = " -O1 -g -ffunction-sections -c a.c b.c c.cpp"
 	for name, commands := range map[string][]string{
 		"lld":    {"clang -fPIC" + flags, "ld.lld -shared -Bsymbolic --icf=all a.o b.o c.o -o program"},
-		"gold":   {"gcc -fPIC -fvisibility=hidden -fno-ipa-icf" + flags, "ld.gold -shared --icf=all a.o b.o c.o -o program"},
+		"gold":   {"gcc -fPIC -fvisibility=hidden -fno-ipa-icf -fno-exceptions -fno-asynchronous-unwind-tables" + flags, "ld.gold -shared --icf=all a.o b.o c.o -o program"},
 		"Mach-O": {"clang --target=arm64-apple-macos11" + flags, "lld -flavor darwin -arch arm64 -platform_version macos 11 11 -dylib --icf=all a.o b.o c.o -o program"},
 		"PDB":    {"clang --target=x86_64-pc-windows-msvc -gcodeview" + flags, "lld-link /dll /noentry /debug /opt:noref,icf /pdb:program /out:p.dll a.o b.o c.o"},
 	} {

@@ -26,7 +26,7 @@ func Label(p *profile.Profile, id profile.FuncID) string {
 	return label + " [or " + strings.Join(others, ", ") + "]"
 }
 
-// The text has a heading, then a line for each module and function. docs/cli.md describes it.
+// The text has a heading, then a line for each module and function. docs/exports.md describes it.
 // It holds no local path, since exports get shared.
 const (
 	// Heading starts with #, because pprof hides such comments.
