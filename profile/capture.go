@@ -13,7 +13,9 @@ type Capture struct {
 	Mapped int32
 	// Registers belong to the outermost of the known frames.
 	Registers *machine.Registers
-	Memory    machine.Memory
 	// Floats holds a dump's floating-point registers, where variables may be.
 	Floats []machine.RegisterBank
+	// Memory is nil if the stack is a whole chain of frame pointers, with no placeholder. The registers then
+	// belong to its innermost user frame, and serve only to add the caller that the link register holds.
+	Memory machine.Memory
 }

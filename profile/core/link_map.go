@@ -35,7 +35,7 @@ func (r *reader) addLinkedObjects() {
 	if program != nil {
 		r.addImage(path, program)
 	} else if entry, holds := r.loadAt(r.auxiliary[auxEntry]); holds {
-		r.addLoads(path, r.loads[min(first, entry):entry+1], profile.RelativeAddress, start)
+		r.addLoads(path, symtab.ID{}, r.loads[min(first, entry):entry+1], profile.RelativeAddress, start)
 	}
 	if r.auxiliary[auxLoader] == 0 {
 		return // The program is static.
@@ -62,16 +62,7 @@ func (r *reader) addLibrary(o linkedObject) {
 		r.addImage(o.path, im)
 	case first < last && last-first <= maxImageSegments:
 		// Linkers put code before the dynamic section.
-		r.addLoads(o.path, r.loads[first:last], profile.LinkAddress, o.bias)
-	}
-}
-
-// addLoads gives the executable ones among loads to a module whose addresses count from origin.
-func (r *reader) addLoads(path string, loads []segment, kind profile.AddressKind, origin uint64) {
-	for _, s := range loads {
-		if s.isCode() {
-			r.addCode(symtab.Mapping{Path: path, Start: s.address, End: s.end(), Offset: s.address - origin, Perms: s.permissions()}, kind, symtab.ID{})
-		}
+		r.addLoads(o.path, symtab.ID{}, r.loads[first:last], profile.LinkAddress, o.bias)
 	}
 }
 

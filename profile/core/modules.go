@@ -20,7 +20,8 @@ type image struct {
 }
 
 const (
-	pageMask = 4<<10 - 1
+	readableCode = 5
+	pageMask     = 4<<10 - 1
 	// These are far above what a linker writes. They bound the work on a damaged core.
 	maxImageSegments = 64
 	maxImageNotes    = 1 << 10
@@ -63,7 +64,7 @@ func (r *reader) buildID(at uint64, s segment) symtab.ID {
 	return symtab.ID{}
 }
 
-// findModules lists the mappings of code. Those of modules replace the anonymous ones that come first.
+// findModules lists the mappings of modules. They replace those of anonymous code, which come first.
 func (r *reader) findModules() {
 	slices.SortStableFunc(r.loads, func(a, b segment) int { return cmp.Compare(a.address, b.address) })
 	for _, s := range r.loads {
@@ -85,22 +86,30 @@ func (r *reader) loadAt(address uint64) (position int, holds bool) {
 	return i, i < len(r.loads) && r.loads[i].holds(address)
 }
 
-// addCode adds a mapping of a module's code.
-func (r *reader) addCode(m symtab.Mapping, kind profile.AddressKind, id symtab.ID) profile.ModuleID {
-	if m.Start >= m.End {
-		return 0
+// addImage maps a module by its own headers. They give link-time addresses, so a debug file alone is enough to name them.
+func (r *reader) addImage(path string, im *image) profile.ModuleID {
+	var loads []segment
+	for _, s := range im.segments {
+		if s.kind == segmentLoad {
+			s.address += im.bias
+			loads = append(loads, s)
+		}
 	}
-	module := r.Module(profile.Module{Path: m.Path, Arch: r.cpu.Name, ID: id, Start: m.Start, End: m.End, Offset: m.Offset})
-	r.mappings = append(r.mappings, profile.Mapping{Mapping: m, Module: module, Kind: kind})
-	return module
+	return r.addLoads(path, im.id, loads, profile.LinkAddress, im.bias)
 }
 
-// addImage maps a module by its own headers. They give link-time addresses, so a debug file alone is enough to name them.
-func (r *reader) addImage(path string, im *image) (module profile.ModuleID) {
-	for _, s := range im.segments {
-		if s.kind == segmentLoad && s.isCode() && len(r.mappings) < 2*maxSegments {
-			code := symtab.Mapping{Path: path, Start: im.bias + s.address, End: im.bias + s.end(), Offset: s.address, Perms: s.permissions()}
-			module = r.addCode(code, profile.LinkAddress, im.id)
+// addLoads gives loads to a module whose addresses count from origin, if one of them is code.
+func (r *reader) addLoads(path string, id symtab.ID, loads []segment, kind profile.AddressKind, origin uint64) profile.ModuleID {
+	first := slices.IndexFunc(loads, segment.isCode)
+	if first < 0 || len(r.mappings) > 2*maxSegments {
+		return 0
+	}
+	code := loads[first]
+	module := r.Module(profile.Module{Path: path, Arch: r.cpu.Name, ID: id, Start: code.address, End: code.end(), Offset: code.address - origin})
+	for _, s := range loads {
+		if s.address < s.end() {
+			m := symtab.Mapping{Path: path, Start: s.address, End: s.end(), Offset: s.address - origin, Perms: s.permissions()}
+			r.mappings = append(r.mappings, profile.Mapping{Mapping: m, Module: module, Kind: kind})
 		}
 	}
 	return module
@@ -115,8 +124,8 @@ func (r *reader) addMappedFiles() {
 		}
 		if im != nil && slices.ContainsFunc(files[:count], r.mayBeCode) {
 			r.addImage(files[0].Path, im)
-		} else if r.mayBeCode(files[0]) {
-			r.addCode(files[0], profile.FileOffset, symtab.ID{})
+		} else if f := files[0]; r.mayBeCode(f) && f.Start < f.End {
+			r.addLoads(f.Path, symtab.ID{}, []segment{{flags: readableCode, address: f.Start, size: f.End - f.Start}}, profile.FileOffset, f.Start-f.Offset)
 		}
 		files = files[count:]
 	}

@@ -68,7 +68,7 @@ func (r *dataReader) sample(record *records) error {
 		if has&sampleIP != 0 {
 			r.startAt(ip)
 		}
-		if has&(sampleBranches|sampleUserStack) != 0 {
+		if has&(sampleBranches|sampleUserRegisters) != 0 {
 			r.readUserCallers(e, f)
 		}
 	}
@@ -170,7 +170,7 @@ func (r *dataReader) startAt(ip link) {
 	r.links[0] = ip
 }
 
-// readUserCallers serves --call-graph lbr and dwarf, whose chains hold no user callers.
+// readUserCallers serves --call-graph lbr and dwarf, whose chains hold no user callers, and -g on arm64, whose chains may lack one.
 func (r *dataReader) readUserCallers(e *event, f *fields) {
 	if e.sampleType&sampleRaw != 0 {
 		f.bytes(uint64(f.u32()))
@@ -188,6 +188,8 @@ func (r *dataReader) readUserCallers(e *event, f *fields) {
 	}
 	if e.sampleType&sampleUserRegisters != 0 && e.sampleType&sampleUserStack != 0 {
 		r.readRawStack(e, f)
+	} else if e.sampleType&sampleUserRegisters != 0 {
+		r.readLinkRegister(e, f)
 	}
 }
 

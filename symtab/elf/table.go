@@ -10,6 +10,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
 	"github.com/symdrop/symdrop/symtab/internal/dwarf"
+	"github.com/symdrop/symdrop/symtab/internal/exidx"
 	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
@@ -19,6 +20,7 @@ type table struct {
 	symtab.Table
 	file                *file
 	ehFrame, debugFrame func() (*cfi.Table, error)
+	armTables           func() *exidx.Table
 	data                *staticData
 }
 
@@ -43,6 +45,7 @@ func (f *file) table(others symtab.Companions) (symtab.Table, error) {
 	return &table{
 		Table: names, file: f,
 		ehFrame:    ehFrame,
+		armTables:  sync.OnceValue(f.armTables),
 		debugFrame: sync.OnceValues(func() (*cfi.Table, error) { return f.frames(".debug_frame") }),
 	}, nil
 }
@@ -99,9 +102,24 @@ func (t *table) Caller(addr uint64, regs *machine.Registers, memory machine.Memo
 	err := frames.Caller(addr, regs, memory)
 	if errors.Is(err, symtab.ErrNoUnwindInfo) {
 		frames, _ = t.debugFrame()
-		return frames.Caller(addr, regs, memory)
+		err = frames.Caller(addr, regs, memory)
+	}
+	if errors.Is(err, symtab.ErrNoUnwindInfo) && regs.Arch == machine.ARM {
+		return t.armTables().Caller(addr, regs, memory)
 	}
 	return err
+}
+
+// armTables reads the exception tables of 32-bit ARM. What is damaged has no unwind information.
+func (f *file) armTables() *exidx.Table {
+	var t exidx.Table
+	if s := f.named(".ARM.exidx"); s != nil {
+		t.Index, t.IndexAddress = f.content(s).Data, uint32(s.address)
+	}
+	if s := f.named(".ARM.extab"); s != nil {
+		t.Extra, t.ExtraAddress = f.content(s).Data, uint32(s.address)
+	}
+	return &t
 }
 
 // ReadCode implements machine.Code.

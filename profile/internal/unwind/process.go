@@ -66,6 +66,11 @@ func (w *walker) filesOf(id profile.ModuleID) *moduleFiles {
 // hasFile is false for generated code.
 func (w *walker) hasFile(id profile.ModuleID) bool { return id != 0 && w.P.Modules[id].NoFile == "" }
 
+func (w *walker) hasFileAt(address uint64) bool {
+	m := w.codeAt(address)
+	return m != nil && w.hasFile(m.Module)
+}
+
 // linkAddress returns the address that a module's table takes for a process address in one of its mappings.
 func (f *moduleFiles) linkAddress(m *profile.Mapping, address uint64) (uint64, bool) {
 	address += m.Offset - m.Start
@@ -80,11 +85,8 @@ func (f *moduleFiles) linkAddress(m *profile.Mapping, address uint64) (uint64, b
 
 // readCode fills p from a process address, out of the module's file or else the captured memory.
 func (w *walker) readCode(address uint64, p []byte) bool {
-	if m := w.codeAt(address); m != nil {
-		files := w.filesOf(m.Module)
-		if linked, ok := files.linkAddress(m, address); ok && files.code != nil && files.code.ReadCode(linked, p) == len(p) {
-			return true
-		}
+	if w.readFromFile(address, p) {
+		return true
 	}
 	for i := range p {
 		value, ok := w.memory.Memory.Word(address+uint64(i), 1)
@@ -93,6 +95,16 @@ func (w *walker) readCode(address uint64, p []byte) bool {
 		}
 	}
 	return true
+}
+
+func (w *walker) readFromFile(address uint64, p []byte) bool {
+	m := w.codeAt(address)
+	if m == nil {
+		return false
+	}
+	files := w.filesOf(m.Module)
+	linked, ok := files.linkAddress(m, address)
+	return ok && files.code != nil && files.code.ReadCode(linked, p) == len(p)
 }
 
 // functionAt returns the symbol that holds a process address, with its start as a process address.
@@ -110,8 +122,16 @@ func (w *walker) functionAt(address uint64) (symtab.Symbol, bool) {
 		files.symbols, _ = files.table.Symbols() // Damage is among the table's notes.
 	}
 	symbol, ok := files.symbols.At(linked)
+	if !ok {
+		// The unwind rules of a stripped binary still give the bounds.
+		found, _ := files.table.Lookup([]uint64{linked})
+		symbol = symtab.Symbol{Start: found[0].Start, Size: found[0].Size}
+		if symbol.Size == 0 {
+			return symtab.Symbol{}, false
+		}
+	}
 	symbol.Start += address - linked
-	return symbol, ok
+	return symbol, true
 }
 
 // A watchedMemory remembers whether a step wanted memory that was not captured.
@@ -125,3 +145,8 @@ func (m *watchedMemory) Word(address uint64, size int) (uint64, bool) {
 	m.missed = m.missed || !ok
 	return word, ok
 }
+
+// noMemory is that of a capture which has only registers.
+type noMemory struct{}
+
+func (noMemory) Word(uint64, int) (uint64, bool) { return 0, false }

@@ -13,30 +13,50 @@ const (
 	outermost stopReason = iota
 	needsBinary
 	beyondCapture
+	// noRules is in a binary that is at hand.
+	noRules
 	astray
+	tooMuchWork
+	// These two leave a gap in a stack, and do not end it.
+	scannedPast
+	lacksLeafCaller
 )
 
+// frameName is empty for a stack that has its root.
 func (s stop) frameName() string {
 	switch s.reason {
+	case outermost, scannedPast, lacksLeafCaller:
+		return ""
 	case needsBinary:
 		return "[callers unknown: needs " + s.module + "]"
+	case noRules:
+		return "[callers unknown: no unwind information in " + s.module + "]"
 	case beyondCapture:
 		return "[callers unknown: beyond the recorded stack]"
 	}
 	return "[callers unknown: unwinding failed]"
 }
 
+// explanation follows the words "so many stacks".
 func (s stop) explanation(isCrash bool) string {
-	switch s.reason {
-	case needsBinary:
-		return "no file given has unwind information for that part of " + s.module + "; add the binary itself, since a debug file usually has none"
-	case beyondCapture:
-		if isCrash {
-			return "the dump does not hold the rest of the stack"
-		}
-		return "perf copied too little of the stack; record with --call-graph dwarf,65528"
+	const addBinary = "; add the binary itself, since a debug file usually has none"
+	switch {
+	case s.reason == needsBinary:
+		return "stop early: no file given has unwind information for that part of " + s.module + addBinary
+	case s.reason == scannedPast:
+		return "were searched for callers, so they may lack frames or have stale ones: no file given has unwind information for " + s.module + addBinary
+	case s.reason == lacksLeafCaller:
+		return "may lack the caller of their innermost function: that takes the unwind information of " + s.module + addBinary
+	case s.reason == noRules:
+		return "stop in code of " + s.module + " that has no unwind information, such as its entry point or assembly"
+	case s.reason == beyondCapture && isCrash:
+		return "stop early: the dump does not hold the rest of the stack"
+	case s.reason == beyondCapture:
+		return "stop early: perf copied too little of the stack; record with --call-graph dwarf,65528"
+	case s.reason == tooMuchWork:
+		return "stop early: the dump has more frames than are walked, so it is probably damaged"
 	}
-	return "the unwind information or the frame pointer led to no code"
+	return "stop early: the unwind information or the frame pointer led to no code"
 }
 
 // stopCounts counts the samples that each early stop cut short.

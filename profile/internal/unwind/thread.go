@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/lists"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -68,6 +69,7 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 	at.found = profile.FoundInContext
 	depth := 0
 	var why stop
+	var scanned []string
 	for stopped := false; !stopped; depth++ {
 		// The outer frames go round a ring.
 		slot := depth
@@ -79,10 +81,18 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 		frames[slot] = w.frameAt(&at)
 		frames[slot].Found = at.found
 		t.states[slot].pack(&at.regs, at.regs.Known&^at.guessed)
-		if why, stopped = w.step(&at); !stopped && at.regs.Interrupted {
+		if why, stopped = w.step(&at); !stopped && why.reason == needsBinary && at.found == profile.FoundByScan {
+			scanned = lists.AppendNew(scanned, why.module)
+		}
+		if !stopped && at.regs.Interrupted {
 			frames[slot].Return = false
 		} else if !stopped && at.found == profile.FoundByCFI && at.guessed&(1<<t.arch.SP) == 0 {
 			t.states[slot].cfa = at.regs.SP()
+		}
+	}
+	for _, module := range scanned {
+		if why.module != module {
+			w.stops.add(stop{reason: scannedPast, module: module})
 		}
 	}
 	if leftOut := depth - len(frames); leftOut > 0 {

@@ -30,22 +30,26 @@ func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pr
 	b := build.Restack(p)
 	b.P.Captures, b.P.Embedded, b.P.Unwind = nil, nil, nil //nolint:staticcheck // The adapter would keep the captures alive.
 	w := newWalker(b, tableOf)
-	var stops stopCounts
 	var frames []profile.Frame
 	captures := p.Captures
 	for sample, stack := range p.Samples.Stack {
 		frames = appendFrames(frames[:0], p, stack)
 		if len(captures) > 0 && int(captures[0].Sample) == sample {
 			var why stop
-			// The callers take the place of the placeholder at the root.
-			if frames = frames[:max(len(frames)-1, 0)]; threads == nil {
-				frames, why = w.walkSample(frames, &captures[0])
-			} else {
-				frames, why = w.walkThread(frames[:0], &captures[0], &threads[sample])
+			switch c := &captures[0]; {
+			case threads != nil:
+				frames, why = w.walkThread(frames[:0], c, &threads[sample])
+			case c.Memory == nil:
+				frames, why = w.addLeafCaller(frames, c)
+			default:
+				// The callers take the place of the placeholder at the root.
+				frames, why = w.walkSample(frames[:max(len(frames)-1, 0)], c)
 			}
 			if captures = captures[1:]; why.reason != outermost {
-				frames = append(frames, b.P.Frames[b.NamedFrame(why.frameName(), profile.Pseudo)])
-				stops.add(why)
+				w.stops.add(why)
+			}
+			if name := why.frameName(); name != "" {
+				frames = append(frames, b.P.Frames[b.NamedFrame(name, profile.Pseudo)])
 			}
 		}
 		b.P.Samples.Stack[sample] = stackOf(b, frames)
@@ -54,8 +58,8 @@ func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pr
 	for i, marker := range p.Markers {
 		b.P.Markers[i].Stack = stackOf(b, appendFrames(frames[:0], p, marker.Stack))
 	}
-	for _, why := range stops.inOrder {
-		b.Warnf("%d of %d stacks stop early: %s", stops.samples[why], len(p.Samples.Stack), why.explanation(p.Crash != nil))
+	for _, why := range w.stops.inOrder {
+		b.Warnf("%d of %d stacks %s", w.stops.samples[why], len(p.Samples.Stack), why.explanation(p.Crash != nil))
 	}
 	unwound, err := b.Finish()
 	return unwound, threads, err

@@ -2,6 +2,8 @@ package unwind
 
 import (
 	"errors"
+	"math/bits"
+	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -25,16 +27,23 @@ type walker struct {
 	files   map[profile.ModuleID]*moduleFiles
 	spaces  map[profile.SpaceID]*addressSpace
 	steps   int
+	stops   stopCounts
+	// jumpers caches mayJumpOut by the function's start.
+	jumpers map[uint64]bool
 
 	capture *profile.Capture
 	space   *addressSpace
 	memory  watchedMemory
-	// next is the caller that is being tried. It is kept here so that a step allocates nothing.
+	// next is the caller that is being tried, and code its call. They are kept here so that a step allocates nothing.
 	next cursor
+	code [machine.CallBytes]byte
 }
 
 func newWalker(b *build.Builder, tableOf func(profile.Module) symtab.Table) *walker {
-	return &walker{Builder: b, tableOf: tableOf, files: map[profile.ModuleID]*moduleFiles{}, spaces: map[profile.SpaceID]*addressSpace{}}
+	return &walker{
+		Builder: b, tableOf: tableOf,
+		files: map[profile.ModuleID]*moduleFiles{}, spaces: map[profile.SpaceID]*addressSpace{}, jumpers: map[uint64]bool{},
+	}
 }
 
 // A cursor is the frame that a walk has reached.
@@ -54,7 +63,13 @@ func (c *cursor) instruction() uint64 {
 }
 
 func (w *walker) start(c *profile.Capture) cursor {
+	if w.capture != nil && w.capture.Space != c.Space {
+		clear(w.jumpers)
+	}
 	w.capture, w.space, w.memory.Memory = c, w.spaceOf(c), c.Memory
+	if c.Memory == nil {
+		w.memory.Memory = noMemory{}
+	}
 	at := cursor{regs: *c.Registers}
 	at.regs.Interrupted = true
 	return at
@@ -88,37 +103,116 @@ func (w *walker) walkSample(frames []profile.Frame, c *profile.Capture) ([]profi
 	return frames, stop{reason: astray}
 }
 
+// addLeafCaller completes a chain of arm64 frame pointers. A function that has not saved its link register has no
+// frame record, so the chain skips its caller. As in perf, the register counts only if the rules say that it is live.
+func (w *walker) addLeafCaller(frames []profile.Frame, c *profile.Capture) ([]profile.Frame, stop) {
+	at := w.start(c)
+	w.next = at
+	err := w.byRules(&w.next)
+	if why := w.whyNoRules(&at, errors.Is(err, symtab.ErrNoUnwindInfo)); why.reason == needsBinary {
+		return frames, stop{reason: lacksLeafCaller, module: why.module}
+	}
+	same := func(a, b profile.Frame) bool { return a.Address == b.Address && a.Module == b.Module }
+	leaf := w.frameAt(&at)
+	position := 1 + slices.IndexFunc(frames, func(f profile.Frame) bool { return same(f, leaf) })
+	if err != nil || position == 0 || !w.follows(&w.next, &at) {
+		return frames, stop{}
+	}
+	if caller := w.frameAt(&w.next); position == len(frames) || !same(frames[position], caller) {
+		frames = slices.Insert(frames, position, caller)
+	}
+	return frames, stop{}
+}
+
 // step moves a cursor to its caller: by unwind rules, else by the frame pointer, else in a crash by a scan.
+// Where it goes on without rules, why says what is lacking.
 func (w *walker) step(at *cursor) (why stop, stopped bool) {
 	isCrash := w.P.Crash != nil
 	if w.steps++; isCrash && w.steps > maxCrashSteps {
-		return stop{reason: astray}, true
+		return stop{reason: tooMuchWork}, true
 	}
 	w.memory.missed, w.next = false, *at
-	err := w.byRules(&w.next)
-	mapped := w.codeAt(at.instruction())
+	var err error
+	if !isCrash || !w.bySignalFrame(&w.next) {
+		err = w.byRules(&w.next)
+	}
 	lacksRules := errors.Is(err, symtab.ErrNoUnwindInfo)
 	switch {
 	case errors.Is(err, symtab.ErrOutermost), err == nil && w.next.regs.PC() == 0 && !w.next.regs.Interrupted:
 		return stop{reason: outermost}, true
-	case err == nil && w.follows(&w.next, at):
+	case err == nil && w.follows(&w.next, at), lacksRules && !isCrash && w.resumes(at):
 		*at = w.next
 		return stop{}, false
-	case lacksRules && mapped != nil && w.hasFile(mapped.Module):
-		why = stop{reason: needsBinary, module: w.P.Modules[mapped.Module].Name}
-	case w.memory.missed:
+	}
+	why = w.whyNoRules(at, lacksRules)
+	if why.reason == beyondCapture || !isCrash && (!lacksRules || why.reason == needsBinary) {
+		return why, true
+	}
+	if caller, ok := w.withoutRules(at, why); ok {
+		*at = caller
+		return why, false
+	}
+	if frame, known := at.regs.Get(at.regs.Arch.FP); why.reason == noRules && at.found == profile.FoundByFramePointer && known && frame == 0 {
+		return stop{reason: outermost}, true
+	}
+	if w.memory.missed && why.reason != needsBinary {
 		return stop{reason: beyondCapture}, true
-	default:
-		why = stop{reason: astray}
-	}
-	if w.next = *at; (isCrash || lacksRules && why.reason == astray) && w.byFramePointer(&w.next) && w.follows(&w.next, at) {
-		*at = w.next
-		return stop{}, false
-	}
-	if w.memory.missed && why.reason == astray {
-		why.reason = beyondCapture
 	}
 	return why, true
+}
+
+// resumes reports whether a frame is a signal's trampoline, and then leaves the interrupted frame in next.
+func (w *walker) resumes(at *cursor) bool {
+	w.next = *at
+	return w.bySignalFrame(&w.next) && w.follows(&w.next, at)
+}
+
+// whyNoRules explains why rules gave no caller.
+func (w *walker) whyNoRules(at *cursor, lacksRules bool) stop {
+	address := at.instruction()
+	switch _, hasSP := at.regs.Get(at.regs.Arch.SP); {
+	case lacksRules && w.hasFileAt(address):
+		why := stop{reason: needsBinary, module: w.P.Modules[w.codeAt(address).Module].Name}
+		if w.readFromFile(address, w.code[:1]) {
+			why.reason = noRules
+		}
+		return why
+	case w.memory.missed && hasSP && at.guessed == 0:
+		return stop{reason: beyondCapture}
+	}
+	return stop{reason: astray}
+}
+
+// withoutRules chooses between the frame pointer and a scan.
+func (w *walker) withoutRules(at *cursor, why stop) (cursor, bool) {
+	arch := at.regs.Arch
+	caller, fit, ok := w.byConvention(at)
+	if w.P.Crash == nil {
+		return caller, ok && fit != otherCall
+	}
+	// On arm64 the ABI demands frame records. Elsewhere the frame pointer may still be an outer frame's,
+	// and following it would skip the very function that called into a library.
+	if ok && (fit == ownCall || arch == machine.ARM64) {
+		return caller, true
+	}
+	limit, least := ^uint64(0), inFunction
+	if ok {
+		limit = caller.regs.SP() - uint64(arch.WordSize)
+		if arch != machine.X86_64 || why.reason != needsBinary || fit != inFunction ||
+			at.found != profile.FoundByScan && w.codeAt(at.instruction()) == w.codeAt(caller.instruction()) {
+			least = importCall
+		}
+	}
+	scanned, found := w.byScan(at, limit, least)
+	if !found || ok && scanned.support < unrefuted {
+		return caller, ok
+	}
+	if frame, known := at.regs.Get(arch.FP); ok && known && scanned.guessed == 0 {
+		// The frame record lies further out, so the frame pointer still leads to it.
+		scanned.regs.Set(arch.FP, frame)
+		scanned.guessed = 1 << arch.FP
+	}
+	return scanned.cursor, true
 }
 
 // follows reports whether a frame can be the caller of another.
@@ -132,7 +226,10 @@ func (w *walker) follows(caller, callee *cursor) bool {
 		}
 		return caller.descents < maxInterruptions
 	}
-	return (sp > calleeSP || sp == calleeSP && callee.regs.Interrupted) && w.codeAt(caller.instruction()) != nil
+	// A signal's trampoline may be the first code of its mapping.
+	inCode := w.codeAt(caller.instruction()) != nil || w.codeAt(caller.regs.PC()) != nil
+	_, exact := callee.regs.Get(callee.regs.Arch.SP)
+	return inCode && (sp > calleeSP || sp == calleeSP && (callee.regs.Interrupted || !exact && caller.found == profile.FoundByCFI))
 }
 
 func (w *walker) byRules(at *cursor) error {
@@ -146,6 +243,7 @@ func (w *walker) byRules(at *cursor) error {
 	if !ok || files.unwinder == nil {
 		return symtab.ErrNoUnwindInfo
 	}
+	before := at.regs.Value
 	at.regs.Interrupted, at.found = false, profile.FoundByCFI
 	var memory machine.Memory = &w.memory
 	if at.regs.Arch == machine.X86 && mapped.Kind == profile.RelativeAddress {
@@ -156,6 +254,12 @@ func (w *walker) byRules(at *cursor) error {
 		at.found = profile.FoundByScan
 	}
 	at.regs.Value[at.regs.Arch.PC] = w.strip(at.regs.PC())
+	// A guess ends when the register is restored from the stack.
+	for left := at.guessed; left != 0; left &= left - 1 {
+		if number := bits.TrailingZeros64(left); at.regs.Value[number] != before[number] {
+			at.guessed &^= 1 << number
+		}
+	}
 	return err
 }
 
@@ -172,22 +276,4 @@ func (w *walker) strip(address uint64) uint64 {
 		}
 	}
 	return address
-}
-
-// byFramePointer follows a frame record: the caller's frame pointer, and after it the return address.
-func (w *walker) byFramePointer(at *cursor) bool {
-	const farthestFrame = 1 << 20
-	arch := at.regs.Arch
-	word := uint64(arch.WordSize)
-	frame, known := at.regs.Get(arch.FP)
-	if !known || frame-at.regs.SP() >= farthestFrame {
-		return false
-	}
-	saved, _ := w.memory.Word(frame, arch.WordSize)
-	caller, ok := w.memory.Word(frame+word, arch.WordSize)
-	at.regs, at.found = machine.Registers{Arch: arch}, profile.FoundByFramePointer
-	at.regs.Set(arch.FP, saved)
-	at.regs.Set(arch.SP, frame+2*word)
-	at.regs.Set(arch.PC, w.strip(caller))
-	return ok
 }

@@ -65,6 +65,8 @@ const (
 	cfaValueOffset            = 0x14
 	cfaValueOffsetSigned      = 0x15
 	cfaValueExpression        = 0x16
+	cfaSignWithPC             = 0x2c
+	cfaSign                   = 0x2d
 	cfaArgumentsSize          = 0x2e
 	cfaNegativeOffsetExtended = 0x2f
 )
@@ -114,7 +116,8 @@ func (in *interpreter) step() {
 
 func (in *interpreter) stepState(op uint8) bool {
 	switch op {
-	case cfaNop:
+	case cfaNop, cfaSign, cfaSignWithPC:
+		// The walker strips arm64's return addresses whether or not they were signed.
 	case cfaArgumentsSize:
 		in.ULEB()
 	case cfaSetLocation:

@@ -35,6 +35,9 @@ func (t *Table) Caller(addr uint64, regs *machine.Registers, memory machine.Memo
 	c := callee{table: t, regs: regs, memory: memory}
 	cfa, ok := c.frameAddress(rules.cfa)
 	if !ok {
+		cfa, ok = c.frameAddressByRecord(rules)
+	}
+	if !ok {
 		return errUnavailable
 	}
 	caller := machine.Registers{Arch: regs.Arch, Interrupted: rules.common.signal}
@@ -44,6 +47,15 @@ func (t *Table) Caller(addr uint64, regs *machine.Registers, memory machine.Memo
 		}
 	}
 	returnAddress, ok := caller.Get(int(returnRegister))
+	if link := regs.Arch.LR; link == int(returnRegister) {
+		// The return address stays in the link register until it is saved. The call overwrote the caller's own value.
+		if rules.registers[link].kind == unspecified {
+			returnAddress, ok = regs.Get(link)
+		}
+		if !caller.Interrupted {
+			caller.Known &^= 1 << link
+		}
+	}
 	if !ok {
 		return errUnavailable
 	}
@@ -93,6 +105,16 @@ func (c callee) frameAddress(r rule) (uint64, bool) {
 	}
 	base, ok := c.register(r.register)
 	return base + uint64(r.offset), ok && r.kind == inRegister
+}
+
+// frameAddressByRecord serves an arm64 frame that was reached by frame pointer, which leaves the stack
+// pointer unknown. The frame pointer points to where the rules say that the frame record was saved.
+func (c callee) frameAddressByRecord(rules *row) (uint64, bool) {
+	arch := c.regs.Arch
+	record, known := c.regs.Get(arch.FP)
+	frame, link := rules.registers[arch.FP], rules.registers[arch.LR]
+	isRecord := frame.kind == savedAtOffset && link.kind == savedAtOffset && link.offset == frame.offset+8
+	return record - uint64(frame.offset), known && isRecord && arch == machine.ARM64
 }
 
 // restore returns the value that a register has in the caller.

@@ -1,0 +1,147 @@
+package unwind
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/machine"
+)
+
+// A stack is littered with the return addresses of calls that have ended. So a scan takes a word
+// only if it follows a fitting call, and if the unwind rules lead from it to more such words.
+
+const (
+	maxScanned = 8192
+	// maxFollowed is how many callers of a candidate are checked.
+	maxFollowed = 8
+	maxGuesses  = 16
+)
+
+// A support says what the unwind rules make of a candidate.
+type support uint8
+
+const (
+	refuted support = iota
+	// stuck needs a register that the scan did not recover.
+	stuck
+	// unrefuted leads to nothing that is either wrong or telling.
+	unrefuted
+	confirmed
+)
+
+// A candidate is a caller that a scan has found.
+type candidate struct {
+	cursor
+	support support
+	// end is the top of its frame, if the rules tell.
+	end uint64
+}
+
+// byScan searches the stack below limit for the caller of a frame. It takes no word that fits worse than least.
+// Where rules refute all that fit, as on a smashed stack, it returns the first of them.
+func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate, ok bool) {
+	arch := at.regs.Arch
+	word := uint64(arch.WordSize)
+	// pointers are the values that the frame pointer may have had before the skipped frames saved it.
+	var pointers []uint64
+	for _, register := range framePointers(arch) {
+		if value, known := at.regs.Get(register); known {
+			pointers = append(pointers, value)
+		}
+	}
+	for i, slot := 0, at.regs.SP(); i < maxScanned && slot < limit && w.steps < maxCrashSteps; i, slot = i+1, slot+word {
+		if i%8 == 0 {
+			w.steps++
+		}
+		value, _ := w.memory.Memory.Word(slot, arch.WordSize)
+		if value-slot < largestFrame {
+			pointers = append(pointers, value)
+			continue
+		}
+		fit := w.judge(w.strip(value), at.instruction())
+		// A frame pointer fits any function, so a later candidate in the same frame is as likely.
+		if fit < least || best.support == unrefuted && fit != fatalCall && (slot >= best.end || best.guessed == 0) {
+			continue
+		}
+		next := candidate{cursor: cursor{regs: machine.Registers{Arch: arch}, found: profile.FoundByScan, descents: at.descents}}
+		next.regs.Set(arch.PC, w.strip(value))
+		next.setStackAbove(slot)
+		w.weigh(&next, pointers)
+		// The address of a function may follow a call too, if that never returns.
+		f, _ := w.functionAt(next.instruction() + 1)
+		switch isPointer := f.Start == next.instruction()+1; {
+		case next.support == confirmed, fit == fatalCall && (!isPointer || next.support == unrefuted):
+			next.support = confirmed
+			return next, true
+		case next.support == unrefuted, !ok && !isPointer:
+			best, ok = next, true
+		}
+	}
+	return best, ok
+}
+
+// framePointers lists the registers that may be a frame pointer. Thumb code uses r7.
+func framePointers(arch *machine.Arch) []int {
+	if arch == machine.ARM {
+		return []int{7, arch.FP}
+	}
+	return []int{arch.FP}
+}
+
+// weigh sets a candidate's support. If its rules need a frame pointer, it gets the lowest of pointers that works.
+func (w *walker) weigh(c *candidate, pointers []uint64) {
+	if c.support, c.end = w.followCallers(c.cursor); c.support != stuck && c.regs.Arch != machine.ARM64 {
+		return
+	}
+	guesses := slices.DeleteFunc(slices.Clone(pointers), func(p uint64) bool { return p-c.regs.SP() >= largestFrame })
+	slices.Sort(guesses)
+	guesses = slices.Compact(guesses)
+	w.steps += len(pointers) / 8
+	for _, guess := range guesses[:min(len(guesses), maxGuesses)] {
+		tried := c.cursor
+		for _, register := range framePointers(c.regs.Arch) {
+			tried.regs.Set(register, guess)
+			tried.guessed |= 1 << register
+		}
+		if support, end := w.followCallers(tried); support >= unrefuted {
+			*c = candidate{tried, support, end}
+			return
+		}
+	}
+}
+
+// followCallers unwinds a few frames by rules, and checks that each is called by the next.
+func (w *walker) followCallers(at cursor) (result support, end uint64) {
+	result = unrefuted
+	for range maxFollowed {
+		w.steps++
+		if w.next = at; w.bySignalFrame(&w.next) {
+			return confirmed, end
+		}
+		switch err := w.byRules(&w.next); {
+		case errors.Is(err, symtab.ErrOutermost):
+			return confirmed, end
+		case errors.Is(err, symtab.ErrNoUnwindInfo):
+			return result, end
+		case err != nil:
+			return stuck, end
+		case !w.follows(&w.next, &at):
+			return refuted, end
+		}
+		callee := at.instruction()
+		if at = w.next; end == 0 {
+			end = at.regs.SP()
+		}
+		switch fit := w.judge(at.regs.PC(), callee); {
+		case at.regs.Interrupted || w.bySignalFrame(&w.next):
+			return confirmed, end
+		case fit == ownCall:
+			result = confirmed
+		case fit <= otherCall, (fit == importCall || fit == fatalCall) && w.codeAt(callee) == w.codeAt(at.instruction()):
+			return refuted, end
+		}
+	}
+	return result, end
+}
