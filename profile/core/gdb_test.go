@@ -34,7 +34,7 @@ for thread in gdb.selected_inferior().threads():
 
 func framesByGDB(t *testing.T, c coretest.Core) map[int64][]call {
 	threads := map[int64][]call{}
-	for line := range strings.Lines(c.GDB(t, "set backtrace past-main", "set backtrace past-entry", listFrames)) {
+	for line := range strings.Lines(c.GDB(t, "set backtrace past-main", "set backtrace past-entry", "set backtrace limit 100", listFrames)) {
 		if fields := strings.Split(strings.TrimSpace(line), "\t"); fields[0] == "frame" {
 			id, _ := strconv.ParseInt(fields[1], 10, 64)
 			pc, _ := strconv.ParseUint(fields[2], 10, 64)
