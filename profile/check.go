@@ -22,7 +22,7 @@ func (p *Profile) Check() error {
 		checkRows("frame", p.Frames, func(_ int, f Frame) bool {
 			return below(f.Module, len(p.Modules)) && below(f.Space, len(p.Spaces)) && below(f.Site, len(p.Sites)) &&
 				below(f.Symbol, texts) && below(f.Printed, texts) && below(f.Resolved.Label, texts) &&
-				below(f.FileFrom, len(p.Frames)) && f.Kind <= Key
+				below(f.FileFrom, len(p.Frames)) && f.Kind <= ScriptPlace
 		}),
 		checkRows("stack", p.Stacks, func(row int, s Stack) bool {
 			return below(s.Parent, max(row, 1)) && below(s.Frame, len(p.Frames)) && (s.Frame == 0) == (row == 0)

@@ -26,6 +26,9 @@ const (
 	WasmFunction
 	// Key is an opaque number that a name table for Frame.Space explains.
 	Key
+	// ScriptPlace packs a line and a column of a script, whose source map may tell more. Frame.Symbol is the
+	// function's name as recorded.
+	ScriptPlace
 )
 
 // A Frame is one recorded place in the code.

@@ -4,7 +4,8 @@ import "github.com/symdrop/symdrop/symtab"
 
 // A Module is one build of one executable or library, however many processes mapped it.
 type Module struct {
-	// Name has no directory. Path is as recorded, and DebugName is a PDB's name.
+	// Name has no directory. Path is as recorded, and DebugName is a PDB's name or, for a script,
+	// the end of its path that a source map's path must share.
 	Name, Path, DebugName string
 	// Arch is spelled as by symtab.Arch, or empty when unknown.
 	Arch string

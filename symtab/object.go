@@ -32,6 +32,8 @@ type Object struct {
 	// Link names the debug file that a stripped binary was split from.
 	Link   DebugLink
 	Detail Detail
+	// Script is set for a script or its source map. Their Detail is Companion, as they serve no compiled module.
+	Script ScriptFile
 	// Open returns the object's table. It is nil for an object that only attaches.
 	Open func(Companions) (Table, error)
 	// Attach is set for a source that is tied to one run and not to one build, such as a JIT map.

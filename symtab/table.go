@@ -64,6 +64,8 @@ type Layout struct {
 	// Inferred is set when the segments' offsets were worked out and not read,
 	// as they must be for a debug-only ELF file.
 	Inferred bool
+	// TakesOffsets is set for a table whose addresses are offsets in the binary, wherever its other files put the code.
+	TakesOffsets bool
 	// Entries gives the address of each numbered function, for WebAssembly.
 	// A function with no code has NoEntry.
 	Entries []uint64

@@ -1,4 +1,4 @@
-// Package cpuprofile reads the .cpuprofile files of V8: Node, Deno and Chrome's DevTools.
+// Package cpuprofile reads V8's CPU profiles: the .cpuprofile files of Node, Deno and DevTools, and those inside a trace.
 package cpuprofile
 
 import (
@@ -43,11 +43,14 @@ func sniffProfile(s *jsonscan.Scanner) bool {
 // A document is a file as it was streamed. Times are in microseconds.
 type document struct {
 	nodes []node
-	// parents finds a node's parent, by their ids.
-	parents             map[int64]int64
-	samples, timeDeltas []float64
-	startTime, endTime  float64
+	edges []edge
+	// lines has the line of each sample, which only a trace tells.
+	samples, timeDeltas, lines []float64
+	startTime, endTime         float64
 }
+
+// An edge joins two nodes, by their ids.
+type edge struct{ parent, child int64 }
 
 // A node is a place in the call tree.
 type node struct {
@@ -66,22 +69,28 @@ type lineTicks struct {
 
 func (d *document) decode(s *jsonscan.Scanner) {
 	for key := range s.Object() {
-		switch string(key) {
-		case "profile":
-			d.decode(s)
-		case "nodes":
-			for range s.Array() {
-				d.decodeNode(s)
-			}
-		case "samples":
-			d.samples = s.Numbers(nil, nil)
-		case "timeDeltas":
-			d.timeDeltas = s.Numbers(nil, nil)
-		case "startTime":
-			d.startTime = float64(s.Int())
-		case "endTime":
-			d.endTime = float64(s.Int())
+		d.decodeMember(s, key)
+	}
+}
+
+func (d *document) decodeMember(s *jsonscan.Scanner, key []byte) {
+	switch string(key) {
+	case "profile", "cpuProfile":
+		d.decode(s)
+	case "nodes":
+		for range s.Array() {
+			d.decodeNode(s)
 		}
+	case "samples":
+		d.samples = s.Numbers(nil, nil)
+	case "timeDeltas":
+		d.timeDeltas = s.Numbers(nil, nil)
+	case "lines":
+		d.lines = s.Numbers(nil, nil)
+	case "startTime":
+		d.startTime = float64(s.Int())
+	case "endTime":
+		d.endTime = float64(s.Int())
 	}
 }
 
@@ -112,10 +121,10 @@ func (d *document) decodeNode(s *jsonscan.Scanner) {
 	}
 	d.nodes = append(d.nodes, n)
 	for _, child := range children {
-		d.parents[int64(child)] = n.id
+		d.edges = append(d.edges, edge{n.id, int64(child)})
 	}
 	if !math.IsNaN(parent) {
-		d.parents[n.id] = int64(parent)
+		d.edges = append(d.edges, edge{int64(parent), n.id})
 	}
 }
 

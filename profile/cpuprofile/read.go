@@ -18,48 +18,72 @@ import (
 
 type reader struct {
 	*build.Builder
-	document
-	byID map[int64]*place
-	lost salvage.Lost
+	*document
+	byID    map[int64]*place
+	parents map[int64]int64
+	// lineStacks has the stack for each node and sampled line.
+	lineStacks map[[2]int64]profile.StackID
+	lost       salvage.Lost
 }
+
+var duration = profile.Metric{Name: "time", Unit: "nanoseconds"}
 
 // A place is a node and what has been made of it.
 type place struct {
 	*node
 	stack   profile.StackID
 	visited bool
-	// lineStack is the stack for the first of the node's remaining ticks, or 0.
-	lineStack profile.StackID
+}
+
+func newReader(b *build.Builder, d *document) *reader {
+	r := &reader{Builder: b, document: d, byID: map[int64]*place{}, parents: map[int64]int64{}, lineStacks: map[[2]int64]profile.StackID{}}
+	for i := range d.nodes {
+		r.byID[d.nodes[i].id] = &place{node: &d.nodes[i]}
+	}
+	for _, e := range d.edges {
+		r.parents[e.child] = e.parent
+	}
+	return r
 }
 
 func read(file input.File, _ input.Settings) (*profile.Profile, error) {
-	r := &reader{Builder: build.New(build.Count), document: document{parents: map[int64]int64{}}, byID: map[int64]*place{}}
+	var d document
 	s := jsonscan.New(file.Text())
-	r.decode(s)
-	for i := range r.nodes {
-		r.byID[r.nodes[i].id] = &place{node: &r.nodes[i]}
-	}
-	thread := r.Thread(profile.Thread{Name: "JavaScript"})
-	if len(r.samples) > 0 {
-		r.addSamples(thread)
-	} else {
+	d.decode(s)
+	r := newReader(build.New(build.Count), &d)
+	switch thread := r.Thread(profile.Thread{Name: "JavaScript"}); {
+	case len(r.samples) == 0:
 		r.addHits(thread)
+	case len(r.timeDeltas) >= len(r.samples):
+		r.Metric(duration)
+		r.addTimedSamples(thread, 0)
+	default:
+		for i := 0; i < len(r.samples) && r.Err == nil; i++ {
+			r.Sample(r.sampleStack(i), thread, 1)
+		}
 	}
-	// A module's URL seldom tells its file, so the user's symbols are taken for it, if it is the only one.
-	if modules := r.P.Modules[1:]; len(modules) == 1 {
-		modules[0].Unnamed = true
-	}
-	s.WarnOfMore(r.Builder)
-	return salvage.Finish(r.Builder, s.Err())
+	return finish(r.Builder, s)
 }
 
-// addSamples gives each sample, as its time, what passed until the next.
-func (r *reader) addSamples(thread int32) {
-	timed := len(r.timeDeltas) >= len(r.samples)
-	if timed {
-		r.Metric(profile.Metric{Name: "time", Unit: "nanoseconds"})
-		r.P.Interval = max(r.endTime-r.startTime, 0) / 1e3 / float64(len(r.samples))
+func finish(b *build.Builder, s *jsonscan.Scanner) (*profile.Profile, error) {
+	script.PartNamesakes(b.P.Modules)
+	// A WebAssembly module's URL seldom tells its file, so the user's symbols are taken for it, if it is the only one.
+	var compiled []*profile.Module
+	for id := 1; id < len(b.P.Modules); id++ {
+		if b.P.Modules[id].Arch != symtab.ScriptArch {
+			compiled = append(compiled, &b.P.Modules[id])
+		}
 	}
+	if len(compiled) == 1 {
+		compiled[0].Unnamed = true
+	}
+	s.WarnOfMore(b)
+	return salvage.Finish(b, s.Err())
+}
+
+// addTimedSamples gives each sample, as its time, what passed until the next. start is when the profile began,
+// in microseconds from the start of the recording.
+func (r *reader) addTimedSamples(thread int32, start float64) {
 	var elapsed, reached float64
 	advance := func(sample int) float64 {
 		if sample == len(r.samples) {
@@ -71,20 +95,22 @@ func (r *reader) addSamples(thread int32) {
 		reached = max(reached, elapsed)
 		return reached
 	}
-	var time float64
-	if timed {
-		time = advance(0)
-	}
+	time := advance(0)
 	for i := 0; i < len(r.samples) && r.Err == nil; i++ {
-		stack, _ := r.take(int64(r.samples[i]), 1)
-		if !timed {
-			r.Sample(stack, thread, 1)
-			continue
-		}
 		next := advance(i + 1)
-		r.TimedSample(stack, thread, time/1e3, 1, build.Weight((next-time)*1e3))
+		r.TimedSample(r.sampleStack(i), thread, (start+time)/1e3, 1, build.Weight((next-time)*1e3))
 		time = next
 	}
+	r.P.Interval = cmp.Or(r.P.Interval, reached/1e3/float64(len(r.samples)))
+}
+
+func (r *reader) sampleStack(sample int) profile.StackID {
+	id := int64(r.samples[sample])
+	if p := r.byID[id]; p != nil && sample < len(r.lines) && r.lines[sample] >= 1 && r.lines[sample] <= math.MaxUint32 {
+		return r.stackAt(p, uint32(r.lines[sample]))
+	}
+	stack, _ := r.take(id, 1)
+	return stack
 }
 
 // addHits serves a profile that was recorded without its list of samples.
@@ -108,19 +134,28 @@ func (r *reader) take(id, count int64) (stack profile.StackID, taken int64) {
 	if p == nil {
 		return r.Stack(0, r.lost.Frame(r.Builder)), count
 	}
-	stack = r.stack(p)
 	for len(p.ticks) > 0 && p.ticks[0].count <= 0 {
-		p.ticks, p.lineStack = p.ticks[1:], 0
+		p.ticks = p.ticks[1:]
 	}
-	if len(p.ticks) == 0 || stack == 0 || p.url == "" || p.isWasm() {
-		return stack, count
-	}
-	if p.lineStack == 0 {
-		p.lineStack = r.Stack(r.P.Stacks[stack].Parent, r.frame(p.node, p.ticks[0].line))
+	if len(p.ticks) == 0 {
+		return r.stack(p), count
 	}
 	taken = min(count, p.ticks[0].count)
 	p.ticks[0].count -= taken
-	return p.lineStack, taken
+	return r.stackAt(p, p.ticks[0].line), taken
+}
+
+// stackAt returns the stack of a node that was sampled on a line.
+func (r *reader) stackAt(p *place, line uint32) profile.StackID {
+	key := [2]int64{p.id, int64(line)}
+	stack, known := r.lineStacks[key]
+	if !known {
+		if stack = r.stack(p); stack != 0 && p.url != "" && !p.isWasm() {
+			stack = r.Stack(r.P.Stacks[stack].Parent, r.frame(p.node, line))
+		}
+		r.lineStacks[key] = stack
+	}
+	return stack
 }
 
 func (r *reader) stack(leaf *place) profile.StackID {
@@ -165,7 +200,8 @@ func (r *reader) frame(n *node, line uint32) profile.FrameID {
 		return r.Frame(r.wasmFrame(n))
 	case n.url != "":
 		function := script.Function{Name: n.name, URL: n.url, Line: n.line, Column: n.column}.Intern(r.Builder)
-		return r.Frame(profile.Frame{Site: r.Site(profile.Site{Func: function, File: r.String(n.url), Line: line})})
+		start := symtab.ScriptPlace{Line: n.line, Column: n.column, IsStart: true, SampledLine: line, Name: n.name}
+		return r.Frame(script.Frame(r.Builder, n.url, start, r.Site(profile.Site{Func: function, File: r.String(n.url), Line: line})))
 	case strings.HasPrefix(n.name, "("):
 		return r.NamedFrame(n.name, profile.Pseudo)
 	}

@@ -33,6 +33,10 @@ type origin struct {
 // cannot fetch from within Options.Find adds those that it can get, and resolves again.
 func (r *Result) Needs() []Need { return slices.Clone(r.origin.needs) }
 
+// Sources returns the text of the source files that frames lie in, by their paths in the profile, as far as symbol
+// files hold it: source maps often do. It is no part of the profile, so no export or report holds anyone's code.
+func (r *Result) Sources() map[string]string { return r.origin.resolution.Sources() }
+
 // ModuleReports lists the modules by start.
 func (r *Result) ModuleReports() []ModuleReport { return analyze.ModuleReports(r.Profile) }
 

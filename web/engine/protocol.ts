@@ -43,7 +43,7 @@ export interface Range {
 export type Query =
   | { op: "files" }
   | { op: "view"; profile: string; baseline?: boolean }
-  | { op: "summary" | "rehearse"; profile: string }
+  | { op: "summary" | "sources" | "rehearse"; profile: string }
   | {
       op: "export";
       profile: string;
@@ -64,6 +64,7 @@ export type Query =
 /** The answers that are JSON. Those to `view` and `export` are bytes. */
 export interface Answers {
   files: { files: FileReport[]; profiles: string[] };
+  sources: { path: string; text: string }[];
   summary: {
     format: string;
     warnings: string[];

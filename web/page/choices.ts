@@ -1,6 +1,7 @@
 // What the user has given and chosen. It is plain data that is never changed in place,
 // so cancelling a step is only keeping the value from before it.
 import type { InputFile, Inputs } from "../engine/engine.ts";
+import { baseName } from "../viewer/model/funcs.ts";
 import type { Dropped } from "./dropped.ts";
 
 export interface GivenFile extends InputFile<File> {
@@ -8,6 +9,8 @@ export interface GivenFile extends InputFile<File> {
   path: string;
   /** Why the engine is not given the file, after a crash or a cancel. */
   leftOut?: string;
+  /** The file looks like source code, but a profile ran a script of its name, so it may hold or name a source map. */
+  isScript?: boolean;
 }
 
 /** Settings and assignments belong to one recording: those of another would name its frames wrongly. */
@@ -44,7 +47,20 @@ export function looksLikeSource(path: string): boolean {
 
 /** Reading a file's head costs a millisecond, which adds up in a source tree, so its code is not scanned. */
 export function isForEngine(file: GivenFile): boolean {
-  return !file.leftOut && !(file.inFolder && looksLikeSource(file.path));
+  return !file.leftOut && !isPassedOver(file);
+}
+
+function isPassedOver(file: GivenFile): boolean {
+  return file.inFolder && looksLikeSource(file.path) && !file.isScript;
+}
+
+/** Lets the engine see the files that bear the names of these scripts. Gives `choices` itself if there are none. */
+export function withScripts(choices: Choices, names: ReadonlySet<string>): Choices {
+  const scripts = new Set(choices.files.filter((file) => isPassedOver(file) && names.has(baseName(file.path))));
+  if (scripts.size === 0) return choices;
+  // They go last, since the engine can only add to the files that it has.
+  const others = choices.files.filter((file) => !scripts.has(file));
+  return { ...choices, files: [...others, ...[...scripts].map((file) => ({ ...file, isScript: true }))] };
 }
 
 export function tuningOf(choices: Choices, profile: string): Tuning {

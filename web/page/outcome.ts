@@ -2,7 +2,8 @@
 import { Crash, type Engine, join, type Watch } from "../engine/engine.ts";
 import type { Export, FileReport } from "../engine/protocol.ts";
 import { decodeProfile } from "../viewer/model/decode.ts";
-import type { Profile } from "../viewer/model/profile.ts";
+import type { Module, Profile } from "../viewer/model/profile.ts";
+import type { SourceFile } from "../viewer/props.ts";
 import {
   baselineIn,
   type Choices,
@@ -12,6 +13,7 @@ import {
   leavingOut,
   noChoices,
   reportHolding,
+  withScripts,
 } from "./choices.ts";
 import { describeError, describeFiles, isProblem, type Message } from "./messages.ts";
 
@@ -23,6 +25,8 @@ export interface Opened {
   damaged: boolean;
   /** It is a report that was saved with a baseline. */
   hasBaseline: boolean;
+  /** The source files that its source maps hold. */
+  sources: SourceFile[];
 }
 
 export interface Outcome {
@@ -100,6 +104,10 @@ async function compute(wanted: Choices, step: Step): Promise<Outcome> {
   const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
   const baseline = (await tryOpening(wanted, baselineName, step)) ?? kept;
 
+  const scripts = [open, baseline].flatMap((opened) => (opened ? scriptsOf(opened.profile) : []));
+  const widened = withScripts(wanted, new Set(scripts.map((module) => module.name)));
+  if (widened !== wanted) return compute(widened, step);
+
   if (open?.damaged || baseline?.damaged) {
     reports = await listFiles(open?.name ?? name);
     const told = new Set(before.reports.filter(isProblem).map((report) => report.name));
@@ -109,6 +117,10 @@ async function compute(wanted: Choices, step: Step): Promise<Outcome> {
   for (const message of describeFiles(fresh, open?.name)) step.tell(message);
   const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "" };
   return { choices, reports, open, baseline };
+}
+
+function scriptsOf(profile: Profile): Module[] {
+  return profile.modules.filter((module) => module.arch === "javascript");
 }
 
 /** The reports of the files that are new or newly replaced, and of their members. */
@@ -147,7 +159,11 @@ async function tryOpening(choices: Choices, name: string, step: Step): Promise<O
   try {
     const columns = await step.engine.read(inputs, { op: "view", profile, baseline: profile !== name }, step);
     const { exports, damaged, hasBaseline } = await step.engine.ask(inputs, { op: "summary", profile }, step);
-    return { name, profile: decodeProfile(join(columns)), exports, damaged, hasBaseline };
+    const decoded = decodeProfile(join(columns));
+    const isMapped = scriptsOf(decoded).some((module) => module.files.length > 0);
+    const texts = isMapped ? await step.engine.ask(inputs, { op: "sources", profile }, step) : [];
+    const sources = texts.map(({ path, text }) => ({ path, file: new Blob([text]) }));
+    return { name, profile: decoded, exports, damaged, hasBaseline, sources };
   } catch (error) {
     if (error instanceof Crash || step.signal?.aborted) throw error;
     step.tell(describeError(error));

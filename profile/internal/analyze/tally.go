@@ -76,10 +76,13 @@ func (t tally) totalOf(row int) int64 {
 
 // moduleOf returns a frame's module, which for a frame that is only a name is its function's.
 func moduleOf(p *profile.Profile, id profile.FrameID) profile.ModuleID {
-	if frame := p.Frames[id]; frame.Module != 0 {
-		return frame.Module
+	frame := &p.Frames[id]
+	ofFunction := p.Funcs[p.Sites[frame.Site].Func].Module
+	// A script's ignore-listed functions have a module of their own.
+	if frame.Module == 0 || frame.Kind == profile.ScriptPlace && ofFunction != 0 {
+		return ofFunction
 	}
-	return p.Funcs[p.Sites[p.Frames[id].Site].Func].Module
+	return frame.Module
 }
 
 func isUnknown(p *profile.Profile, id profile.FrameID) bool {

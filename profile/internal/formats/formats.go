@@ -31,6 +31,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/pe"
 	"github.com/symdrop/symdrop/symtab/perfmap"
 	"github.com/symdrop/symdrop/symtab/procmaps"
+	"github.com/symdrop/symdrop/symtab/sourcemap"
 	"github.com/symdrop/symdrop/symtab/symidx"
 	tamarinnames "github.com/symdrop/symdrop/symtab/tamarin"
 	"github.com/symdrop/symdrop/symtab/wasm"
@@ -59,12 +60,15 @@ var All = []Format{
 	{Symbols: &pdb.Format},
 	{Symbols: &wasm.Format},
 	{Symbols: &breakpad.Format},
+	{Symbols: &sourcemap.Format},
+	{Symbols: &sourcemap.BundleFormat},
 	{Profile: &perf.DataFormat},
 	{Profile: &minidump.Format, IsSparse: true},
 	{Profile: &report.Format, IsResult: true},
 	{Profile: &cog.Format},
 	{Profile: &speedscope.Format},
 	{Profile: &cpuprofile.Format},
+	{Profile: &cpuprofile.TraceFormat},
 	{Profile: &gecko.Format},
 	{Profile: &pprof.GperftoolsFormat},
 	{Profile: &pprof.JemallocFormat},

@@ -35,6 +35,9 @@ func (m Match) Report(module profile.Module) profile.Report {
 	case profile.Guessed:
 		report.Hint = guessHint(module, m.Used[0])
 	}
+	if module.Arch == symtab.ScriptArch && (m.Status == profile.Missing || m.Status == profile.Mismatch) {
+		report.Hint = m.scriptHint(module)
+	}
 	if len(m.Used) > 0 && len(m.Rejected) > 0 && (m.Detail() == symtab.Exports || m.objection != "") {
 		// The user brought a debug file, and must learn why it did not help.
 		report.Notes = append(report.Notes, m.mismatchHint(module))

@@ -35,6 +35,9 @@ func (l *Locator) MatchGiven(module profile.Module) Match {
 	if !l.wantsFiles(module) {
 		return m
 	}
+	if module.Arch == symtab.ScriptArch {
+		return l.matchScript(module)
+	}
 	if m.Used = l.givenWithID(module.ID); len(m.Used) > 0 {
 		m.Status = profile.Matched
 	}

@@ -54,6 +54,9 @@ func (t *Table) Split() []symtab.Table {
 // trustIn ranks layouts: a binary's own headers beat a debug file's, which beat a listing.
 func trustIn(layout symtab.Layout) int {
 	trust := 0
+	if layout.TakesOffsets {
+		return 0
+	}
 	if len(layout.Segments) > 0 {
 		trust = 4
 		if layout.Inferred {
@@ -69,6 +72,9 @@ func trustIn(layout symtab.Layout) int {
 // shift is what to add to a part's addresses to get link-time ones. Breakpad and PDB files count
 // from the module's base, wherever it was linked.
 func (t *Table) shift(part *openTable) uint64 {
+	if part.layout.TakesOffsets && len(t.layout.Segments) > 0 {
+		return t.layout.Segments[0].Address - t.layout.Segments[0].Offset // It wraps, and so does taking it off again.
+	}
 	if part.layout.Base == 0 {
 		return t.layout.Base
 	}
@@ -93,7 +99,7 @@ func (t *Table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 		var asked []uint64
 		var positions []int
 		for i, addr := range addrs {
-			if addr >= shift && OuterName(locations[i]) == "" {
+			if (addr >= shift || part.layout.TakesOffsets) && OuterName(locations[i]) == "" {
 				asked, positions = append(asked, addr-shift), append(positions, i)
 			}
 		}

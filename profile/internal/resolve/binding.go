@@ -38,7 +38,7 @@ type binding struct {
 	// symbols has the start of each function that a SymbolOffset frame counts from.
 	symbols map[profile.StringID]uint64
 	// prepared records the address kinds for which the fields above are already computed.
-	prepared [profile.Key + 1]bool
+	prepared [profile.ScriptPlace + 1]bool
 	notes    []string
 }
 
@@ -74,7 +74,7 @@ func (b *binding) bindLive(module profile.Module) {
 
 // prepare computes the segments, symbols or load bias that the kinds of address among frames need.
 func (b *binding) prepare(p *profile.Profile, id profile.ModuleID, frames []profile.FrameID) {
-	var addresses [profile.Key + 1][]uint64
+	var addresses [profile.ScriptPlace + 1][]uint64
 	wanted := map[string]profile.StringID{}
 	for _, frameID := range frames {
 		frame := p.Frames[frameID]

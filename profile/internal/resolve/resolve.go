@@ -23,6 +23,8 @@ type Resolution struct {
 	// bindings has the modules that had frames.
 	bindings   map[profile.ModuleID]*binding
 	placements []placement
+	// held has the source files of scripts, by the names that the profile shows.
+	held map[string]heldSource
 }
 
 // A resolver does one pass over one profile.
@@ -36,11 +38,13 @@ type resolver struct {
 	// guessed holds the functions that this pass has named by a guess.
 	guessed map[profile.FuncID]bool
 	named   moduleNames
+	// ignored is the module of ignore-listed code, once there is any.
+	ignored profile.ModuleID
 }
 
 func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *resolver {
 	return &resolver{
-		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}},
+		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}, held: map[string]heldSource{}},
 		Builder:    build.Resume(p),
 		locations:  make([]symtab.Location, len(p.Frames)),
 		guessed:    map[profile.FuncID]bool{},
@@ -84,7 +88,7 @@ func Survey(p *profile.Profile, locator *locate.Locator) {
 	frames := framesByModule(p)
 	locator.Files.Prefetch(filesFor(p, frames, locator))
 	for id := 1; id < len(frames); id++ {
-		if len(frames[id]) > 0 {
+		if len(frames[id]) > 0 && p.Modules[id].Arch != symtab.ScriptArch {
 			locator.Table(locator.Match(p.Modules[id]).Used...)
 		}
 	}
@@ -122,7 +126,7 @@ func asRecorded(frame profile.Frame) profile.Resolved {
 	switch {
 	case frame.Resolved.HasAddress:
 		return frame.Resolved
-	case frame.Kind == profile.SymbolOffset || frame.Kind == profile.WasmFunction || frame.Kind == profile.Key:
+	case frame.Kind == profile.SymbolOffset || frame.Kind == profile.WasmFunction || frame.Kind == profile.Key || frame.Kind == profile.ScriptPlace:
 		return profile.Resolved{}
 	}
 	return profile.Resolved{Address: stepBack(frame), HasAddress: true}
@@ -139,6 +143,10 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 	module := &r.P.Modules[id]
 	if len(frames) == 0 {
 		module.Report = reportOn(*module, r.locator.MatchGiven(*module))
+		return
+	}
+	if module.Arch == symtab.ScriptArch {
+		r.resolveScript(id, frames)
 		return
 	}
 	match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(*module))

@@ -1,4 +1,4 @@
-// Package script identifies JavaScript functions. Names repeat and are often absent, so a
+// Package script identifies JavaScript functions and places. Names repeat and are often absent, so a
 // function's linkage name is its name and the place where it begins: "name (url:line:column)".
 package script
 
@@ -44,8 +44,11 @@ func cutNumber(text string) (before string, number uint32, ok bool) {
 	return text[:colon], uint32(value), err == nil
 }
 
-// Intern adds the function to a profile. One without a name is called by its place.
-func (f Function) Intern(b *build.Builder) profile.FuncID {
+// Intern adds the function to a profile.
+func (f Function) Intern(b *build.Builder) profile.FuncID { return b.Func(f.Func(b)) }
+
+// Func returns the function as a profile holds it. One without a name is called by its place.
+func (f Function) Func(b *build.Builder) profile.Func {
 	place := f.URL + ":" + strconv.FormatUint(uint64(f.Line), 10)
 	if f.Column > 0 {
 		place += ":" + strconv.FormatUint(uint64(f.Column), 10)
@@ -54,5 +57,5 @@ func (f Function) Intern(b *build.Builder) profile.FuncID {
 	if name == "" || name == place {
 		name, linkage = place, place
 	}
-	return b.Func(profile.Func{Name: b.String(name), Linkage: b.String(linkage), File: b.String(f.URL), Flags: profile.Script})
+	return profile.Func{Name: b.String(name), Linkage: b.String(linkage), File: b.String(f.URL), Flags: profile.Script}
 }

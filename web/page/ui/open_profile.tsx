@@ -31,7 +31,7 @@ function sourcesOf({ choices, reports }: State): SourceFile[] {
 export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: string | undefined }) {
   const { state, workspace, open } = props;
   const page = { state, workspace };
-  const sources = useMemo(() => sourcesOf(state), [state.choices.files, state.reports]);
+  const sources = useMemo(() => [...sourcesOf(state), ...open.sources], [state.choices.files, state.reports, open]);
   const download = (offer: Export): Download => ({
     label: exportLabels[offer.format] ?? offer.format,
     detail: offer.fileName,

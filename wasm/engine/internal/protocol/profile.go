@@ -3,7 +3,9 @@ package protocol
 import (
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
+	"slices"
 
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -68,6 +70,24 @@ func (s *Server) top(r request) (any, error) {
 		return nil, err
 	}
 	return symbolicate.Top(result.Profile, symbolicate.TopOptions{By: r.By, NoInline: r.NoInline, Metric: r.Metric})
+}
+
+type sourceText struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+}
+
+// sourceTexts gives the source files that symbol files hold. They travel apart from the view, which a saved report stores.
+func (s *Server) sourceTexts(r request) (any, error) {
+	result, err := s.resolve(r)
+	if err != nil {
+		return nil, err
+	}
+	texts, answer := result.Sources(), []sourceText{}
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		answer = append(answer, sourceText{path, texts[path]})
+	}
+	return answer, nil
 }
 
 type summary struct {

@@ -129,6 +129,8 @@ func (s *Server) answer(r request) (any, error) {
 		return s.files(), nil
 	case "summary":
 		return s.summary(r)
+	case "sources":
+		return s.sourceTexts(r)
 	case "top":
 		return s.top(r)
 	case "symbols":

@@ -68,7 +68,7 @@ export function SourceView({ sources }: { sources: Sources }) {
   if (listed.length === 0) {
     return (
       <Empty title="No source lines are known">
-        <p>They come from debug information: DWARF, a dSYM, a PDB or a Breakpad file.</p>
+        <p>They come from debug information: DWARF, a dSYM, a PDB, a Breakpad file or a source map.</p>
       </Empty>
     );
   }
