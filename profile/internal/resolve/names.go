@@ -19,6 +19,10 @@ func (r *resolver) nameFrames() {
 		given := r.P.Sites[frame.Site]
 		named := given.Func != 0 && r.P.Funcs[given.Func].Flags&profile.Unknown == 0
 		switch {
+		case named && given.Line == 0 && len(found.Frames) == 1 && locate.OuterName(found) == "":
+			// The input has the name, and the file only the line.
+			given.File, given.Line = r.String(found.Frames[0].File), found.Frames[0].Line
+			frame.Site = r.Site(given)
 		case named && (locate.OuterName(found) == "" || given.Line != 0 && !r.hasLines[frame.Module]):
 		case len(found.Frames) > 0 && frame.Kind != profile.Key:
 			frame.Site = r.siteOf(*frame, found.Frames)

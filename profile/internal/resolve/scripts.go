@@ -67,7 +67,8 @@ func (r *resolver) mapScript(id profile.ModuleID, frames []profile.FrameID, matc
 	for _, frame := range frames {
 		place := script.PlaceOf(r.P, r.P.Frames[frame])
 		if origin, ok := table.Origin(place); ok {
-			origins[frame], misfits[[2]uint32{place.Line, place.Column}] = origin, origin.Misfit
+			// The functions that a compiler adds when it rewrites async code for older engines have no names.
+			origins[frame], misfits[[2]uint32{place.Line, place.Column}] = origin, origin.Misfit && place.Name != ""
 		}
 	}
 	report.Notes = lists.AppendNotes(report.Notes, table.Notes()...)
@@ -88,8 +89,8 @@ func (r *resolver) mapScript(id profile.ModuleID, frames []profile.FrameID, matc
 	}
 }
 
-// doubtAbout says why a map seems to be of another build, if it does. Even the right map has some misfits:
-// a compiler adds functions of its own when it rewrites async functions or classes for older engines.
+// doubtAbout says why a map seems to be of another build, if it does. Even the right map has a few misfits,
+// such as a bundler's helper functions.
 func doubtAbout(file string, misfits map[[2]uint32]bool) (doubt string, isSure bool) {
 	count := 0
 	for _, isMisfit := range misfits {
@@ -101,8 +102,7 @@ func doubtAbout(file string, misfits map[[2]uint32]bool) (doubt string, isSure b
 	case len(misfits) == 0:
 		return file + " covers none of the recorded places, so it seems to be of another build.", true
 	case 2*count > len(misfits):
-		return fmt.Sprintf("%s has no function where %d of %d recorded ones start, so it seems to be of another build.", file, count, len(misfits)),
-			count >= 3 && 3*count > 2*len(misfits)
+		return fmt.Sprintf("%s has no function where %d of %d recorded ones start, so it seems to be of another build.", file, count, len(misfits)), count >= 3
 	}
 	return "", false
 }
