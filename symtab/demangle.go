@@ -15,24 +15,32 @@ import (
 const maxMangled = 16 << 10
 
 // Demangle returns the readable form of a linkage name, or the name itself if it has none.
-// C++ is spelled as by llvm-symbolizer 14, and Rust as by rustc-demangle without hashes.
+// C++ is spelled as by llvm-symbolizer 14, Rust as by rustc-demangle without hashes, OCaml as by perf,
+// and a JVM agent's names as in Java.
 // It is safe for concurrent use.
 func Demangle(name string) string {
-	if name == "" || name[0] != '_' && name[0] != '?' || len(name) > maxMangled {
+	if name == "" || len(name) > maxMangled {
 		return name
 	}
-	if name[0] == '?' {
-		if readable, ok := msvc.Demangle(name); ok {
-			return readable
-		}
+	var readable string
+	var ok bool
+	switch name[0] {
+	case '?':
+		readable, ok = msvc.Demangle(name)
+	case 'c':
+		readable, ok = demangleOCaml(name)
+	case 'L':
+		readable, ok = demangleJVM(name)
+	case '_':
+		// A version or @plt is no part of the mangling.
+		mangled, _, _ := strings.Cut(name, "@")
+		readable, ok = demangleUnix(mangled)
+		readable, ok = readable+name[len(mangled):], ok && readable != "" && len(readable) < MaxName
+	}
+	if !ok {
 		return name
 	}
-	// A version or @plt is no part of the mangling.
-	mangled, _, _ := strings.Cut(name, "@")
-	if readable, ok := demangleUnix(mangled); ok && readable != "" && len(readable) < MaxName {
-		return readable + name[len(mangled):]
-	}
-	return name
+	return readable
 }
 
 func demangleUnix(name string) (string, bool) {

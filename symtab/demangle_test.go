@@ -89,6 +89,30 @@ func TestDemangleLeavesNamesThatOnlyLookMangled(t *testing.T) {
 	}
 }
 
+// The OCaml names with "__" are ocamlopt 4.13's, spelled by the rules of perf's demangler. The JVM's follow its specification.
+func TestDemangleOCamlAndJVM(t *testing.T) {
+	for name, want := range map[string]string{
+		"camlStdlib__List__map_236":         "Stdlib.List.map_236",
+		"camlMy_shop__$3e$3e$3d_151":        "My_shop.>>=_151",
+		"camlMy_shop.go$27_155":             "My_shop.go'_155",
+		"camlStdlib__List$add_7":            "Stdlib.List.add_7",
+		"Ljava/util/HashMap;::get":          "java.util.HashMap.get",
+		"LShop$Cart;::<init>":               "Shop$Cart.<init>",
+		"La/B;put([[ILjava/lang/String;Z)V": "a.B.put(int[][], java.lang.String, boolean)",
+		"La/B;::c()V->La/D;::e":             "a.B.c()->a.D.e",
+		"La/B;::c in La/D;::e":              "a.B.c in a.D.e",
+	} {
+		if got := Demangle(name); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+	for _, name := range []string{"caml_apply2", "camlZip_inflate", "caml", "L", "Load;save", "LazyCompile:*a;::b", "La;b(Q)V", "La;::b->"} {
+		if got := Demangle(name); got != name {
+			t.Errorf("%s became %s", name, got)
+		}
+	}
+}
+
 func TestDemangleLeavesOutsizedNamesAlone(t *testing.T) {
 	doubling := "_Z1f1AIiE"
 	for _, previous := range "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY" {

@@ -16,6 +16,17 @@ const maxReferences = 16
 type name struct {
 	text      string
 	isLinkage bool
+	// plain is set beside a linkage name that symtab.Demangle cannot read.
+	plain string
+}
+
+// isOpaque tells the linkage names of Swift and D, for which we have no demangler.
+func isOpaque(linkage string) bool {
+	if rest, isD := strings.CutPrefix(linkage, "_D"); isD {
+		return rest == "main" || rest != "" && rest[0]-'0' < 10
+	}
+	linkage = strings.TrimPrefix(linkage, "_")
+	return len(linkage) > 2 && (linkage[0] == '$' && strings.IndexByte("sSe", linkage[1]) >= 0 || linkage[:2] == "T0")
 }
 
 // nameOf returns the first linkage name along an entry's origins and specifications, or failing
@@ -25,11 +36,14 @@ func nameOf(at reference) name {
 		e         entry
 		plain     value
 		plainUnit *unit
+		found     name
 	)
 	for links := 0; at.unit != nil && at.unit.ok(at.unit.entryAt(at.offset, &e)); links++ {
 		u := at.unit
-		if text := u.text(e.get(atLinkageName)); text != "" {
-			return name{text, true}
+		if text := u.text(e.get(atLinkageName)); text != "" && !found.isLinkage {
+			if found = (name{text: text, isLinkage: true}); !isOpaque(text) {
+				return found
+			}
 		}
 		if plainUnit == nil && e.has(atName) {
 			plain, plainUnit = e.get(atName), u
@@ -40,10 +54,14 @@ func nameOf(at reference) name {
 		}
 		at = u.follow(cmp.Or(e.get(atOrigin), e.get(atSpecification)))
 	}
-	if plainUnit == nil {
-		return name{}
+	switch {
+	case plainUnit == nil:
+	case found.isLinkage:
+		found.plain = plainUnit.text(plain)
+	default:
+		found.text = plainUnit.text(plain)
 	}
-	return name{text: plainUnit.text(plain)}
+	return found
 }
 
 // A namer names the scopes of one search.
@@ -75,7 +93,7 @@ func (n *namer) inlined(s *scope) symtab.Frame {
 		return frame
 	}
 	found := nameOf(s.entry)
-	frame.Name = found.text
+	frame.Name, frame.Display = found.text, found.plain
 	if symbol := found.betterSymbol(n.symbolOfCopies(s.origin)); symbol != "" {
 		frame.Name, frame.Display = symbol, found.text
 	}
@@ -92,7 +110,7 @@ func (n *namer) function(s *scope) symtab.Frame {
 		// An assembler describes every alias alike.
 		return symtab.Frame{Name: cmp.Or(symbol, found.text)}
 	}
-	return symtab.Frame{Name: cmp.Or(found.betterSymbol(cmp.Or(n.symbolOfCopies(s.origin), symbol)), found.text)}
+	return symtab.Frame{Name: cmp.Or(found.betterSymbol(cmp.Or(n.symbolOfCopies(s.origin), symbol)), found.text), Display: found.plain}
 }
 
 // betterSymbol returns the function's symbol where that says more than its DWARF, or else "".
