@@ -15,9 +15,9 @@ type ScriptFile struct {
 type ScriptPlace struct {
 	Line, Column uint32
 	// IsStart is set when the place is the start of a function, which is all that a profiler records.
-	// SampledLine is then the line on which the function was sampled, or 0.
-	IsStart     bool
-	SampledLine uint32
+	// SampledLine and SampledColumn are then where the function was sampled, or 0.
+	IsStart                    bool
+	SampledLine, SampledColumn uint32
 	// Name is what the recording calls the function.
 	Name string
 }

@@ -44,9 +44,9 @@ func sniffProfile(s *jsonscan.Scanner) bool {
 type document struct {
 	nodes []node
 	edges []edge
-	// lines has the line of each sample, which only a trace tells.
-	samples, timeDeltas, lines []float64
-	startTime, endTime         float64
+	// lines and columns have the place of each sample, which only a trace tells.
+	samples, timeDeltas, lines, columns []float64
+	startTime, endTime                  float64
 }
 
 // An edge joins two nodes, by their ids.
@@ -87,6 +87,8 @@ func (d *document) decodeMember(s *jsonscan.Scanner, key []byte) {
 		d.timeDeltas = s.Numbers(nil, nil)
 	case "lines":
 		d.lines = s.Numbers(nil, nil)
+	case "columns":
+		d.columns = s.Numbers(nil, nil)
 	case "startTime":
 		d.startTime = float64(s.Int())
 	case "endTime":

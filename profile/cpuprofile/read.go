@@ -21,8 +21,8 @@ type reader struct {
 	*document
 	byID    map[int64]*place
 	parents map[int64]int64
-	// lineStacks has the stack for each node and sampled line.
-	lineStacks map[[2]int64]profile.StackID
+	// lineStacks has the stack for each node and sampled line and column.
+	lineStacks map[[3]int64]profile.StackID
 	lost       salvage.Lost
 }
 
@@ -36,7 +36,7 @@ type place struct {
 }
 
 func newReader(b *build.Builder, d *document) *reader {
-	r := &reader{Builder: b, document: d, byID: map[int64]*place{}, parents: map[int64]int64{}, lineStacks: map[[2]int64]profile.StackID{}}
+	r := &reader{Builder: b, document: d, byID: map[int64]*place{}, parents: map[int64]int64{}, lineStacks: map[[3]int64]profile.StackID{}}
 	for i := range d.nodes {
 		r.byID[d.nodes[i].id] = &place{node: &d.nodes[i]}
 	}
@@ -106,11 +106,19 @@ func (r *reader) addTimedSamples(thread int32, start float64) {
 
 func (r *reader) sampleStack(sample int) profile.StackID {
 	id := int64(r.samples[sample])
-	if p := r.byID[id]; p != nil && sample < len(r.lines) && r.lines[sample] >= 1 && r.lines[sample] <= math.MaxUint32 {
-		return r.stackAt(p, uint32(r.lines[sample]))
+	if p := r.byID[id]; p != nil && countAt(r.lines, sample) != 0 {
+		return r.stackAt(p, countAt(r.lines, sample), countAt(r.columns, sample))
 	}
 	stack, _ := r.take(id, 1)
 	return stack
+}
+
+// countAt returns a sample's line or column, or 0 if it has none.
+func countAt(values []float64, sample int) uint32 {
+	if sample < len(values) && values[sample] >= 1 && values[sample] <= math.MaxUint32 {
+		return uint32(values[sample])
+	}
+	return 0
 }
 
 // addHits serves a profile that was recorded without its list of samples.
@@ -142,16 +150,16 @@ func (r *reader) take(id, count int64) (stack profile.StackID, taken int64) {
 	}
 	taken = min(count, p.ticks[0].count)
 	p.ticks[0].count -= taken
-	return r.stackAt(p, p.ticks[0].line), taken
+	return r.stackAt(p, p.ticks[0].line, 0), taken
 }
 
 // stackAt returns the stack of a node that was sampled on a line.
-func (r *reader) stackAt(p *place, line uint32) profile.StackID {
-	key := [2]int64{p.id, int64(line)}
+func (r *reader) stackAt(p *place, line, column uint32) profile.StackID {
+	key := [3]int64{p.id, int64(line), int64(column)}
 	stack, known := r.lineStacks[key]
 	if !known {
 		if stack = r.stack(p); stack != 0 && p.url != "" && !p.isWasm() {
-			stack = r.Stack(r.P.Stacks[stack].Parent, r.frame(p.node, line))
+			stack = r.Stack(r.P.Stacks[stack].Parent, r.frame(p.node, line, column))
 		}
 		r.lineStacks[key] = stack
 	}
@@ -182,7 +190,7 @@ func (r *reader) stack(leaf *place) profile.StackID {
 	}
 	for _, p := range slices.Backward(path) {
 		if stack != 0 || p.name != "(root)" {
-			stack = r.Stack(stack, r.frame(p.node, 0))
+			stack = r.Stack(stack, r.frame(p.node, 0, 0))
 		}
 		p.stack = stack
 	}
@@ -194,13 +202,13 @@ func (n *node) isWasm() bool {
 	return strings.HasPrefix(url, "wasm://") || strings.HasSuffix(url, ".wasm")
 }
 
-func (r *reader) frame(n *node, line uint32) profile.FrameID {
+func (r *reader) frame(n *node, line, column uint32) profile.FrameID {
 	switch {
 	case n.isWasm():
 		return r.Frame(r.wasmFrame(n))
 	case n.url != "":
 		function := script.Function{Name: n.name, URL: n.url, Line: n.line, Column: n.column}.Intern(r.Builder)
-		start := symtab.ScriptPlace{Line: n.line, Column: n.column, IsStart: true, SampledLine: line, Name: n.name}
+		start := symtab.ScriptPlace{Line: n.line, Column: n.column, IsStart: true, SampledLine: line, SampledColumn: column, Name: n.name}
 		return r.Frame(script.Frame(r.Builder, n.url, start, r.Site(profile.Site{Func: function, File: r.String(n.url), Line: line})))
 	case strings.HasPrefix(n.name, "("):
 		return r.NamedFrame(n.name, profile.Pseudo)

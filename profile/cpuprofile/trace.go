@@ -22,14 +22,17 @@ var TraceFormat = profile.Format{Name: "Chrome trace", Sniff: sniffTrace, Read: 
 // sniffTrace wants a sign of Chrome or V8, since compilers and build tools leave traces of the same form in build folders.
 func sniffTrace(head input.Head) bool {
 	has := func(sign string) bool { return bytes.Contains(head.Text, []byte(sign)) }
-	text := bytes.TrimSpace(head.Text)
-	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
-		return false
+	s := jsonscan.Head(head)
+	isTrace := s.Peek() == '[' && has(`"ph"`)
+	if s.Peek() == '{' {
+		for key := range s.Object() {
+			// DevTools puts its metadata first, and that can fill the head.
+			if isTrace = string(key) == "traceEvents" || string(key) == "metadata" && has(`"dataOrigin"`); isTrace {
+				break
+			}
+		}
 	}
-	if has(`"traceEvents"`) || has(`"ph"`) {
-		return has(`"__metadata"`) || has("v8.cpu_profiler") || has("devtools.timeline") || has(`"DevTools"`)
-	}
-	return has(`"metadata"`) && has(`"DevTools"`) && has(`"dataOrigin"`)
+	return isTrace && (has(`"__metadata"`) || has("v8.cpu_profiler") || has("devtools.timeline") || has(`"DevTools"`))
 }
 
 // An event is what we need of a trace event. Its keys come in any order.
@@ -182,6 +185,7 @@ func (r *recording) join() *document {
 		whole.samples = append(whole.samples, e.part.samples...)
 		whole.timeDeltas = appendExactly(whole.timeDeltas, e.part.timeDeltas, len(e.part.samples))
 		whole.lines = appendExactly(whole.lines, e.part.lines, len(e.part.samples))
+		whole.columns = appendExactly(whole.columns, e.part.columns, len(e.part.samples))
 		whole.startTime, whole.endTime = cmp.Or(e.part.startTime, whole.startTime), max(whole.endTime, e.part.endTime)
 	}
 	return whole

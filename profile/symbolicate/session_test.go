@@ -108,6 +108,8 @@ func TestNoFormatTakesAnothersFile(t *testing.T) {
 		}
 		var want symbolicate.FileKind
 		switch {
+		case is(".min.js", "plain.js", ".js.map"):
+			want = symbolicate.KindSymbols
 		case is(".cpp", ".h", ".rs", ".go", ".js", ".sh", ".mod", ".plist", "truth.json", "expected.tsv", "records.tsv", "buildids.txt", "sections.txt", "request.json"):
 			want = symbolicate.KindUnknown
 		case is(".debug", ".so", ".nm", ".nm-SC", ".nm-S", ".nm.txt", ".size.txt", ".go-nm", ".sym", ".pdb", ".exe", ".wasm", ".image", "maps.txt", "names.tsv", "words.tsv", "bin/"):

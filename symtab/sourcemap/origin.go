@@ -67,7 +67,7 @@ func (t *scriptTable) Origin(place symtab.ScriptPlace) (symtab.Origin, bool) {
 	origin := symtab.Origin{File: from.path, Line: s.original.Line() + 1, Column: s.original.Column() + 1, Ignored: from.ignored}
 	if place.IsStart {
 		t.nameStart(&origin, i, at, place.Name)
-		t.placeSamples(&origin, s.source, at, place.SampledLine)
+		t.placeSamples(&origin, s.source, place)
 	} else if !t.nameInSource(&origin, i, at) {
 		t.nameInScript(&origin, s.source, at)
 	}
@@ -175,13 +175,19 @@ func (t *scriptTable) nameBefore(i int, at jsscan.Position, minified string) (st
 	return name, t.segments[i].source == identifier.source && t.segments[i].original == identifier.original+jsscan.Position(len(name))
 }
 
-// placeSamples moves an origin from the start of its function to the line that was sampled. A profiler gives
-// no column, so that takes a generated line which holds code of one original line only.
-func (t *scriptTable) placeSamples(origin *symtab.Origin, source int32, start jsscan.Position, sampled uint32) {
+// placeSamples moves an origin from the start of its function to the line that was sampled. Where the profiler
+// gives no column, that takes a generated line which holds code of one original line only.
+func (t *scriptTable) placeSamples(origin *symtab.Origin, source int32, place symtab.ScriptPlace) {
 	if origin.Column = 0; origin.StartLine != 0 {
 		origin.Line = origin.StartLine
 	}
-	if sampled <= start.Line()+1 {
+	sampled := place.SampledLine
+	if place.SampledColumn != 0 {
+		if i, ok := t.find(jsscan.At(sampled-1, place.SampledColumn-1)); ok && t.segments[i].source == source {
+			origin.Line = t.segments[i].original.Line() + 1
+		}
+	}
+	if sampled <= place.Line {
 		return
 	}
 	var line uint32

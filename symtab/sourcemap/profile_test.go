@@ -132,6 +132,8 @@ func TestHowAMapIsChosen(t *testing.T) {
 		}
 		result := resolve(t, "esbuild.min.cpuprofile", files...)
 		report := drop.Report(t, result, name)
+		hottest := drop.Top(t, result, symbolicate.TopOptions{}).Rows[0]
+		tabletest.Equal(t, about+" is marked", hottest.Guessed, c.status == profile.Guessed)
 		if used := append(report.Files, "")[0]; report.Status != c.status || used != c.used || (len(functions(result)) > 0) != (used != "") {
 			t.Errorf("%s: %s with %q, want %s with %q", about, report.Status, used, c.status, c.used)
 		}

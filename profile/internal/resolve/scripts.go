@@ -110,6 +110,7 @@ func doubtAbout(file string, misfits map[[2]uint32]bool) (doubt string, isSure b
 func (r *resolver) originalSite(frame profile.Frame, origin symtab.Origin, file string, status profile.Status) profile.SiteID {
 	// Where the map cannot tell the function, it keeps its recorded name and identity.
 	function := r.P.Funcs[r.P.Sites[frame.Site].Func]
+	function.Flags &^= profile.GuessedName
 	if origin.HasFunction {
 		original := script.Function{Name: origin.Function, URL: file, Line: max(origin.StartLine, 1), Column: max(origin.StartColumn, 1)}
 		// V8 puts the class before a method's name in a stack trace, but not in a profile.
@@ -122,7 +123,9 @@ func (r *resolver) originalSite(frame profile.Frame, origin symtab.Origin, file 
 		function.Module = r.ignoreListModule()
 	}
 	id := r.Func(function)
-	_ = status
+	if r.P.Funcs[id].Flags &^= profile.GuessedName; status == profile.Guessed {
+		r.P.Funcs[id].Flags |= profile.GuessedName
+	}
 	return r.Site(profile.Site{Func: id, File: function.File, Line: origin.Line, Column: origin.Column})
 }
 

@@ -11,10 +11,12 @@ import (
 )
 
 // The address of a profile.ScriptPlace frame has, from the top, a line, a column and a detail. The detail is 0 for an
-// exact place, 1 for the start of a function, and 2 + n for the start of one that was sampled n lines further down.
+// exact place, 1 for the start of a function, 2 + 2n for the start of one that was sampled n lines further down, and
+// 3 + 2n for one that was sampled n columns further along the same line.
 const (
 	lineBits, columnBits, detailBits = 22, 27, 15
-	isStart, firstSampled            = 1, 2
+	isStart, linesDown, columnsAlong = 1, 2, 3
+	farthest                         = 1<<detailBits/2 - columnsAlong
 )
 
 // Frame returns the frame for a place in the script at url, which shows site until a source map says more.
@@ -26,11 +28,14 @@ func Frame(b *build.Builder, url string, place symtab.ScriptPlace, site profile.
 		return profile.Frame{Site: site}
 	}
 	var detail uint32
-	if place.IsStart {
+	switch down, along := place.SampledLine-place.Line, place.SampledColumn-place.Column; {
+	case !place.IsStart:
+	case down == 0 && along < farthest:
+		detail = columnsAlong + 2*along
+	case down < farthest:
+		detail = linesDown + 2*down
+	default:
 		detail = isStart
-		if below := place.SampledLine - place.Line; place.SampledLine >= place.Line && below < 1<<detailBits-firstSampled {
-			detail = firstSampled + below
-		}
 	}
 	return profile.Frame{
 		Kind: profile.ScriptPlace, Address: (uint64(place.Line)<<columnBits|uint64(place.Column))<<detailBits | uint64(detail),
@@ -45,8 +50,10 @@ func PlaceOf(p *profile.Profile, frame profile.Frame) symtab.ScriptPlace {
 		Line: uint32(frame.Address >> (columnBits + detailBits)), Column: uint32(frame.Address >> detailBits % (1 << columnBits)),
 		IsStart: detail > 0, Name: p.Strings[frame.Symbol],
 	}
-	if detail >= firstSampled {
-		place.SampledLine = place.Line + detail - firstSampled
+	if distance := detail/2 - 1; detail > isStart && detail%2 == linesDown%2 {
+		place.SampledLine = place.Line + distance
+	} else if detail > isStart {
+		place.SampledLine, place.SampledColumn = place.Line, place.Column+distance
 	}
 	return place
 }
