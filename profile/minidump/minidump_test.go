@@ -99,6 +99,17 @@ func TestArgumentsOnAnX86Stack(t *testing.T) {
 	tt.Equal(t, "frames", frames(result, 0), []string{"inner context", "middle cfi", "outer cfi", "handler scan"})
 }
 
+// In a library whose file is missing, rbp happens to point below an old return address.
+func TestWindowsX64KeepsNoFramePointer(t *testing.T) {
+	const library = 0x60_0000
+	d := newDump(amd64, windows)
+	d.module("app.exe", base, 0x2000, rsds(0, "app.pdb"))
+	d.module("system.dll", library, 0x2000, pack([]byte("RSDS"), [20]byte{1}, []byte("system.pdb")))
+	stack := d.words(0, 0, library+0x1500, 0, base+0x1120, 1, base+0x1220, 2, 0)
+	d.add(threadList, uint32(1), [20]byte{}, uint64(stackTop), d.put(stack), d.context(library+0x1010, stackTop, stackTop+8))
+	tt.Equal(t, "frames", frames(drop.Resolve(t, nil, d.file(), amd64Symbols), 0)[1:], []string{"middle scan", "outer cfi"})
+}
+
 func TestReasons(t *testing.T) {
 	for _, c := range []struct {
 		platform, code, flags uint32
@@ -257,6 +268,12 @@ func TestRealDumps(t *testing.T) {
 		}
 		tt.Equal(t, c.folder+" starts in main", frames(converted, converted.Crash.Crashed)[0], "main context")
 	}
+}
+
+// main has aligned its stack, so the word above ebp is not its return address.
+func TestRealDumpWithNoFrameData(t *testing.T) {
+	_, addresses := places(drop.Resolve(t, nil, fixture.Foreign(t, "minidump/windows/mini.dmp"), fixture.Foreign(t, "minidump/windows/crash.exe")))
+	tt.Equal(t, "main and its caller", addresses[:2], []uint64{0x2a3d, 0x2d97})
 }
 
 // places returns the module and the address of each frame of the crashed thread.

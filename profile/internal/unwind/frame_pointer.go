@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab/machine"
@@ -55,8 +56,12 @@ func (w *walker) byFramePointer(at *cursor) (caller cursor, fit verdict, ok bool
 	if w.P.Crash == nil && !w.hasFileAt(at.instruction()) {
 		return caller, unchecked, true // The vDSO and the common JITs keep frame pointers.
 	}
-	// Runtimes push return addresses that follow no call. A sound chain of records vouches for those.
 	fit = w.judge(caller.regs.PC(), at.instruction())
+	if m := w.codeAt(at.instruction()); m != nil && strings.HasSuffix(strings.ToLower(w.P.Modules[m.Module].DebugName), ".pdb") {
+		// Microsoft's compiler may point the register anywhere in the frame, and on x86-64 nearly always does.
+		return caller, fit, fit == ownCall || arch != machine.X86_64 && fit != notAReturn
+	}
+	// Runtimes push return addresses that follow no call. A sound chain of records vouches for those.
 	return caller, fit, fit >= inFunction || saved == 0 || saved-frame < largestFrame
 }
 

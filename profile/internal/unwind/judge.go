@@ -9,4 +9,4 @@ func (j returnJudge) Word(address uint64, size int) (uint64, bool) {
 }
 
 // MayReturnTo implements machine.ReturnJudge.
-func (j returnJudge) MayReturnTo(address uint64) bool { return j.w.codeAt(address-1) != nil }
+func (j returnJudge) MayReturnTo(address uint64) bool { return j.w.judge(address, 0) != notAReturn }
