@@ -2,6 +2,7 @@ package symbolicate
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -43,7 +44,7 @@ type buildTable struct {
 
 func (t buildTable) Lookup(addrs []uint64) (locations []symtab.Location, err error) {
 	t.build.meetNeeds(func() { locations, err = t.Table.Lookup(addrs) })
-	return locations, err
+	return slices.Clone(locations), err
 }
 
 func (t buildTable) Symbols() (index *symtab.Index, err error) {

@@ -62,7 +62,7 @@ func (s *Sweep) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	s.done += len(addrs)
 	locations, err := s.Table.Lookup(addrs)
 	for part := range s.parts {
-		clear(part.answers)
+		part.answers = answerCache{}
 	}
 	return locations, err
 }

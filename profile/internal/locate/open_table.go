@@ -17,7 +17,7 @@ type openTable struct {
 	object  *catalog.Object
 	table   symtab.Table
 	layout  symtab.Layout
-	answers map[uint64]symtab.Location
+	answers answerCache
 	notes   []string
 	// unreadable is set when the file gave no table at all.
 	unreadable bool
@@ -43,7 +43,7 @@ func (l *Locator) open(o *catalog.Object) *openTable {
 		t.user, t.supplied = l, supplied
 		return t
 	}
-	t = &openTable{object: o, answers: map[uint64]symtab.Location{}, user: l, supplied: supplied}
+	t = &openTable{object: o, user: l, supplied: supplied}
 	l.cache[o] = t
 	_, err := guard.Call(func() (_ any, err error) {
 		if t.table, err = o.Open(t); t.table != nil {
@@ -108,32 +108,29 @@ func (t *openTable) noteDamage(err error) {
 	}
 }
 
-// Lookup implements symtab.Table.
-func (t *openTable) Lookup(addrs []uint64) ([]symtab.Location, error) {
-	const mostRemembered = 1 << 18
-	if len(t.answers) > mostRemembered {
-		clear(t.answers)
+// Lookup implements symtab.Table. The cache may share the result, which must not be changed.
+func (t *openTable) Lookup(addrs []uint64) (locations []symtab.Location, err error) {
+	fresh := addrs
+	isKnown := func(addr uint64) bool { _, known := t.answers.get(addr); return known }
+	if slices.ContainsFunc(addrs, isKnown) {
+		fresh = slices.DeleteFunc(slices.Clone(addrs), isKnown)
 	}
-	fresh := lists.Keep(addrs, func(addr uint64) bool { _, known := t.answers[addr]; return !known })
-	var err error
 	if len(fresh) > 0 {
-		var found []symtab.Location
-		found, err = guard.Call(func() ([]symtab.Location, error) { return t.table.Lookup(fresh) })
+		locations, err = guard.Call(func() ([]symtab.Location, error) { return t.table.Lookup(fresh) })
 		t.noteDamage(err)
-		if len(found) == len(addrs) && (err != nil || len(found) > mostRemembered) {
-			return found, err
-		}
-		for i, location := range found {
-			t.answers[fresh[i]] = location
+	}
+	if found := locations; len(found) != len(addrs) {
+		locations = make([]symtab.Location, len(addrs))
+		for i, addr := range addrs {
+			var known bool
+			if locations[i], known = t.answers.get(addr); !known && len(found) > 0 {
+				locations[i], found = found[0], found[1:]
+			}
 		}
 	}
-	locations := make([]symtab.Location, len(addrs))
-	for i, addr := range addrs {
-		locations[i] = t.answers[addr]
-	}
-	if err != nil {
-		// The fault may pass, as a failed read can, so these answers are not kept.
-		clear(t.answers)
+	// A fault may pass, as a failed read can, so its answers are not kept.
+	if err == nil && len(fresh) > 0 {
+		t.answers.put(addrs, locations)
 	}
 	return locations, err
 }
@@ -160,7 +157,7 @@ func (t *openTable) Layout() symtab.Layout { return t.layout }
 
 // LookUpIn asks a table that a run-tied source placed in an address space. It returns damage as notes.
 func (l *Locator) LookUpIn(source *catalog.Object, table symtab.Table, addrs []uint64) ([]symtab.Location, []string) {
-	t := &openTable{object: source, table: table, answers: map[uint64]symtab.Location{}, user: l}
+	t := &openTable{object: source, table: table, user: l}
 	locations, _ := t.Lookup(addrs) // Damage is among the notes.
 	return locations, t.notes
 }

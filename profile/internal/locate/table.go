@@ -91,7 +91,11 @@ func OuterName(location symtab.Location) string {
 }
 
 // Lookup implements symtab.Table. Each file is asked about the addresses that the richer ones left unnamed.
+// The result must not be changed.
 func (t *Table) Lookup(addrs []uint64) ([]symtab.Location, error) {
+	if len(t.objects) == 1 {
+		return t.locator.open(t.objects[0]).Lookup(addrs)
+	}
 	locations := make([]symtab.Location, len(addrs))
 	var faults error
 	for part := range t.parts {

@@ -132,7 +132,7 @@ func (r *resolver) resolvePlaced() {
 		var served []profile.ModuleID
 		for _, a := range answers {
 			frame := &r.P.Frames[a.frame]
-			if locate.OuterName(a.Location) == "" {
+			if locate.OuterName(*a.Location) == "" {
 				continue
 			}
 			if r.unowned(*frame) {

@@ -34,7 +34,7 @@ func (j job) noteDoubts(b *binding, answers []answer) {
 		if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && fit.roomy {
 			b.notef("The file may be of another build: %s.", fit)
 		}
-		named := lists.Keep(answers, func(a answer) bool { return locate.OuterName(a.Location) != "" })
+		named := lists.Keep(answers, func(a answer) bool { return locate.OuterName(*a.Location) != "" })
 		if unnamed := len(j.frames) - len(named); 2*unnamed > len(j.frames) {
 			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", unnamed, len(j.frames))
 		}
@@ -115,7 +115,7 @@ func (j job) compareNames(b *binding, answers []answer) (differing, compared int
 	for _, a := range answers {
 		frame := j.p.Frames[a.frame]
 		claim := claimOf(j.p, frame, a)
-		if claim.word == "" || locate.OuterName(a.Location) == "" {
+		if claim.word == "" || locate.OuterName(*a.Location) == "" {
 			continue
 		}
 		compared++

@@ -29,10 +29,17 @@ type outcome struct {
 
 // An answer is what a table said of one frame.
 type answer struct {
-	symtab.Location
+	// Location belongs to the table.
+	*symtab.Location
 	frame profile.FrameID
 	// address is what the table was asked, and base is the table's address for the start of the module.
 	address, base uint64
+}
+
+// setFrames gives the answer a location of its own, with these frames.
+func (a *answer) setFrames(frames []symtab.Frame) {
+	a.Location = new(*a.Location)
+	a.Frames = frames
 }
 
 // run completes report, which so far tells how the files were chosen.
@@ -89,12 +96,12 @@ func distribute(p *profile.Profile, answers []answer, batch []uint64, locations 
 	for i := range answers {
 		a := &answers[i]
 		position, _ := slices.BinarySearch(batch, a.address)
-		a.Location = locations[position]
+		a.Location = &locations[position]
 		if p.Frames[a.frame].Kind == profile.WasmFunction && len(a.Frames) > 0 {
 			// An index names a whole function, and no line or inlined call within it.
 			outer := a.Frames[len(a.Frames)-1]
 			outer.Line = 0
-			a.Frames = []symtab.Frame{outer}
+			a.setFrames([]symtab.Frame{outer})
 		}
 	}
 }

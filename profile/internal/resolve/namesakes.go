@@ -35,7 +35,9 @@ func separateNamesakes(answers []answer, table symtab.Table) {
 	}
 	for i := range answers {
 		a := &answers[i]
-		a.Frames = slices.Clone(a.Frames) // The table keeps its own.
+		if slices.ContainsFunc(a.Frames, func(f symtab.Frame) bool { return found[f.Name] != nil }) {
+			a.setFrames(slices.Clone(a.Frames))
+		}
 		for depth := range a.Frames {
 			f := &a.Frames[depth]
 			if n := found[f.Name]; n != nil {

@@ -173,7 +173,7 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 func (r *resolver) record(answers []answer) {
 	for _, a := range answers {
 		frame := &r.P.Frames[a.frame]
-		r.locations[a.frame] = a.Location
+		r.locations[a.frame] = *a.Location
 		if frame.Kind == profile.WasmFunction || frame.Kind == profile.Key {
 			continue
 		}

@@ -64,7 +64,7 @@ func (r *resolver) isUnknown(id profile.FrameID) bool {
 func (r *resolver) fillIn(saved profile.Report, done outcome) outcome {
 	useless := done.report.Status == profile.Guessed && (saved.Status != profile.Guessed || r.locator.Files.Borrowed)
 	done.answers = lists.Keep(done.answers, func(a answer) bool {
-		return !useless && r.isUnknown(a.frame) && locate.OuterName(a.Location) != ""
+		return !useless && r.isUnknown(a.frame) && locate.OuterName(*a.Location) != ""
 	})
 	if len(done.answers) > 0 {
 		saved.Files = slices.Clone(saved.Files)
