@@ -136,7 +136,11 @@ func (w jsonWriter) call(id profile.FrameID, site profile.Site) {
 		frame.Found = profile.FoundInText
 	}
 	w.text("found", frame.Found.String())
-	w.flag("guessed", function.Flags&profile.Unknown == 0 && (frame.Guessed || p.Modules[frame.Module].Report.Status == profile.Guessed))
+	w.flag("guessed", function.Flags&profile.GuessedName != 0)
+	if function.Also != 0 {
+		others := strings.Split(p.Strings[function.Also], "\n")
+		w.Key("also").Array(len(others), func(i int) { w.String(others[i]) })
+	}
 }
 
 // address returns a frame's address in the process or, where the input has no more, its offset in its module.
