@@ -3,6 +3,7 @@ package elf
 import (
 	"cmp"
 	"sort"
+	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/radix"
@@ -60,5 +61,10 @@ func (t *table) Static(address uint64) (name string, start uint64) {
 	if at < 0 || address-d.objects[at].value >= d.objects[at].size {
 		return "", 0
 	}
-	return string(d.symbols.name(d.objects[at])), d.objects[at].value
+	name = string(d.symbols.name(d.objects[at]))
+	// GCC numbers the statics of functions, as in "calls.2".
+	if bare, numbered := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "."); numbered {
+		name = bare
+	}
+	return name, d.objects[at].value
 }

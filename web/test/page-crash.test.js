@@ -1,5 +1,6 @@
 // The expected values are those that the crashing programs' sources assign.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { makeCore, needsCores } from "../../scripts/lib/cores.js";
@@ -72,6 +73,20 @@ test("a stack overflow is folded, and keeps its outermost frames", needsCores, a
   const page = await openViewer(t, makeCore(scratch(t), WAYS, "overflow"));
   assert.match(await page.locator(".threads").innerText(), /2 frames above repeat [\d,]{5,} more times[\s\S]*\bmain\b/);
   assert.ok((await page.locator(".call").count()) < 30);
+});
+
+test("after abort in a libc that is not at hand, Source starts at the program's own line", needsCores, async (t) => {
+  const [core, program, source] = makeCore(scratch(t), WAYS, "abort");
+  const page = await openViewer(t, [core, program, source]);
+  assert.match(await page.locator(".call").first().innerText(), /libc/);
+  const { frames } = JSON.parse(symdrop("--format", "json", core, program)).threads[0];
+  assert.equal(await page.locator(".call.scanned").count(), frames.filter(({ found }) => found === "scan").length);
+  await showTab(page, "Source");
+  const line =
+    readFileSync(source, "utf8")
+      .split("\n")
+      .findIndex((text) => text.includes("abort();")) + 1;
+  await shows(async () => new RegExp(`\\b${line}\\s+if .* abort\\(\\);`).test(await currentLine(page)), true);
 });
 
 test("a frame of crash text is a link to its line", async (t) => {

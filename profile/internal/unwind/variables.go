@@ -25,7 +25,6 @@ type Inspector struct {
 	TableOf            func(profile.Module) symtab.Table
 
 	modules map[profile.ModuleID]*moduleFiles
-	biases  map[profile.ModuleID]uint64
 }
 
 // All returns the variables of every thread, in the order of profile.Crash.Variables, and how many frames it left out.
@@ -108,55 +107,58 @@ type dumpedProcess struct {
 	mappings []profile.Mapping
 }
 
-// locate returns the files of the module that holds an address, and its link-time address. Zeroed data
-// lies past a module's last mapping, so the module is the nearest below, and its table decides.
+// locate returns the files of the module that may hold an address, and its link-time address. A dump lists only
+// where code is mapped. A module's constants may lie below its code, and its variables lie above.
 func (p *dumpedProcess) locate(address uint64) (files *moduleFiles, linked uint64, ok bool) {
-	var nearest *profile.Mapping
+	var below, above *profile.Mapping
 	for i := range p.mappings {
-		m := &p.mappings[i]
-		if m.Module != 0 && p.Recorded.Modules[m.Module].NoFile == "" && m.Start <= address && (nearest == nil || m.Start >= nearest.Start) {
-			nearest = m
+		switch m := &p.mappings[i]; {
+		case m.Module == 0 || p.Recorded.Modules[m.Module].NoFile != "":
+		case m.Start <= address && (below == nil || m.Start >= below.Start):
+			below = m
+		case m.Start > address && (above == nil || m.Start < above.Start):
+			above = m
 		}
 	}
-	if nearest == nil {
-		return nil, 0, false
+	if below != nil && address < below.End {
+		files = p.open(below.Module)
+		linked, ok = files.linkAddress(below, address)
+		return files, linked, ok
 	}
-	files = p.open(nearest.Module)
-	if linked, ok = files.linkAddress(nearest, address); ok && address < nearest.End && isCode(files.layout, linked) {
-		return files, linked, true
+	for _, m := range [...]*profile.Mapping{above, below} {
+		if m == nil {
+			continue
+		}
+		// A mapping's first and last pages may hold other segments too, so its middle gives the load bias.
+		middle := m.Start + (m.End-m.Start)/2
+		files = p.open(m.Module)
+		linked, ok = files.linkAddress(m, middle)
+		linked += address - middle
+		if _, isLoaded := segmentAt(files.layout, linked); ok && (isLoaded || m == below) {
+			return files, linked, true
+		}
 	}
-	bias, ok := p.biases[nearest.Module]
-	return files, address - bias, ok
+	return nil, 0, false
 }
 
-func isCode(layout symtab.Layout, linked uint64) bool {
+func segmentAt(layout symtab.Layout, linked uint64) (symtab.Segment, bool) {
 	for _, s := range layout.Segments {
 		if linked-s.Address < s.Size {
-			return s.Executable
+			return s, true
 		}
 	}
-	return false
+	return symtab.Segment{}, false
 }
 
-// open takes a module's load bias from its first mapping, since later ones may share their first page with another segment.
-func (p *dumpedProcess) open(id profile.ModuleID) *moduleFiles {
-	if files := p.modules[id]; files != nil {
-		return files
+func (in *Inspector) open(id profile.ModuleID) *moduleFiles {
+	if in.modules == nil {
+		in.modules = map[profile.ModuleID]*moduleFiles{}
 	}
-	if p.modules == nil {
-		p.modules, p.biases = map[profile.ModuleID]*moduleFiles{}, map[profile.ModuleID]uint64{}
+	if in.modules[id] == nil {
+		table := in.TableOf(in.Recorded.Modules[id])
+		in.modules[id] = &moduleFiles{table: table, layout: table.Layout()}
 	}
-	files := &moduleFiles{table: p.TableOf(p.Recorded.Modules[id])}
-	files.layout, p.modules[id] = files.table.Layout(), files
-	for i := range p.mappings {
-		if m := &p.mappings[i]; m.Module == id {
-			if linked, ok := files.linkAddress(m, m.Start); ok {
-				p.biases[id] = m.Start - linked
-			}
-			break
-		}
-	}
-	return files
+	return in.modules[id]
 }
 
 func (p *dumpedProcess) Word(address uint64, size int) (uint64, bool) {
@@ -181,7 +183,7 @@ func (p *dumpedProcess) Symbol(address uint64) string {
 	if image, ok := files.table.(machine.Image); ok {
 		name, start = image.Static(linked)
 	}
-	if name == "" && isCode(files.layout, linked) {
+	if segment, _ := segmentAt(files.layout, linked); name == "" && segment.Executable {
 		if files.symbols == nil {
 			files.symbols, _ = files.table.Symbols() // Damage is among the table's notes.
 		}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/symdrop/symdrop/profile/crash"
@@ -15,6 +17,7 @@ import (
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/coretest"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
+	"github.com/symdrop/symdrop/testdata/fixture/tabletest"
 )
 
 type variable struct {
@@ -84,7 +87,7 @@ func byPlace(frames []frame) map[string]variable {
 	return all
 }
 
-var unknowns = []string{"<optimized out>", "<not in the dump>", "<not supported>", "<synthetic pointer>", "<error"}
+var unknowns = []string{"<optimized out>", "<not in the dump>", "<not supported>", "<synthetic pointer>", "<unavailable>", "<error"}
 
 func isKnown(value string) bool {
 	return !slices.ContainsFunc(unknowns, func(unknown string) bool { return strings.HasPrefix(value, unknown) })
@@ -105,59 +108,97 @@ func agrees(ours, theirs string) bool {
 	return ours == theirs
 }
 
-func compareWithGDB(t *testing.T, r coretest.Recipe) {
-	t.Run(r.Name(), func(t *testing.T) {
-		t.Parallel()
-		core, files := crashed(t, r)
-		theirs, ours := byPlace(gdbFrames(t, core)), byPlace(ourFrames(t, files))
-		printed, scalars, ourScalars := 0, 0, 0
-		for place, v := range ours {
-			if want := theirs[place]; isKnown(v.Value) {
-				if v.Name == "sized" {
-					want = variable{Type: "int [3]", Value: "{0, 1, 4}"} // As in the source. In optimized code, gdb misses the length.
-				}
-				if printed++; !agrees(v.Value, want.Value) || v.Type != want.Type {
-					t.Errorf("%s is (%s) %s\n    but gdb has (%s) %s", place, v.Type, v.Value, want.Type, want.Value)
-				}
+// compare returns how many of our variables equal gdb's, how many scalars gdb prints, and how many of those we do.
+func compare(t *testing.T, r coretest.Recipe) (equal, scalars, ourScalars int64) {
+	core, files := crashed(t, r)
+	theirs, ours := byPlace(gdbFrames(t, core)), byPlace(ourFrames(t, files))
+	for place, v := range ours {
+		want := theirs[place]
+		if v.Name == "sized" {
+			want = variable{Type: "int [3]", Value: "{0, 1, 4}"} // As in the source. In optimized code, gdb misses the length.
+		}
+		switch {
+		case !isKnown(v.Value):
+		case agrees(v.Value, want.Value) && v.Type == want.Type:
+			equal++
+		default:
+			t.Errorf("%s is (%s) %s\n    but gdb has (%s) %s", place, v.Type, v.Value, want.Type, want.Value)
+		}
+	}
+	for place, want := range theirs {
+		if v, listed := ours[place]; want.Scalar && isKnown(want.Value) {
+			if scalars++; listed && isKnown(v.Value) {
+				ourScalars++
+			} else {
+				t.Logf("%s is %q, and %s in gdb", place, v.Value, want.Value)
 			}
 		}
-		for place, want := range theirs {
-			if v, listed := ours[place]; want.Scalar && isKnown(want.Value) {
-				if scalars++; listed && isKnown(v.Value) {
-					ourScalars++
-				} else {
-					t.Logf("%s is %q, and %s in gdb", place, v.Value, want.Value)
-				}
-			}
-		}
-		t.Logf("printed %d variables, and %d of gdb's %d scalars", printed, ourScalars, scalars)
-		if scalars < 10 || 10*ourScalars < 9*scalars {
+	}
+	return equal, scalars, ourScalars
+}
+
+// compareAll wants 90% of gdb's scalars in all, and 75% in each core. gdb also prints those
+// in registers that a later call may have overwritten, and one small program can have several.
+func compareAll(t *testing.T, recipes ...coretest.Recipe) {
+	var allEqual, allScalars, allOurs atomic.Int64
+	t.Cleanup(func() {
+		t.Logf("%d cores: %d variables equal gdb's; we print %d of its %d scalars", len(recipes), allEqual.Load(), allOurs.Load(), allScalars.Load())
+		if 10*allOurs.Load() < 9*allScalars.Load() {
 			t.Error("that is too few")
 		}
 	})
+	for _, r := range recipes {
+		t.Run(r.Name(), func(t *testing.T) {
+			t.Parallel()
+			equal, scalars, ours := compare(t, r)
+			if scalars < 10 || 4*ours < 3*scalars {
+				t.Errorf("we print only %d of gdb's %d scalars", ours, scalars)
+			}
+			allEqual.Add(equal)
+			allScalars.Add(scalars)
+			allOurs.Add(ours)
+		})
+	}
 }
 
 func TestVariablesEqualGDBs(t *testing.T) {
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2"})
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O0 -gdwarf-4", CPU: "arm"})
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.cpp", Flags: "-O0", Clang: true, CPU: "x86"})
+	compareAll(t,
+		coretest.Recipe{Source: "kinds.c", Flags: "-O2"},
+		coretest.Recipe{Source: "kinds.c", Flags: "-O0 -gdwarf-4", CPU: "arm"},
+		coretest.Recipe{Source: "kinds.cpp", Flags: "-O2", CPU: "arm64", Clang: true})
+}
+
+// dwz moves the types that two programs share into a third file.
+func TestVariablesThroughDWZ(t *testing.T) {
+	core, files := crashed(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2"})
+	want, folder := ourFrames(t, files), filepath.Dir(core.Program)
+	tabletest.Run(t, folder, "cp", "program", "twin")
+	tabletest.Run(t, folder, "dwz", "-m", "common.dwz", "program", "twin")
+	files = core.Files(t)
+	if reflect.DeepEqual(ourFrames(t, files), want) {
+		t.Fatal("the variables do not depend on the shared file")
+	}
+	if got := ourFrames(t, append(files, fixture.Disk(t, filepath.Join(folder, "common.dwz")))); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
 }
 
 func TestLongVariablesEqualGDBs(t *testing.T) {
 	fixture.Long(t)
+	var recipes []coretest.Recipe
 	for _, source := range []string{"kinds.c", "kinds.cpp"} {
-		for _, clang := range []bool{false, true} {
-			for _, cpu := range []string{"x86_64", "x86", "arm64", "arm"} {
-				compareWithGDB(t, coretest.Recipe{Source: source, Clang: clang, CPU: cpu, Flags: "-O0"})
-				compareWithGDB(t, coretest.Recipe{Source: source, Clang: clang, CPU: cpu, Flags: "-O2"})
+		for _, cpu := range []string{"x86_64", "x86", "arm64", "arm"} {
+			for _, flags := range []string{"-O0", "-O2"} {
+				recipes = append(recipes, coretest.Recipe{Source: source, CPU: cpu, Flags: flags}, coretest.Recipe{Source: source, CPU: cpu, Flags: flags, Clang: true})
 			}
 		}
 	}
-	// gdb 13 misreads the location lists of clang's split DWARF 5.
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2 -gsplit-dwarf"})
-	for _, flags := range []string{"-O2 -gdwarf-4", "-O2 -gdwarf-4 -gsplit-dwarf"} {
-		compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: flags})
-		compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: flags, Clang: true})
+	for _, flags := range []string{"-O2 -gdwarf-4", "-O2 -gdwarf-4 -gsplit-dwarf", "-O2 -gsplit-dwarf", "-O2 -flto -gz -static"} {
+		recipes = append(recipes, coretest.Recipe{Source: "kinds.c", Flags: flags})
 	}
-	compareWithGDB(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2 -flto -gz -static"})
+	// lld puts constants below the code. clang's split DWARF 5 is left out, since gdb 13 misreads its location lists.
+	for _, flags := range []string{"-O2 -gdwarf-4", "-O2 -gdwarf-4 -gsplit-dwarf", "-O0 -fuse-ld=lld"} {
+		recipes = append(recipes, coretest.Recipe{Source: "kinds.c", Flags: flags, Clang: true})
+	}
+	compareAll(t, recipes...)
 }

@@ -18,7 +18,7 @@ const (
 	maxRepeats  = 10
 	// maxArrayBytes is how much of an array is read, and maxText the length at which a value is cut.
 	maxArrayBytes = 64 << 10
-	maxText       = 8 << 10
+	maxText       = 16 << 10
 )
 
 // A printer writes one value.

@@ -32,7 +32,10 @@ func (f *frame) declaration(t *dwarf.Entry, depth int) string {
 			return words(f.simpleName(t), declarator)
 		case isPointerLike(tag) || tag == tagMemberPointer:
 			if len(qualifiers) > 0 {
-				declarator = strings.Replace(" "+words(inOrder(qualifiers), declarator), " &", "&", 1)
+				if strings.HasPrefix(declarator, "*") {
+					declarator = " " + declarator
+				}
+				declarator = " " + inOrder(qualifiers) + declarator
 			}
 			declarator, qualifiers = f.pointerSign(t)+declarator, nil
 			if target := unqualified(typeOf(t)).Tag(); target == tagArray || target == tagSubroutine {
