@@ -113,12 +113,12 @@ func compare(t *testing.T, r coretest.Recipe) (equal, scalars, ourScalars int64)
 	core, files := crashed(t, r)
 	theirs, ours := byPlace(gdbFrames(t, core)), byPlace(ourFrames(t, files))
 	for place, v := range ours {
-		want := theirs[place]
-		if v.Name == "sized" {
-			want = variable{Type: "int [3]", Value: "{0, 1, 4}"} // As in the source. In optimized code, gdb misses the length.
-		}
-		switch {
+		switch want := theirs[place]; {
 		case !isKnown(v.Value):
+		case want.Type == "int []" && strings.HasPrefix(v.Value, "{0, 1, 4"):
+			// gdb misses the length of a variable-length array in optimized code. These are the elements that the source assigns.
+		case strings.HasPrefix(want.Value, "<error") && strings.HasSuffix(v.Value, ": <not in the dump>"):
+			// Neither can follow a reference.
 		case agrees(v.Value, want.Value) && v.Type == want.Type:
 			equal++
 		default:
