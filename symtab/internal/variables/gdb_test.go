@@ -115,8 +115,8 @@ func compare(t *testing.T, r coretest.Recipe) (equal, scalars, ourScalars int64)
 	for place, v := range ours {
 		switch want := theirs[place]; {
 		case !isKnown(v.Value):
-		case want.Type == "int []" && strings.HasPrefix(v.Value, "{0, 1, 4"):
-			// gdb misses the length of a variable-length array in optimized code. These are the elements that the source assigns.
+		case v.Name == "sized" && want.Type != "int [3]" && strings.HasPrefix(v.Value, "{0, 1, 4"):
+			// gdb often misses the length of a variable-length array. These are the elements that the source assigns.
 		case strings.HasPrefix(want.Value, "<error") && strings.HasSuffix(v.Value, ": <not in the dump>"):
 			// Neither can follow a reference.
 		case agrees(v.Value, want.Value) && v.Type == want.Type:
