@@ -49,7 +49,9 @@ type Frame struct {
 	// Module may be 0 for a ProcessAddress that the recording does not explain.
 	Module ModuleID
 	// Space is set for a ProcessAddress and a Key.
-	Space  SpaceID
+	Space SpaceID
+	// Symbol is what a SymbolOffset counts from. In a crash text, another kind may have the function
+	// that must hold it: its name or, in WebAssembly, its index.
 	Symbol StringID
 	// Printed is the address as the input spells it, where a writer needs that.
 	Printed StringID

@@ -6,6 +6,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -14,7 +15,7 @@ const (
 	returnsSetting     = "return-addresses"
 )
 
-var bare = dialect{style: appendedStyle}
+var bare = form{style: appendedStyle}
 
 // parseLoadAddress reads a line such as "load address: 0x1000" or "# base=1000".
 func parseLoadAddress(text string) (uint64, bool) {
@@ -89,6 +90,7 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 	if err != nil {
 		return nil, err
 	}
+	d.reports, d.arch = []*report{{}}, symtab.Arch(settings[archSetting.Name])
 	list := addressList{document: d, returns: settings[returnsSetting]}
 	if r := list.returns; r != "" && r != "none" && r != "callers" && r != "all" {
 		return nil, fmt.Errorf("%s is %q; give none, callers or all", returnsSetting, r)
@@ -102,7 +104,7 @@ func readAddresses(f input.File, settings input.Settings) (*profile.Profile, err
 			if err := list.addLine(l, words, named); err != nil {
 				return nil, fmt.Errorf("line %d: %w", l.number, err)
 			}
-			if l.end() == len(d.text) && named == "" && strings.HasSuffix(l.text, words[len(words)-1]) {
+			if l.end == len(d.text) && named == "" && strings.HasSuffix(l.text, words[len(words)-1]) {
 				d.warnOfOpenAddress(l)
 			}
 		} else if address, ok := parseLoadAddress(l.text); ok && given == "" {
@@ -121,7 +123,7 @@ func (list *addressList) addLine(l line, words []string, named string) error {
 		if err := list.admit(1); err != nil {
 			return err
 		}
-		f := frame{dialect: &bare, kind: profile.LinkAddress, module: anyModule}
+		f := frame{form: &bare, kind: profile.LinkAddress, module: anyModule}
 		f.pc, _ = input.Hex(word)
 		f.address = f.pc - list.load
 		if list.hasLoad {
@@ -142,7 +144,7 @@ func (list *addressList) addLine(l line, words []string, named string) error {
 		f.span = spanBelow(l, word)
 		if len(words) == 1 {
 			before := strings.TrimSuffix(l.text, " in "+named)
-			f.span, f.known = profile.Span{Start: l.start, End: l.end(), Separator: l.ending, Before: before}, parseCall(named)
+			f.span, f.known = profile.Span{Start: l.start, End: l.end, Separator: l.ending, Before: before}, parseCall(named)
 		}
 		list.add(f)
 	}
@@ -163,5 +165,5 @@ func (list *addressList) add(f frame) {
 			return
 		}
 	}
-	list.stacks = append(list.stacks, &stack{thread: profile.Thread{Name: "addresses"}, frames: []frame{f}})
+	list.stacks = append(list.stacks, &stack{thread: thread{Thread: profile.Thread{Name: "addresses"}}, report: list.reports[0], frames: []frame{f}})
 }

@@ -4,13 +4,15 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-var android = dialect{
-	style: androidStyle,
-	place: placeAndroid,
+// android is a tombstone, whose addresses the unwinder has stepped back.
+var android = form{
+	frame: parseAndroid, other: androidLine, place: placeAndroid, style: androidStyle, returns: asPrinted, hasFirstLine: true,
+	otherSigns: signsOf("*** ***", " >>> ", "ABI: '", "(BuildId:"),
 }
 
 // parseAndroid reads #N pc ADDRESS  PATH (deleted) (offset N) (NAME+N) (BuildId: ID).
@@ -35,9 +37,12 @@ func parseAndroid(text string) (frame, bool) {
 	}
 	named, id := cutBuildID(strings.TrimRight(rest, blanks))
 	f := frame{
-		dialect: &android, number: frameNumber(number), kind: profile.LinkAddress, address: address,
-		module: androidModule(path, id), known: androidCall(named), span: spanOf(text, rest, len(named)),
+		number: frameNumber(number), kind: profile.LinkAddress, address: address,
+		module: androidModule(path, id), span: spanOf(text, rest, len(named)),
+		// The Play Console numbers every frame #00.
+		mayRepeatNumber: true,
 	}
+	f.takeAndroidCall(named)
 	if path == "<unknown>" {
 		f.module, f.pc = profile.Module{}, address
 	}
@@ -56,30 +61,33 @@ func androidModule(path, id string) profile.Module {
 	return module
 }
 
-func androidCall(text string) []call {
+func (f *frame) takeAndroidCall(text string) {
 	known := parseCall(text)
 	if known == nil || !strings.HasPrefix(known[0].name, "(") {
-		return nil
+		return
 	}
-	name, _, _ := cutLastDecimal(strings.TrimSuffix(known[0].name[1:], ")"), "+")
+	name, offset, hasOffset := cutLastDecimal(strings.TrimSuffix(known[0].name[1:], ")"), "+")
 	if known[0].name = name; name == "" || name == "???" {
-		return nil
+		return
 	}
-	return known
+	if f.known = known; hasOffset {
+		f.givenOffset = build.GivenOffset(offset)
+	}
 }
 
 // androidLine takes a tombstone's facts from a line, and reports whether it had any.
-func (s *scanner) androidLine(text string) bool {
+func androidLine(s *scanner, _ *form, l line) bool {
+	text := strings.TrimSpace(l.text)
 	if strings.Contains(text, "*** *** *** ***") {
 		s.beginReport()
 		s.open = nil
-	} else if thread, ok := androidThread(text); ok {
-		s.thread = thread
+	} else if named, ok := androidThread(text); ok {
+		s.open, s.thread = nil, thread{Thread: named, staysNamed: true}
 	} else if _, abi, ok := strings.Cut(text, "ABI: '"); ok {
 		s.report.arch = symtab.Arch(strings.TrimSuffix(abi, "'"))
 	} else if path, id := cutBuildID(text); id != "" {
 		// xCrash lists the ids in a section of their own.
-		s.report.buildIDs[lastPath(path)] = parseBuildID(id)
+		s.report.describe(lastPath(path), moduleFacts{id: parseBuildID(id)})
 	} else {
 		return false
 	}
@@ -107,7 +115,7 @@ func placeAndroid(s *stack) {
 		module := &s.frames[i].module
 		module.Arch = s.report.arch
 		if module.ID.IsZero() {
-			module.ID = s.report.buildIDs[module.Path]
+			module.ID = s.report.modules[module.Path].id
 		}
 	}
 }

@@ -4,13 +4,15 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-var apple = dialect{
-	style: appleStyle,
-	place: placeApple,
+// apple prints raw return addresses, but for the first frame of a thread.
+var apple = form{
+	frame: parseApple, other: appleLine, place: placeApple, style: appleStyle, hasFirstLine: true,
+	otherSigns: signsOf(" - ", "Code Type:", "(0x", "(0X"),
 }
 
 // parseApple reads N  IMAGE  PC WHAT + OFFSET, where WHAT is a function, the image or its address.
@@ -37,6 +39,7 @@ func parseApple(text string) (frame, bool) {
 		f.kind, f.known = profile.RelativeAddress, nil
 	default:
 		f.kind, f.symbol, f.known[0].name = profile.SymbolOffset, from, from
+		f.givenOffset = build.GivenOffset(offset)
 	}
 	return f, true
 }
@@ -54,7 +57,7 @@ func splitApple(text string) (f frame, image, after string) {
 		word, rest = cutWord(rest)
 		following := strings.TrimLeft(rest, blanks)
 		if pc, ok := input.Hex(word); ok && hasHexPrefix(word) && len(word) >= shortestAddress && imageAt > 0 && !strings.HasPrefix(following, "+") {
-			f, after = frame{dialect: &apple, number: frameNumber(number), pc: pc}, following
+			f, after = frame{number: frameNumber(number), pc: pc}, following
 			image = strings.TrimSpace(text[imageAt:wordAt])
 		}
 		if pendingAt > 0 {
@@ -68,7 +71,7 @@ func splitApple(text string) (f frame, image, after string) {
 }
 
 // appleLine takes a report's facts from a line, and reports whether it had any.
-func (s *scanner) appleLine(l line) bool {
+func appleLine(s *scanner, apple *form, l line) bool {
 	if image, ok := parseImage(l.text); ok {
 		// A report lists the memory outside all images as one more, with no id.
 		if image.Path != "???" && image.Start < image.End {
@@ -85,9 +88,9 @@ func (s *scanner) appleLine(l line) bool {
 		frames := make([]frame, len(words))
 		for i, word := range words {
 			pc, _ := input.Hex(word)
-			frames[i] = frame{dialect: &apple, number: i, pc: pc, span: spanBelow(l, word+" ")}
+			frames[i] = frame{form: apple, pc: pc, span: spanBelow(l, word+" ")}
 		}
-		s.begin(frames...)
+		s.addStack(frames)
 	} else {
 		return false
 	}

@@ -16,8 +16,7 @@ func withoutControls(text, kept string) string {
 			break
 		}
 		safe.WriteString(text[:at])
-		parameters, isSequence := strings.CutPrefix(text[at:], "\x1b[")
-		if rest, isColour := strings.CutPrefix(strings.TrimLeft(parameters, "0123456789;:"), "m"); isSequence && isColour {
+		if rest, isColour := cutColour(text[at:]); isColour {
 			text = rest
 			continue
 		}
@@ -29,4 +28,27 @@ func withoutControls(text, kept string) string {
 		return text
 	}
 	return safe.String() + text
+}
+
+// cutColour takes a colour code from the start of text, or the code to clear the rest of the line that often follows one.
+func cutColour(text string) (rest string, ok bool) {
+	parameters, ok := strings.CutPrefix(text, "\x1b[")
+	rest = strings.TrimLeft(parameters, "0123456789;:")
+	if !ok || rest == "" || rest[0] != 'm' && rest[0] != 'K' {
+		return text, false
+	}
+	return rest[1:], true
+}
+
+func withoutColours(text string) string {
+	var plain strings.Builder
+	for at := strings.IndexByte(text, '\x1b'); at >= 0; at = strings.IndexByte(text, '\x1b') {
+		plain.WriteString(text[:at])
+		rest, isColour := cutColour(text[at:])
+		if text = rest; !isColour {
+			plain.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return plain.String() + text
 }

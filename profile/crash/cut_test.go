@@ -37,6 +37,39 @@ func TestCutTextIsFlaggedOrKeepsOnlyTrueAddresses(t *testing.T) {
 	}
 }
 
+// A cut may take away a module list, but every address that is left must be one that the text has.
+func TestCutFormsKeepOnlyTrueAddresses(t *testing.T) { checkCuts(t, 0, 1000) }
+
+func TestLongCutFormsKeepOnlyTrueAddresses(t *testing.T) {
+	fixture.Long(t)
+	checkCuts(t, 1000, 7000)
+}
+
+func checkCuts(t *testing.T, shortest, longest int) {
+	t.Helper()
+	for _, c := range allCases(t) {
+		if len(c.text) < shortest || len(c.text) >= longest {
+			continue
+		}
+		t.Run(c.name, func(t *testing.T) {
+			whole, err := crash.Format.Read(input.Bytes("whole", []byte(c.text)), nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			readtest.Cuts(t, crash.Format, []byte(c.text), func(cut []byte) bool {
+				p, _ := crash.Format.Read(input.Bytes("cut", cut), nil)
+				return !slices.ContainsFunc(p.Crash.Spans, func(s profile.Span) bool {
+					f := p.Frames[s.Frame]
+					return f.Kind != profile.NoAddress && !slices.ContainsFunc(whole.Crash.Spans, func(w profile.Span) bool {
+						wanted := whole.Frames[w.Frame]
+						return w.PC == s.PC && (f.Kind == profile.ProcessAddress || wanted.Address == f.Address)
+					})
+				})
+			})
+		})
+	}
+}
+
 func TestAClosedAddressNeedsNoLineEnd(t *testing.T) {
 	for _, text := range []string{
 		"./demo(+0x1d12) [0x55b4e293fd12]",

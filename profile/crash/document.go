@@ -1,9 +1,9 @@
 package crash
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
@@ -19,64 +19,22 @@ type document struct {
 	stacks []*stack
 	// reports are the crashes in the text. Usually there is one.
 	reports []*report
+	// isGeneric is set when the text has no frames of a known form, so that the generic reading is tried.
+	isGeneric bool
+	// arch is the user's choice for the modules whose architecture the text does not give.
+	arch string
 	// damage is what stopped the reading early.
 	damage      error
 	frames      int
 	wasmModules wasmModules
 	b           *build.Builder
-}
-
-// A report is what one crash says of its modules apart from its frames.
-type report struct {
-	arch     string
-	images   []profile.Module
-	buildIDs map[string]symtab.ID
-}
-
-type stack struct {
-	thread profile.Thread
-	report *report
-	// frames are innermost first.
-	frames []frame
-	// doubt tells the user of an inference.
-	doubt string
-}
-
-// A frame is what the text says of one address.
-type frame struct {
-	dialect *dialect
-	// number is the frame's own number in its stack, or unnumbered.
-	number int
-	// module has no Path when the text names none.
-	module profile.Module
-	kind   profile.AddressKind
-	// address is of that kind, and pc is the address in the process, or 0 if it is not printed.
-	address, pc uint64
-	// symbol is what a SymbolOffset counts from.
-	symbol   string
-	isReturn bool
-	// known is what the text already calls the frame, innermost first.
-	known []call
-	span  profile.Span
-}
-
-const unnumbered = -1
-
-func frameNumber(value uint64) int { return int(min(value, math.MaxInt32)) }
-
-// A call is one function of an inline chain.
-type call struct {
-	name, file string
-	line       uint32
-	inlined    bool
-	flags      profile.FuncFlags
+	// space has the process addresses of which nothing is known.
+	space profile.SpaceID
 }
 
 func newDocument(text string) *document {
 	return &document{text: text, b: build.New(build.Count)}
 }
-
-func newReport() *report { return &report{buildIDs: map[string]symtab.ID{}} }
 
 // A stackSource calls use with each stack of a text, which is valid during the call.
 type stackSource func(use func(*stack))
@@ -98,32 +56,42 @@ func (d *document) admit(depth int) error {
 	return nil
 }
 
+var errNoFrames = errors.New("it holds no stack frames; copy the whole report, from its first line to its last")
+
 // finish turns the stacks into a profile that can print the text again. It goes through them twice,
 // since a report lists its images and their ids after the frames that lie in them.
 func (d *document) finish(each stackSource) (*profile.Profile, error) {
-	stacks, frames := 0, 0
+	frames := 0
 	each(func(s *stack) {
-		stacks, frames = stacks+1, frames+len(s.frames)
+		frames += len(s.frames)
 		d.wasmModules.note(s)
+		if s.form().repeatsTop && s.length() > 1 {
+			s.report.noteTop(s)
+		}
 	})
 	switch {
-	case errors.Is(d.damage, input.ErrLimit), d.damage != nil && stacks == 0:
+	case errors.Is(d.damage, input.ErrLimit), d.damage != nil && frames == 0:
 		return nil, d.damage
-	case stacks == 0:
-		return nil, errors.New("it holds no stack frames; copy the whole report, from its first line to its last")
+	case frames == 0:
+		return nil, errNoFrames
 	case d.damage != nil:
 		d.b.Warnf("%v; the frames before that are kept", d.damage)
 	}
 	d.addImages()
 	for _, r := range d.reports {
 		r.sortImages()
+		r.sortRegions()
 	}
-	spans := d.addSamples(each, frames)
+	spans, crashed := d.addSamples(each, frames)
 	slices.SortStableFunc(spans, func(a, b profile.Span) int { return a.Start - b.Start })
-	d.b.Fact("stacks", stacks)
+	d.b.Fact("stacks", len(d.b.P.Samples.Stack))
 	d.b.Fact("frames", len(spans))
-	d.b.P.Output, d.b.P.Crash = exportName, &profile.Crash{Text: d.text, Spans: spans}
-	describe(d.b.P)
+	if crashed.crashes > 1 {
+		d.b.Fact("crashes", crashed.crashes)
+	}
+	crash := crashed.crash()
+	crash.Text, crash.Spans = d.text, spans
+	d.b.P.Output, d.b.P.Crash = exportName, crash
 	setDeprecatedFields(d.b.P)
 	return d.b.Finish()
 }
@@ -133,67 +101,101 @@ func (d *document) addImages() {
 	for _, r := range d.reports {
 		for i := range r.images {
 			if image := &r.images[i]; image.Path != "" {
-				if image.Arch == "" {
-					image.Arch = r.arch
-				}
+				image.Arch = cmp.Or(image.Arch, r.arch, d.arch)
 				d.b.Module(*image)
 			}
 		}
 	}
 }
 
-// placeFrames applies what each dialect can learn only from the whole text.
+// placeFrames applies what can be learned only from the whole text.
 func (d *document) placeFrames(s *stack) {
-	if place := s.frames[0].dialect.place; place != nil {
+	s.noteStartUp()
+	for i := range s.frames {
+		if f := &s.frames[i]; f.kind == profile.ProcessAddress && f.region == nil {
+			s.report.placeInProcess(f)
+		}
+	}
+	if place := s.form().place; place != nil {
 		place(s)
 	}
+	s.markReturns()
 	if s.doubt != "" {
 		d.b.Warnf("%s", s.doubt)
 	}
 	d.wasmModules.markLone(s)
 }
 
-func (d *document) addSamples(each stackSource, frames int) []profile.Span {
-	spans := make([]profile.Span, 0, frames)
+func (d *document) addSamples(each stackSource, frames int) (spans []profile.Span, crashed verdict) {
+	spans = make([]profile.Span, 0, frames)
 	var ids []profile.FrameID
 	threads := map[profile.Thread]int32{}
-	space := d.b.Space(profile.Space{})
+	d.space = d.b.Space(profile.Space{})
 	each(func(s *stack) {
+		counts := s.report.counts(s)
+		if counts {
+			crashed.consider(s, len(d.b.P.Samples.Stack))
+		}
 		d.placeFrames(s)
 		ids = ids[:0]
 		for i := range s.frames {
 			f := &s.frames[i]
-			f.span.Frame, f.span.Style = d.addFrame(f, space), f.dialect.style
+			f.span.Frame, f.span.Style = d.addFrame(f, s.report), cmp.Or(f.span.Style, f.form.style)
 			f.span.Given, f.span.PC = d.b.P.Frames[f.span.Frame].Site, f.pc
-			ids, spans = append(ids, f.span.Frame), append(spans, f.span)
+			if spans = append(spans, f.span); !f.isAside {
+				ids = append(ids, f.span.Frame)
+			}
 		}
-		thread, ok := threads[s.thread]
+		if !counts {
+			return
+		}
+		thread, ok := threads[s.thread.Thread]
 		if !ok {
-			thread = d.b.Thread(s.thread)
-			threads[s.thread] = thread
+			thread = d.b.Thread(s.thread.Thread)
+			threads[s.thread.Thread] = thread
 		}
 		d.b.Sample(d.b.LeafFirst(ids), thread, 1)
 	})
-	return spans
+	return spans, crashed
 }
 
-func (d *document) addFrame(f *frame, space profile.SpaceID) profile.FrameID {
-	added := profile.Frame{Kind: f.kind, Address: f.address, Return: f.isReturn}
+// spaceOf returns the address space of a report. Each has its own, since each run loads its modules elsewhere.
+func (d *document) spaceOf(r *report) profile.SpaceID {
+	if r.space == 0 {
+		r.space = d.b.Space(profile.Space{})
+	}
+	return r.space
+}
+
+func (d *document) addFrame(f *frame, r *report) profile.FrameID {
+	added := profile.Frame{
+		Kind: f.kind, Address: f.address, Return: f.isReturn, Guessed: f.isGuessed, GivenOffset: f.givenOffset, Symbol: d.b.String(f.within),
+	}
+	if f.kind == profile.ProcessAddress {
+		added.Space = d.spaceOf(r)
+	}
 	switch {
 	case f.module.Path != "" && f.kind != profile.NoAddress:
+		f.module.Arch = cmp.Or(f.module.Arch, d.arch)
 		added.Module = d.b.Module(f.module)
 		if f.kind == profile.SymbolOffset {
 			added.Symbol = d.b.String(f.symbol)
 		}
+		if home := f.region; home != nil && !home.isRecorded {
+			id := d.spaceOf(r)
+			space := &d.b.P.Spaces[id]
+			space.Mappings, home.isRecorded = append(space.Mappings, profile.Mapping{Mapping: home.Mapping, Module: added.Module, Kind: home.kind}), true
+		}
 	case f.pc != 0 || len(f.known) == 0:
-		added.Kind, added.Address, added.Space = profile.ProcessAddress, f.pc, space
+		added.Kind, added.Address, added.Space = profile.ProcessAddress, f.pc, cmp.Or(added.Space, d.space)
 	default:
 		added = profile.Frame{}
 	}
+	added.Found = profile.FoundInText
 	for _, c := range slices.Backward(f.known) {
 		file := d.b.String(c.file)
-		function := profile.Func{Module: added.Module, Name: d.b.String(symtab.Demangle(c.name)), File: file, Flags: c.flags}
-		if c.flags == 0 {
+		function := profile.Func{Module: added.Module, Name: d.b.String(symtab.Demangle(c.name)), File: file, Flags: c.flags, Also: d.b.String(c.also)}
+		if c.flags&^profile.GuessedName == 0 {
 			function.Linkage = d.b.String(c.name)
 		}
 		added.Site = d.b.Site(profile.Site{Func: d.b.Func(function), File: file, Line: c.line, Outer: added.Site})

@@ -163,7 +163,7 @@ func (d dumpWriter) frame(number int, frame profile.Frame, sample, depth int) {
 		d.line("  #%-3d ?? (%s)%s", number, place, doubt)
 	}
 	for i, c := range calls {
-		a := answer{call: c, guessed: frame.Guessed || module.Report.Status == profile.Guessed}
+		a := answer{call: c}
 		d.line("  #%-3d %s%s (%s)%s%s", number, a.name, a.location(" at ", ""), place, a.marks(), doubt)
 		for _, v := range d.p.Crash.VariablesOf(sample, depth, i) {
 			d.line("         %s = %s", v.Name, v.Value)

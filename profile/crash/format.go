@@ -1,6 +1,5 @@
-// Package crash reads backtraces from text and prints the same text with its frames resolved:
-// glibc backtraces, sanitizer reports, Android tombstones and logs, Apple crash reports,
-// WebAssembly traps and bare lists of addresses. Each stack is one sample.
+// Package crash reads backtraces from text and prints the same text with its frames resolved.
+// Each stack is one sample. One scanner reads all text; each producer's form is described in a file of its own.
 package crash
 
 import (
@@ -10,15 +9,16 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
 // Format is any text that holds backtraces, whatever else is around them.
-var Format = profile.Format{Name: "crash text", Sniff: sniff, Read: read}
+var Format = profile.Format{Name: "crash text", Sniff: sniff, Read: read, Settings: []input.Setting{archSetting}}
 
 // LogFormat is Format for a long log whose crash lies past its head, or whose frames name no module.
 // Its Sniff reads on through the file, so it should be asked last.
-var LogFormat = profile.Format{Name: Format.Name, Sniff: sniffLog, Read: read}
+var LogFormat = profile.Format{Name: Format.Name, Sniff: sniffLog, Read: read, Settings: Format.Settings}
 
 // AddressesFormat is a text that holds nothing but addresses in one module.
 var AddressesFormat = profile.Format{
@@ -28,8 +28,11 @@ var AddressesFormat = profile.Format{
 	Settings: []input.Setting{
 		{Name: loadAddressSetting, Help: "Where the module was loaded, in hex. Without it the addresses are link-time addresses."},
 		{Name: returnsSetting, Help: "Which addresses are return addresses: none (the default), callers (all but the first) or all."},
+		archSetting,
 	},
 }
+
+var archSetting = input.Setting{Name: "arch", Help: "Which slice of a universal file to use where the text does not say, such as arm64 or x86_64."}
 
 // Export writes crash text again, with names, lines and inlined calls added to its frames.
 var Export = profile.Export{
@@ -58,16 +61,22 @@ const (
 	maxFrames = 1_000_000
 )
 
-func read(f input.File, _ input.Settings) (*profile.Profile, error) {
+func read(f input.File, settings input.Settings) (*profile.Profile, error) {
 	d, err := load(f)
 	if err != nil {
 		return nil, err
 	}
+	d.arch = symtab.Arch(settings[archSetting.Name])
 	if start, ok := findIPS(d.text); ok {
 		d.scanIPS(start)
 		return d.finish(d.heldStacks)
 	}
-	return d.finish(d.scanLines)
+	p, err := d.finish(d.scanLines)
+	if errors.Is(err, errNoFrames) {
+		d.readGenerically()
+		return d.finish(d.scanLines)
+	}
+	return p, err
 }
 
 var errTooLong = fmt.Errorf("the text is %w of 256 MiB; keep only the part with the crash", input.ErrLimit)

@@ -7,7 +7,8 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
-var glibc = dialect{style: appendedStyle, place: placeGlibc}
+// glibc prints what backtrace() captured: raw return addresses.
+var glibc = form{frame: parseGlibc, place: placeGlibc, style: appendedStyle, returns: allReturn}
 
 // parseGlibc reads PATH(+OFFSET) [PC], PATH(SYMBOL+OFFSET) [PC], PATH() [PC] and a lone [PC].
 // backtrace_symbols_fd prints no space and no empty brackets.
@@ -22,7 +23,7 @@ func parseGlibc(text string) (frame, bool) {
 		return frame{}, false
 	}
 	// glibc leaves the offset out when the load bias is 0.
-	f := frame{dialect: &glibc, number: unnumbered, kind: profile.LinkAddress, address: pc, pc: pc, isReturn: true}
+	f := frame{number: unnumbered, kind: profile.LinkAddress, address: pc, pc: pc}
 	f.span, f.known = appended(text, rest[1:])
 	head := text[:from+open]
 	if bracket := strings.LastIndexByte(head, '('); from > 0 && bracket >= 0 {
@@ -45,7 +46,7 @@ func (f *frame) takeOffset(text string) (ok bool) {
 	if f.symbol != "" {
 		f.kind = profile.SymbolOffset
 		if f.known == nil {
-			f.known = []call{{name: f.symbol}}
+			f.known, f.givenOffset = []call{{name: f.symbol}}, build.GivenOffset(f.address)
 		}
 	}
 	return ok
@@ -58,7 +59,7 @@ func lastPath(text string) string {
 		return ""
 	}
 	beforeSlash, _, _ := strings.Cut(text[word:], "/")
-	if cut := strings.LastIndexAny(beforeSlash, `:="'[]`); cut >= 0 && word+cut+1 < len(text) {
+	if cut := strings.LastIndexAny(beforeSlash, `:="'[]>`+"`"); cut >= 0 && word+cut+1 < len(text) {
 		return text[word+cut+1:]
 	}
 	root := strings.LastIndex(" "+text, " /")
@@ -85,30 +86,5 @@ func placeGlibc(s *stack) {
 			f.kind, f.address = profile.LinkAddress, f.pc-bias
 		}
 	}
-	for i := 1; i+1 < len(s.frames); i++ {
-		named, inferred := isNamedTrampoline(&s.frames[i]), looksLikeTrampoline(s.frames[i-1:i+2])
-		if inferred {
-			s.doubt = "a lone frame in libc is taken for a signal's trampoline, so the frame below it is looked up as the interrupted instruction"
-		}
-		// Neither the trampoline nor the code that the signal stopped made a call.
-		if named || inferred {
-			s.frames[i].isReturn, s.frames[i+1].isReturn = false, false
-		}
-	}
-}
-
-func isNamedTrampoline(f *frame) bool {
-	return f.symbol == "__restore_rt" || strings.HasSuffix(f.symbol, "sigreturn") || strings.HasPrefix(f.symbol, "__kernel_sigtramp")
-}
-
-// looksLikeTrampoline judges the middle one of three frames. On x86-64 a signal handler returns
-// to the start of __restore_rt, which libc aligns to 16 bytes and does not export. Ordinary
-// callbacks seldom put a single frame of libc between two of the program's.
-func looksLikeTrampoline(frames []frame) bool {
-	inLibc := func(f *frame) bool {
-		name := build.BaseName(f.module.Path)
-		return strings.HasPrefix(name, "libc.so") || strings.HasPrefix(name, "libpthread.so")
-	}
-	middle := &frames[1]
-	return middle.symbol == "" && middle.pc%16 == 0 && inLibc(middle) && !inLibc(&frames[0]) && !inLibc(&frames[2])
+	s.markTrampolines()
 }

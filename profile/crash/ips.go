@@ -15,7 +15,7 @@ import (
 )
 
 // ips adds to a frame the members that Apple's own tools add, so the report stays valid JSON.
-var ips = dialect{style: ipsStyle}
+var ips = form{style: ipsStyle}
 
 func renderIPS(a answer) string {
 	members := `"symbol":"` + escapeJSON(a.name) + `"` + a.offsetAfter(`,"symbolLocation":`)
@@ -25,7 +25,7 @@ func renderIPS(a answer) string {
 	if a.inlined {
 		members += `,"inline":true`
 	}
-	if a.guessed {
+	if a.isGuessed() {
 		members += `,"guessed":true`
 	}
 	return members
@@ -68,7 +68,7 @@ type ipsReader struct {
 
 func (d *document) scanIPS(start int) {
 	// Blanks stand for the lines above the JSON, so that offsets are those of the text.
-	r := ipsReader{document: d, json: jsonscan.Bytes([]byte(strings.Repeat(" ", start) + d.text[start:])), report: newReport()}
+	r := ipsReader{document: d, json: jsonscan.Bytes([]byte(strings.Repeat(" ", start) + d.text[start:])), report: &report{}}
 	d.reports = []*report{r.report}
 	r.readDocument()
 	if len(d.stacks) == 0 {
@@ -97,6 +97,8 @@ func (r *ipsReader) readDocument() {
 			r.process.PID = int64(r.json.Uint())
 		case "cpuType":
 			r.report.arch = symtab.Arch(r.json.String())
+		case "exception":
+			r.report.fault = findReason(ipsException + string(r.json.Raw()))
 		case "threads":
 			for index := range r.json.Array() {
 				r.readThread(index)
@@ -115,9 +117,9 @@ func (r *ipsReader) readDocument() {
 	}
 }
 
-func (r *ipsReader) addStack(thread profile.Thread, frames []frame) {
+func (r *ipsReader) addStack(named profile.Thread, frames []frame) {
 	if len(frames) > 0 {
-		r.stacks = append(r.stacks, &stack{thread: thread, report: r.report, frames: frames})
+		r.stacks = append(r.stacks, &stack{thread: thread{Thread: named}, report: r.report, frames: frames})
 	}
 }
 
@@ -177,7 +179,7 @@ func (r *ipsReader) readImage() {
 // stands for the memory outside all the others.
 func (r *ipsReader) findImage(f *frame) {
 	switch {
-	case f.dialect != &ips:
+	case f.form != &ips:
 	case f.number >= 0 && f.number < len(r.images):
 		f.module = r.images[f.number]
 		f.pc = f.module.Start + f.address

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // readFrames reads an array of frames. A captured stack starts with a return address too.
@@ -32,7 +33,7 @@ func (r *ipsReader) readFrames(captured bool) []frame {
 
 // readFrame keeps as they are the members that symbols do not replace.
 func (r *ipsReader) readFrame() frame {
-	f := frame{dialect: &ips, number: unnumbered, kind: profile.RelativeAddress}
+	f := frame{form: &ips, number: unnumbered, kind: profile.RelativeAddress}
 	start := int(r.json.Offset())
 	kept := []string{"{"}
 	var known call
@@ -46,7 +47,12 @@ func (r *ipsReader) readFrame() frame {
 			known.line = uint32(r.json.Uint())
 		case "inline":
 			known.inlined = string(r.json.Raw()) == "true"
-		case "symbolLocation", "guessed":
+		case "symbolLocation":
+			f.givenOffset = build.GivenOffset(r.json.Uint())
+		case "guessed":
+			if string(r.json.Raw()) == "true" {
+				known.flags = profile.GuessedName
+			}
 		default:
 			value := string(r.json.Raw())
 			kept = append(kept, `"`, escapeJSON(string(key)), `":`, value, ",")
@@ -81,6 +87,7 @@ func (r *ipsReader) readQuotedFrames() []frame {
 	for escaped := range strings.SplitSeq(quoted[1:len(quoted)-1], newline) {
 		text, err := jsontext.AppendUnquote(nil, `"`+escaped+`"`)
 		if f, ok := parseApple(string(text)); ok && err == nil {
+			f.form = &apple
 			f.span = profile.Span{
 				Start: start, End: start + len(escaped), Separator: newline, Quoted: true,
 				Before: escapeJSON(f.span.Before), After: escapeJSON(f.span.After),

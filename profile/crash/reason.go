@@ -3,41 +3,26 @@ package crash
 import (
 	"strings"
 
-	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
-// reasonWindow is how far before the first frame a text is searched for the reason. A log may tell of other crashes.
+// reasonWindow is how far before a stack a text is searched for the reason. A log may tell of other crashes.
 const reasonWindow = 16 << 10
 
 // ipsException is the key of the reason in Apple's JSON reports, where it may come after the frames.
 const ipsException = `"exception"`
 
-// describe finds in a crash's text which stack crashed, why and where. What the text does not say stays unknown.
-func describe(p *profile.Profile) {
-	crash := p.Crash
-	for sample, thread := range p.Samples.Thread {
-		// Apple's reports list every thread in order, and mark one. Others start with the one that crashed.
-		if title, _, _ := strings.Cut(p.Threads[thread].Name, ":"); strings.HasPrefix(title, "Thread ") && strings.HasSuffix(title, " Crashed") {
-			crash.Crashed = int32(sample)
+// findReason looks for why and where a program crashed in the text above a stack, whose form has no line of its own for that.
+func findReason(head string) (found fault) {
+	head = head[max(0, len(head)-reasonWindow):]
+	for _, read := range [...]func(string) (reason, rest string){sanitizerError, appleException, namedSignal, runtimeError, numberedSignal} {
+		if reason, rest := read(head); reason != "" {
+			found.reason = reason
+			found.address, found.hasAddress = faultAddress(rest)
 			break
 		}
 	}
-	if len(crash.Spans) == 0 {
-		return
-	}
-	first := crash.Spans[0].Start
-	head := crash.Text[max(0, first-reasonWindow):first]
-	if _, isIPS := findIPS(crash.Text); isIPS && strings.Contains(crash.Text, ipsException) {
-		head, _, _ = strings.Cut(crash.Text[strings.Index(crash.Text, ipsException):], "}")
-	}
-	for _, read := range [...]func(string) (reason, rest string){sanitizerError, appleException, namedSignal, runtimeError, numberedSignal} {
-		if reason, rest := read(head); reason != "" {
-			crash.Reason, crash.Explanation = reason, explain(reason)
-			crash.Address, crash.HasAddress = faultAddress(rest)
-			return
-		}
-	}
+	return found
 }
 
 func firstLine(text string) string {

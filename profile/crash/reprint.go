@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 )
@@ -14,8 +15,6 @@ type answer struct {
 	// offset is the distance of the printed address from its real function's start.
 	offset    uint64
 	hasOffset bool
-	// guessed is set when the symbols were matched by name alone.
-	guessed bool
 }
 
 // reprint writes a crash's text with the names that resolved has for its frames.
@@ -24,7 +23,7 @@ func reprint(w io.Writer, crash *profile.Crash, resolved *profile.Profile) error
 	// A bufio.Writer keeps its first error for Flush.
 	out, done := bufio.NewWriter(w), 0
 	for _, s := range crash.Spans {
-		answers := newAnswers(resolved, s)
+		answers := newAnswers(resolved, s, crash.Text[s.Start:s.End])
 		if len(answers) == 0 {
 			continue
 		}
@@ -45,16 +44,18 @@ func reprint(w io.Writer, crash *profile.Crash, resolved *profile.Profile) error
 }
 
 // newAnswers returns a frame's inline chain, or nothing when symbols add nothing to the text.
-func newAnswers(resolved *profile.Profile, span profile.Span) []answer {
+func newAnswers(resolved *profile.Profile, span profile.Span, text string) []answer {
 	f := resolved.Frames[span.Frame]
 	report := resolved.Modules[f.Module].Report
 	was, now := chain(resolved, span.Given), chain(resolved, f.Site)
-	if len(report.Files) == 0 || len(now) == 0 || slices.Equal(was, now) || hasLine(was) && !hasLine(now) {
+	// The text and the symbols share a function, so its flag cannot show that a guess in the text is now confirmed.
+	isConfirmed := len(now) > 0 && !now[0].isGuessed() && (strings.Contains(text, guessedMark) || strings.Contains(text, `"guessed"`))
+	if len(report.Files) == 0 || len(now) == 0 || slices.Equal(was, now) && !isConfirmed || hasLine(was) && !hasLine(now) {
 		return nil
 	}
 	answers := make([]answer, len(now))
 	for i, c := range now {
-		answers[i] = answer{call: c, guessed: report.Status == profile.Guessed}
+		answers[i] = answer{call: c}
 	}
 	if at, outer := f.Resolved, &answers[len(now)-1]; at.Address-at.FuncStart < at.FuncSize {
 		outer.offset, outer.hasOffset = at.Address-at.FuncStart, true
@@ -73,7 +74,11 @@ func chain(p *profile.Profile, id profile.SiteID) []call {
 		if p.Funcs[site.Func].Flags&profile.Unknown != 0 {
 			return nil
 		}
-		calls = append(calls, call{name: p.FuncName(site.Func), file: p.Strings[site.File], line: site.Line, inlined: site.Outer != 0})
+		c := call{name: p.FuncName(site.Func), file: p.Strings[site.File], line: site.Line, inlined: site.Outer != 0}
+		if c.flags = p.Funcs[site.Func].Flags & profile.GuessedName; !c.inlined {
+			c.also = p.Strings[p.Funcs[site.Func].Also]
+		}
+		calls = append(calls, c)
 	}
 	return calls
 }

@@ -6,19 +6,70 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/symtab"
 )
 
-var sanitizer = dialect{style: sanitizerStyle}
+// sanitizer has stepped its addresses back already.
+var sanitizer = form{frame: parseSanitizer, place: placeSanitizer, style: sanitizerStyle, returns: asPrinted}
+
+const unknownModule = " (<unknown module>)"
+
+var sanitizerSummary = compile("SUMMARY: %w: %s")
+
+// parseSummary reads SUMMARY: TOOL: KIND (PATH+OFFSET), which repeats a frame of the first stack.
+func parseSummary(text string) (frame, bool) {
+	m, ok := sanitizerSummary.find(text)
+	if !ok {
+		return frame{}, false
+	}
+	given, _, _ := strings.Cut(m.text[1], arrow)
+	body, id := cutBuildID(given)
+	_, path, offset, ok := cutModule(body)
+	f := frame{kind: profile.LinkAddress, address: withoutSignature(offset), module: sanitizerModule(path, id), isFirst: true, isAside: true}
+	f.span, f.known = pointedTo(text)
+	return f, ok
+}
+
+// withoutSignature clears what pointer authentication on arm64 has left in an offset. No module reaches that far.
+func withoutSignature(offset uint64) uint64 {
+	const lowestSignatureBit = 36
+	if offset>>lowestSignatureBit == 0 || offset>>lowestSignatureBit == 1<<(64-lowestSignatureBit)-1 {
+		return offset
+	}
+	return offset & (1<<lowestSignatureBit - 1)
+}
+
+// placeSanitizer finds the module of a signed return address, which the sanitizer calls unknown. Without its
+// signature, the address must lie near another frame of the stack.
+func placeSanitizer(s *stack) {
+	const near, mostCompared = 16 << 20, 256
+	for i := range s.frames {
+		f := &s.frames[i]
+		if f.module.Path != "" || f.known != nil || f.pc>>48 == 0 {
+			continue
+		}
+		nearest := uint64(near)
+		for _, other := range s.frames[:min(len(s.frames), mostCompared)] {
+			for _, bits := range [...]int{48, 47, 39} {
+				pc, otherPC := f.pc&(1<<bits-1), other.pc&(1<<bits-1)
+				distance := max(pc, otherPC) - min(pc, otherPC)
+				if other.module.Path != "" && !other.isGuessed && distance < nearest && pc+other.address >= otherPC {
+					f.kind, f.address, f.module, f.isGuessed, nearest = other.kind, pc+other.address-otherPC, other.module, true, distance
+				}
+			}
+		}
+	}
+}
 
 // parseSanitizer reads #N PC in NAME FILE:LINE (PATH+OFFSET) (BuildId: ID), whose addresses are
 // stepped back already. ThreadSanitizer prints no PC and no "in".
 func parseSanitizer(text string) (frame, bool) {
 	number, rest, ok := cutFrameNumber(text)
 	if !ok {
-		return frame{}, false
+		return parseSummary(text)
 	}
-	f := frame{dialect: &sanitizer, number: number}
+	f := frame{number: number}
 	pc, afterPC, hasPC := cutHex(rest)
 	if hasPC {
 		f.pc, rest = pc, afterPC
@@ -29,17 +80,26 @@ func parseSanitizer(text string) (frame, bool) {
 		// The sanitizer resolved this frame itself, or found it in no module.
 		name, isNamed := strings.CutPrefix(rest, " in ")
 		if isNamed {
+			name, _, _ = strings.Cut(name, unknownModule)
 			f.known = parseCall(name)
 		}
-		return f, hasPC && (isNamed || strings.Contains(rest, "(<unknown module>)"))
+		if at := strings.Index(rest, unknownModule); at >= 0 {
+			f.span = spanOf(text, rest, at)
+			f.span.Before += " in "
+		}
+		return f, hasPC && (isNamed || strings.Contains(rest, unknownModule))
 	}
-	f.kind, f.address, f.module, f.span = profile.LinkAddress, offset, sanitizerModule(path, id), spanOf(text, rest, len(named))
+	f.kind, f.address, f.module, f.span = profile.LinkAddress, withoutSignature(offset), sanitizerModule(path, id), spanOf(text, rest, len(named))
 	if hasPC {
 		f.span.Before += " in "
 	}
 	named = strings.TrimSuffix(strings.TrimPrefix(named, " in "), " <null>")
-	if named, _, _ = cutLastHex(named, "+0x"); named != "<null>" {
+	named, inFunction, hasOffset := cutLastHex(named, "+0x")
+	if named != "<null>" {
 		f.known = parseCall(named)
+	}
+	if hasOffset {
+		f.givenOffset = build.GivenOffset(inFunction)
 	}
 	return f, true
 }

@@ -18,7 +18,7 @@ var anyModule = profile.Module{Path: "addresses", Unnamed: true}
 // before it than a log's prefix or a frame's number.
 func (f *frame) isStatic() bool {
 	const lowestCode = 0x1_0000
-	if f.dialect != &glibc || f.module.Path != "" || f.pc < lowestCode {
+	if f.form != &glibc || f.module.Path != "" || f.pc < lowestCode {
 		return false
 	}
 	prefix := strings.TrimRight(f.span.Before[:max(0, strings.LastIndex(f.span.Before, "[0"))], blanks)
@@ -29,7 +29,8 @@ func (f *frame) isStatic() bool {
 func holdsStatic(lines iter.Seq[[]byte]) bool {
 	run := 0
 	for line := range lines {
-		if f, ok := parseGlibc(string(line)); !ok || !f.isStatic() {
+		f, ok := parseGlibc(string(line))
+		if f.form = &glibc; !ok || !f.isStatic() {
 			run = 0
 		} else if run++; run == shortestStatic {
 			return true

@@ -1,6 +1,11 @@
 package crash
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+)
 
 // The values of Span.Style. Saved reports hold them, so none may change its meaning.
 const (
@@ -10,6 +15,10 @@ const (
 	androidStyle   = "android"
 	appleStyle     = "apple"
 	ipsStyle       = "ips"
+	// namedStyle takes the place of a producer's word for an unknown function.
+	namedStyle = "named"
+	// arrowStyle keeps all the calls of a frame on its line.
+	arrowStyle = "arrow"
 )
 
 // render spells one call of a resolved frame as the text's producer would.
@@ -21,6 +30,10 @@ func render(style string, a answer) string {
 		return " (" + a.name + a.offsetAfter("+") + ")" + a.location(" at ", "") + a.marks()
 	case appleStyle:
 		return a.name + a.offsetAfter(" + ") + a.location(" (", ")") + a.marks()
+	case namedStyle:
+		return a.name + a.location(" at ", "") + a.marks()
+	case arrowStyle:
+		return arrow + a.name + a.location(" at ", "") + a.marks()
 	case ipsStyle:
 		return renderIPS(a)
 	}
@@ -31,14 +44,23 @@ func render(style string, a answer) string {
 const (
 	inlinedMark = " [inlined]"
 	guessedMark = " [guessed]"
+	// foldedMark opens the list of the functions that the linker folded into this one. C++ names have commas.
+	foldedMark, foldedSeparator = " [or: ", " | "
 )
+
+const arrow = " => "
+
+func (c call) isGuessed() bool { return c.flags&profile.GuessedName != 0 }
 
 func (a answer) marks() string {
 	marks := ""
-	if a.inlined {
-		marks = inlinedMark
+	if a.also != "" {
+		marks = foldedMark + strings.ReplaceAll(a.also, "\n", foldedSeparator) + "]"
 	}
-	if a.guessed {
+	if a.inlined {
+		marks += inlinedMark
+	}
+	if a.isGuessed() {
 		marks += guessedMark
 	}
 	return marks

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/crash"
@@ -232,18 +233,29 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(c.text))
 		f.Add([]byte(c.want))
 	}
+	for _, c := range allCases(f) {
+		if len(c.text) < 5000 {
+			f.Add([]byte(c.text))
+			f.Add([]byte(pastings["JSON field"](c.text)))
+			f.Add([]byte(strings.Join(strings.Fields(c.text), " ")))
+		}
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := input.Bytes("fuzz", data)
 		text, _ := io.ReadAll(file.Text())
+		// Those are kept from the terminal.
+		hasControls := strings.ContainsFunc(string(text), func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) })
 		for _, format := range []profile.Format{crash.Format, crash.LogFormat, crash.AddressesFormat} {
 			head, _ := file.Head()
 			format.Sniff(head)
 			p, err := format.Read(file, nil)
-			if err != nil {
+			if err != nil && strings.Contains(err.Error(), "does not exist") {
+				t.Fatalf("the profile breaks a rule of the model: %v", err)
+			} else if err != nil {
 				continue
 			}
 			var same strings.Builder
-			if err := crash.Export.Write(&same, p); err != nil || same.String() != string(text) {
+			if err := crash.Export.Write(&same, p); err != nil || same.String() != string(text) && !hasControls {
 				t.Fatalf("with no symbols the text becomes %q, %v", same.String(), err)
 			}
 			if err := crash.Export.Write(io.Discard, allNamed(p)); err != nil {

@@ -1,13 +1,24 @@
 package crash
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 )
 
 // script covers the WebAssembly and the JavaScript frames of one stack.
-var script = dialect{style: appendedStyle}
+var script = form{frame: parseScriptFrame, style: appendedStyle, returns: asPrinted}
+
+func parseScriptFrame(text string) (frame, bool) {
+	if !strings.Contains(text, "wasm-function[") {
+		return parseScript(text)
+	}
+	if f, ok := parseWasm(text); ok {
+		return f, true
+	}
+	return parseWasmIndex(text)
+}
 
 const wasmArch = "wasm32"
 
@@ -15,7 +26,7 @@ const wasmArch = "wasm32"
 // and Firefox's "NAME@URL:…". The offset is that of the instruction that trapped or called.
 func parseWasm(text string) (frame, bool) {
 	head, rest, _ := strings.Cut(text, ":wasm-function[")
-	_, rest, _ = strings.Cut(rest, "]:")
+	index, rest, _ := strings.Cut(rest, "]:")
 	offset, rest, ok := cutHex(rest)
 	if !ok {
 		return frame{}, false
@@ -25,7 +36,9 @@ func parseWasm(text string) (frame, bool) {
 	if name, after, ok := strings.Cut(url, "@"); ok && !strings.Contains(name, "/") {
 		url = after
 	}
-	f := frame{dialect: &script, number: unnumbered, kind: profile.FileOffset, address: offset, module: profile.Module{Path: url, Arch: wasmArch}}
+	f := frame{number: unnumbered, kind: profile.FileOffset, address: offset, module: profile.Module{Path: url, Arch: wasmArch}}
+	// A symbol map knows functions only by their indices.
+	f.within = index
 	f.span, f.known = appended(text, strings.TrimPrefix(rest, ")"))
 	_, name, _ := strings.Cut(head[:urlAt], "at ")
 	if name = strings.TrimSuffix(name, " ("); f.known == nil && name != "" && name != "null.<anonymous>" {
@@ -34,11 +47,37 @@ func parseWasm(text string) (frame, bool) {
 	return f, url != ""
 }
 
+var wasmIndex = compile("wasm-function[%s]")
+
+// parseWasmIndex reads the frames that have a function's index and no URL or offset: Safari's
+// "MODULE.wasm-function[N]@[wasm code]", and from version 26 "NAME@MODULE:wasm-function[N]".
+// Until then, a name from the module's name section stands in place of N.
+func parseWasmIndex(text string) (frame, bool) {
+	m, ok := wasmIndex.search(text)
+	rest := strings.TrimPrefix(strings.TrimPrefix(m.rest, "@[wasm code]"), ")")
+	if !ok || rest != "" && !strings.HasPrefix(rest, " in ") && strings.TrimSpace(rest) != "" || !strings.ContainsAny(text, "@(") {
+		return frame{}, false
+	}
+	f := frame{number: unnumbered, module: profile.Module{Path: "wasm", Arch: wasmArch}}
+	f.span, f.known = appended(text, rest)
+	index, isIndex := parseDecimal(m.text[0])
+	name, _, hasName := strings.Cut(m.prefix[strings.LastIndexAny(m.prefix, blanks)+1:], "@")
+	if isIndex {
+		f.kind, f.address = profile.WasmFunction, index
+	} else {
+		name, hasName = m.text[0], true
+	}
+	if hasName && f.known == nil && strings.Trim(name, decimalDigits) != "" {
+		f.known = []call{{name: name}}
+	}
+	return f, true
+}
+
 // parseScript reads V8's two forms around URL:LINE:COLUMN, and its frames of built-in functions.
 func parseScript(text string) (frame, bool) {
 	_, rest, ok := strings.Cut(text, "  at ")
 	if !ok {
-		return frame{}, false
+		return parseAtSign(text)
 	}
 	c := call{name: "(anonymous)", flags: profile.Script}
 	place := strings.TrimSpace(rest)
@@ -48,7 +87,20 @@ func parseScript(text string) (frame, bool) {
 	if place != "<anonymous>" {
 		c.file, c.line, ok = cutLine(place)
 	}
-	return frame{dialect: &script, number: unnumbered, known: []call{c}}, ok
+	return frame{number: unnumbered, known: []call{c}}, ok
+}
+
+// parseAtSign reads the NAME@URL:LINE:COLUMN of Firefox and Safari, and Safari's frames of built-in code.
+func parseAtSign(text string) (frame, bool) {
+	name, place, ok := strings.Cut(strings.TrimSpace(text), "@")
+	if !ok || strings.Contains(place, " ") && place != "[native code]" && place != "[wasm code]" {
+		return frame{}, false
+	}
+	c := call{name: cmp.Or(name, "(anonymous)"), flags: profile.Script}
+	if !strings.HasSuffix(place, " code]") {
+		c.file, c.line, ok = cutLine(place)
+	}
+	return frame{number: unnumbered, known: []call{c}}, ok && (c.line == 0 || strings.Contains(place, "/"))
 }
 
 // wasmModules tells whether the frames of a text lie in one WebAssembly module or in several.

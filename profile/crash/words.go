@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -41,6 +42,8 @@ func parseDecimal(digits string) (uint64, bool) {
 	value, err := strconv.ParseUint(digits, 10, 64)
 	return value, err == nil
 }
+
+func hexText(value uint64) string { return "0x" + strconv.FormatUint(value, 16) }
 
 func hasHexPrefix(text string) bool { return len(text) > 2 && text[0] == '0' && text[1]|0x20 == 'x' }
 
@@ -92,8 +95,14 @@ func cutLine(text string) (before string, line uint32, ok bool) {
 // this package print them. It returns nothing for an empty name.
 func parseCall(text string) []call {
 	var c call
-	text = strings.TrimSuffix(strings.TrimSpace(text), guessedMark)
+	text, isGuessed := strings.CutSuffix(strings.TrimSpace(text), guessedMark)
+	if isGuessed {
+		c.flags = profile.GuessedName
+	}
 	c.name, c.inlined = strings.CutSuffix(text, inlinedMark)
+	if name, others, ok := strings.Cut(c.name, foldedMark); ok && strings.HasSuffix(others, "]") {
+		c.name, c.also = name, strings.ReplaceAll(others[:len(others)-1], foldedSeparator, "\n")
+	}
 	bare, bracketed := strings.CutSuffix(c.name, ")")
 	if named, line, ok := cutLine(bare); ok {
 		separator := " "

@@ -108,6 +108,7 @@ func parse(source input.File) (*file, error) {
 		return nil, err
 	}
 	f.objectText = f.findObjectText()
+	f.placeModuleSections()
 	return f, f.eachHeader(segments, 8+6*uint64(f.word), "the program headers", f.readSegment)
 }
 

@@ -52,6 +52,12 @@ func (f *file) names() []string {
 	if name, ok := strings.CutSuffix(f.Base(), ".dbg.so"); ok { // As Android's tools name them.
 		names = append(names, name+".so")
 	}
+	// The kernel spells a module's dashes as underscores, and a distribution adds the release to vmlinux.
+	if strings.HasSuffix(names[0], ".ko") && strings.Contains(names[0], "-") {
+		names = append(names, strings.ReplaceAll(names[0], "-", "_"))
+	} else if strings.HasPrefix(names[0], "vmlinux-") {
+		names = append(names, "vmlinux")
+	}
 	if soname := f.soname(); soname != "" && !slices.Contains(names, soname) {
 		names = append(names, soname)
 	}

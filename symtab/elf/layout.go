@@ -60,9 +60,36 @@ func (f *file) findObjectText() *section {
 	return first
 }
 
+// moduleSectionsStart is where a kernel module's other sections of code are put: far above any .text, and low
+// enough for the signed 32-bit relocations of its DWARF.
+const moduleSectionsStart = 1 << 30
+
+// placeModuleSections gives addresses to the code that a kernel module has outside .text, such as .init.text
+// and .text.unlikely. An oops counts from a function, so it can be resolved wherever that is put.
+func (f *file) placeModuleSections() {
+	const mostCode = 1 << 30
+	if f.kind != typeRelocatable || !strings.HasSuffix(strings.TrimSuffix(f.Base(), ".debug"), ".ko") {
+		return
+	}
+	var used uint64
+	for i := range f.sections {
+		if s := &f.sections[i]; s.isCode() && s != f.objectText && s.size < mostCode-used {
+			s.address, used = moduleSectionsStart+used, used+s.size+1
+		}
+	}
+}
+
+// loadAddress returns what to add to the value of a symbol in s. In a linked file, values are addresses already.
+func (f *file) loadAddress(s *section) uint64 {
+	if f.kind == typeRelocatable && s.address >= moduleSectionsStart {
+		return s.address
+	}
+	return 0
+}
+
 // holdsCode reports whether s is code that has addresses.
 func (f *file) holdsCode(s *section) bool {
-	return s != nil && s.isCode() && (f.kind != typeRelocatable || s == f.objectText)
+	return s != nil && s.isCode() && (f.kind != typeRelocatable || s == f.objectText || f.loadAddress(s) != 0)
 }
 
 // code returns the addresses that DWARF may describe. Leaving out the stubs, which it never does,

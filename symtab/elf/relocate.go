@@ -106,7 +106,9 @@ func (f *file) relocate(number uint32, data []byte) error {
 		}
 		target := symbols.at(r.symbol)
 		value := target.value + r.addend
-		if home := f.sectionAt(uint32(target.section)); home != nil && home.isCode() && home != f.objectText {
+		if home := f.sectionAt(uint32(target.section)); f.holdsCode(home) {
+			value += f.loadAddress(home)
+		} else if home != nil && home.isCode() {
 			value += 1 << (8*size - 1) // Out of the way of .text.
 		}
 		f.store(data[r.offset:][:size], value, list.kind == sectionRel)

@@ -153,6 +153,7 @@ func (c *collector) addTable(f *file, s *section) error {
 		if s.section >= firstReservedIndex || !f.holdsCode(home) {
 			continue
 		}
+		s.value += f.loadAddress(home)
 		name := table.name(s)
 		if err := budget.Spend(name); err != nil {
 			return err

@@ -22,6 +22,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/breakpad"
 	"github.com/symdrop/symdrop/symtab/elf"
+	"github.com/symdrop/symdrop/symtab/emscripten"
 	"github.com/symdrop/symdrop/symtab/factor"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/kallsyms"
@@ -81,6 +82,7 @@ var All = []Format{
 	{Symbols: &factor.WordsFormat},
 	{Symbols: &procmaps.Format},
 	{Symbols: &kallsyms.Format},
+	{Symbols: &emscripten.Format},
 	{Symbols: &nm.Format},
 	{Symbols: &nm.SizeFormat},
 	{Symbols: &perfmap.Format},

@@ -32,6 +32,10 @@ func (m Match) Report(module profile.Module) profile.Report {
 	case profile.Ambiguous:
 		report.Hint = fmt.Sprintf("Several builds could be %s and no id decides, so none is used. "+
 			"Assign the one that was recorded, or leave the others out.", module.Name)
+		if first := m.Rejected[0]; module.Arch == "" && len(first.In.Objects) > 1 && m.Rejected[len(m.Rejected)-1].In == first.In {
+			report.Hint = fmt.Sprintf("%s is for several architectures, and nothing says which one ran. For a crash text, "+
+				"give it as a setting, as in --set arch=%s.", first.In.Name, first.Arch)
+		}
 	case profile.Guessed:
 		report.Hint = guessHint(module, m.Used[0])
 	}

@@ -3,6 +3,8 @@ package resolve
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -35,8 +37,12 @@ type binding struct {
 	hasSlide bool
 	// inferredSlides holds one load bias per process, for a module whose load address was not recorded.
 	inferredSlides inferredSlides
+	// crashBiases holds the same for each process of a crash text.
+	crashBiases map[profile.SpaceID]inferredSlides
 	// symbols has the start of each function that a SymbolOffset frame counts from.
 	symbols map[profile.StringID]uint64
+	// numbered has the functions that frames name by index, for a table that knows nothing of offsets.
+	numbered map[profile.StringID]uint64
 	// prepared records the address kinds for which the fields above are already computed.
 	prepared [profile.ScriptPlace + 1]bool
 	notes    []string
@@ -86,7 +92,9 @@ func (b *binding) prepare(p *profile.Profile, id profile.ModuleID, frames []prof
 	}
 	mappings := MappingsOf(p, id)
 	b.segments = b.files.Layout().Segments
-	if offsets := addresses[profile.FileOffset]; len(offsets) > 0 {
+	if len(b.segments) == 0 && len(b.files.Layout().Entries) > 0 {
+		b.findNumbered(p, frames)
+	} else if offsets := addresses[profile.FileOffset]; len(offsets) > 0 {
 		b.layOut(offsets, mappings)
 	}
 	if relative := addresses[profile.RelativeAddress]; len(relative) > 0 && p.Modules[id].MaybeOffsets {
@@ -95,7 +103,9 @@ func (b *binding) prepare(p *profile.Profile, id profile.ModuleID, frames []prof
 	if len(wanted) > 0 {
 		b.findSymbols(wanted)
 	}
-	if process := addresses[profile.ProcessAddress]; len(process) > 0 {
+	if slices.ContainsFunc(frames, func(id profile.FrameID) bool { return needsBias(p.Frames[id]) }) {
+		b.inferCrashBiases(p, frames)
+	} else if process := addresses[profile.ProcessAddress]; len(process) > 0 {
 		b.findSlide(p, frames, process, mappings)
 	}
 }
@@ -150,6 +160,18 @@ func (b *binding) findSymbols(wanted map[string]profile.StringID) {
 	}
 }
 
+// findNumbered looks up the WebAssembly functions whose indices frames have besides their offsets.
+func (b *binding) findNumbered(p *profile.Profile, frames []profile.FrameID) {
+	entries := b.files.Layout().Entries
+	b.numbered = map[profile.StringID]uint64{}
+	for _, id := range frames {
+		symbol := p.Frames[id].Symbol
+		if index, err := strconv.Atoi(p.Strings[symbol]); err == nil && index >= 0 && index < len(entries) {
+			b.numbered[symbol] = entries[index]
+		}
+	}
+}
+
 // findSlide finds the load bias, for frames that are process addresses in a known module.
 func (b *binding) findSlide(p *profile.Profile, frames []profile.FrameID, addresses []uint64, mappings []profile.Mapping) {
 	for _, mapping := range mappings {
@@ -192,6 +214,11 @@ func (b *binding) address(frame profile.Frame) (uint64, bool) {
 	switch entries := b.files.Layout().Entries; {
 	case b.live:
 		return addr, true
+	case frame.Kind == profile.ProcessAddress && b.crashBiases != nil:
+		return b.crashBiases[frame.Space].linkAddress(addr)
+	case frame.Kind == profile.FileOffset && frame.Symbol != 0 && b.numbered != nil:
+		addr, ok := b.numbered[frame.Symbol]
+		return addr, ok
 	case frame.Kind == profile.ProcessAddress && b.hasSlide:
 		return addr - b.slide, true
 	case frame.Kind == profile.ProcessAddress:

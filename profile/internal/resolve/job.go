@@ -63,6 +63,9 @@ func (j job) run(report profile.Report) outcome {
 			separateNamesakes(answers, b.table)
 		}
 	}
+	if b.crashBiases != nil && len(b.crashBiases) == 0 && len(answers) == 0 {
+		report, b.notes = profile.Report{Status: profile.Missing, Hint: noBiasHint}, nil
+	}
 	report.Notes = lists.AppendNotes(report.Notes, b.allNotes()...)
 	return outcome{report: report, binding: b, answers: answers}
 }

@@ -56,6 +56,7 @@ func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *reso
 func Profile(p *profile.Profile, locator *locate.Locator, names Names) (*Resolution, error) {
 	r := newResolver(p, locator, names)
 	r.attach()
+	r.findOwners()
 	for id := range r.P.Frames {
 		if frame := &r.P.Frames[id]; frame.Kind != profile.NoAddress {
 			frame.Resolved = asRecorded(*frame)
@@ -71,6 +72,7 @@ func Profile(p *profile.Profile, locator *locate.Locator, names Names) (*Resolut
 	}
 	r.resolvePlaced()
 	r.resolveInterrupted()
+	r.reportOwnerless()
 	r.warnOfStrayAssignments()
 	locator.Files.Trim()
 	r.nameFrames()

@@ -24,7 +24,7 @@ func TestParseFrame(t *testing.T) {
 		"2024 host 0x70000abc: 104 App  0x0000000104a58358 _mh_execute_header + 856":     "App relative 0x358",
 		"    at f(int) (https://x.test/@v1/a.wasm?v=2:wasm-function[4]:0x15e)":           "https://x.test/@v1/a.wasm offset 0x15e f(int)",
 		"f@https://x.test/a.wasm:wasm-function[4]:0x15e":                                 "https://x.test/a.wasm offset 0x15e",
-		"SUMMARY: AddressSanitizer: SEGV (/opt/demo+0xe30ac)":                            "",
+		"SUMMARY: AddressSanitizer: SEGV (/opt/demo+0xe30ac)":                            "/opt/demo link 0xe30ac",
 		"#0 +0x1)":               "",
 		"see table(3) [0x10]":    "",
 		"1  sum  0x00000010 + 3": "",

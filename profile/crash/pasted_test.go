@@ -1,0 +1,193 @@
+package crash_test
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/profile/internal/readtest"
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/testdata/fixture"
+	"github.com/symdrop/symdrop/testdata/fixture/drop"
+)
+
+// A textCase is a folder of the corpus's crash-text. The command's tests hold each to its answers.
+type textCase struct {
+	name, text string
+	symbols    []input.File
+}
+
+func caseNamed(t testing.TB, name string) textCase {
+	t.Helper()
+	var c struct{ Args []string }
+	fixture.JSON(t, "crash-text/"+name+"/case.json", &c)
+	found := textCase{name: name, text: string(fixture.Bytes(t, "crash-text/"+name+"/input.txt"))}
+	for _, arg := range c.Args[1:] {
+		found.symbols = append(found.symbols, fixture.File(t, path.Join("crash-text", name, arg)))
+	}
+	return found
+}
+
+func allCases(t testing.TB) (cases []textCase) {
+	t.Helper()
+	entries, err := os.ReadDir(fixture.Path(t, "crash-text"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "programs" {
+			cases = append(cases, caseNamed(t, entry.Name()))
+		}
+	}
+	return cases
+}
+
+func (c textCase) resolve(t testing.TB, text string) *symbolicate.Result {
+	t.Helper()
+	return drop.Resolve(t, nil, input.Bytes("pasted.txt", []byte(text)), c.symbols...)
+}
+
+func eachLine(change func(line string) string) func(string) string {
+	return func(text string) string {
+		var changed strings.Builder
+		for line := range strings.Lines(text) {
+			changed.WriteString(change(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+		return changed.String()
+	}
+}
+
+func quoteJSON(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+var pastings = map[string]func(string) string{
+	"bare CR":         strings.NewReplacer("\n", "\r").Replace,
+	"CRLF":            strings.NewReplacer("\n", "\r\n").Replace,
+	"no-break spaces": strings.NewReplacer(" ", "\u00a0").Replace,
+	"colours":         eachLine(func(line string) string { return "\x1b[1;31m" + line + "\x1b[0m\x1b[K" }),
+	"quoted":          eachLine(func(line string) string { return "> " + line }),
+	"syslog":          eachLine(func(line string) string { return "Mar 10 09:14:27 host app[41]: " + line }),
+	"container":       eachLine(func(line string) string { return "2026-03-10T09:14:27.1Z stderr F " + line }),
+	"code fence":      func(text string) string { return "Any idea?\n```" + strings.TrimSpace(text) + "```\n" },
+	"#012": func(text string) string {
+		return "Mar 10 09:14:27 host app[41]: " + strings.NewReplacer("\n", "#012", "\t", "#011").Replace(text) + "\n"
+	},
+	"JSON field": func(text string) string {
+		return `{"level":"fatal","stack":` + strings.ReplaceAll(quoteJSON(text), "/", `\/`) + `,"pid":41}` + "\n"
+	},
+	"JSON records": eachLine(func(line string) string {
+		return `{"log":` + quoteJSON(line+"\n") + `,"stream":"stderr","time":"2026-03-10T09:14:27Z"}`
+	}),
+}
+
+func TestEveryFormSurvivesPasting(t *testing.T) {
+	for _, c := range allCases(t) {
+		// The first are pasted already, and the last has large symbols.
+		if strings.HasPrefix(c.name, "paste-") || strings.HasPrefix(c.name, "glibc-") || c.name == "rust-panic" {
+			continue
+		}
+		t.Run(c.name, func(t *testing.T) { checkPastings(t, c, pastings) })
+	}
+}
+
+func checkPastings(t *testing.T, c textCase, pastings map[string]func(string) string) {
+	t.Helper()
+	want := readtest.Stacks(c.resolve(t, c.text).Profile)
+	for name, paste := range pastings {
+		t.Run(name, func(t *testing.T) {
+			result := c.resolve(t, paste(c.text))
+			text := string(drop.Export(t, result, "text"))
+			if got := readtest.Stacks(result.Profile); !maps.Equal(got, want) {
+				t.Errorf("got\n%v, want\n%v in\n%.1500s", got, want, text)
+			}
+			for line := range strings.Lines(text) {
+				if strings.HasPrefix(name, "JSON") && !json.Valid([]byte(line)) {
+					t.Errorf("this is no longer JSON: %s", line)
+				}
+			}
+		})
+	}
+}
+
+// wrapAt breaks lines at spaces, as a mail program does.
+func wrapAt(width int) func(string) string {
+	return eachLine(func(line string) (wrapped string) {
+		for len(line) > width {
+			at := strings.LastIndexByte(line[:width], ' ')
+			if at <= 0 || strings.TrimSpace(line[:at]) == "" {
+				if at = width + strings.IndexByte(line[width:], ' '); at < width {
+					break
+				}
+			}
+			wrapped, line = wrapped+line[:at]+"\n", line[at+1:]
+		}
+		return wrapped + line
+	})
+}
+
+func glibcCase(t *testing.T) textCase {
+	c := caseNamed(t, "paste-nbsp")
+	c.text = strings.NewReplacer("\u00a0\u00a0", "", "\u00a0", " ").Replace(c.text)
+	return c
+}
+
+func sanitizerCase(t *testing.T) textCase {
+	symbols := fixture.Files(t, asanDebug, "program/debug/asan/libgeom.so.debug")
+	return textCase{"sanitizer", string(fixture.Bytes(t, "asan/report.txt")), symbols}
+}
+
+func TestFramesJoinedBySpaces(t *testing.T) {
+	joined := map[string]func(string) string{"spaces": func(text string) string { return "app: " + strings.Join(strings.Fields(text), " ") + "\n" }}
+	checkPastings(t, glibcCase(t), pastings)
+	checkPastings(t, glibcCase(t), joined)
+	checkPastings(t, sanitizerCase(t), pastings)
+	checkPastings(t, sanitizerCase(t), joined)
+	for _, name := range []string{"android-all-00", "gdb-bt-only", "glog", "boost", "eu-stack-modules", "lldb-bt-only", "valgrind"} {
+		t.Run(name, func(t *testing.T) { checkPastings(t, caseNamed(t, name), joined) })
+	}
+}
+
+func TestWrappedFrames(t *testing.T) {
+	for _, c := range []textCase{glibcCase(t), sanitizerCase(t), caseNamed(t, "android-all-00"), caseNamed(t, "gdb-bt-only"), caseNamed(t, "valgrind")} {
+		t.Run(c.name, func(t *testing.T) {
+			checkPastings(t, c, map[string]func(string) string{
+				"at 60":         wrapAt(60),
+				"at 72":         wrapAt(72),
+				"at 72, quoted": func(text string) string { return pastings["quoted"](wrapAt(72)(text)) },
+			})
+		})
+	}
+	const broken = "./demo(+0x1d12) [0x55b4e293fd12]\n./demo(+0x1d\n\n5e) [0x55b4e293fd5e]\n"
+	if said := drop.Said(readtest.Text(t, broken)); !strings.Contains(said, "line 2 looks like part of a frame") {
+		t.Errorf("it says %q", said)
+	}
+}
+
+// Each run has its own load addresses, which must not be mixed up.
+func TestSeveralCrashesInOneLog(t *testing.T) {
+	otherRun := strings.NewReplacer("0x7f", "0x7e", "0x00007f", "0x00007e", "00007f", "00007e", "[7f", "[7e", "0x55", "0x56", "0x0000561", "0x0000571")
+	for _, name := range []string{"glog", "abseil", "gdb-bt-only", "segfault-old-ld", "go-panic", "glibc-json-line", "paste-quoted", "eu-stack-modules", "kernel-oops"} {
+		c := caseNamed(t, name)
+		result := c.resolve(t, c.text+"restarted\n"+otherRun.Replace(c.text))
+		got := map[string]int{}
+		for _, stack := range result.Samples.Stack {
+			own := strings.Split(readtest.Spell(result.Profile, stack), ";")
+			// Frames that nothing names differ by their addresses.
+			for i, frame := range own {
+				if strings.Contains(frame, "0x") {
+					own[i] = "?"
+				}
+			}
+			got[strings.Join(own, ";")]++
+		}
+		if len(got) != 1 || len(result.Samples.Stack) != 2 || result.Crash.Crashed != 0 {
+			t.Errorf("%s: the stacks are %v, and number %d crashed", name, got, result.Crash.Crashed)
+		}
+	}
+}
