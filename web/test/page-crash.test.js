@@ -70,7 +70,10 @@ test("the crashed thread is first, and threads with equal stacks are one", needs
 });
 
 test("a stack overflow is folded, and keeps its outermost frames", needsCores, async (t) => {
-  const page = await openViewer(t, makeCore(scratch(t), WAYS, "overflow"));
+  const [core, program] = makeCore(scratch(t), WAYS, "overflow");
+  const page = await openViewer(t, [core, program]);
+  const folds = (text) => text.replaceAll(",", "").match(/frames? above repeats? \d+/g);
+  assert.deepEqual(folds(await page.locator(".threads").innerText()), folds(symdrop(core, program)));
   assert.match(await page.locator(".threads").innerText(), /2 frames above repeat [\d,]{5,} more times[\s\S]*\bmain\b/);
   assert.ok((await page.locator(".call").count()) < 30);
 });
@@ -81,6 +84,7 @@ test("after abort in a libc that is not at hand, Source starts at the program's 
   assert.match(await page.locator(".call").first().innerText(), /libc/);
   const { frames } = JSON.parse(symdrop("--format", "json", core, program)).threads[0];
   assert.equal(await page.locator(".call.scanned").count(), frames.filter(({ found }) => found === "scan").length);
+  assert.match(await call(page, "give_up").innerText(), /doubtful/);
   await showTab(page, "Source");
   const line =
     readFileSync(source, "utf8")

@@ -168,6 +168,25 @@ func TestVariablesEqualGDBs(t *testing.T) {
 		coretest.Recipe{Source: "kinds.cpp", Flags: "-O2", CPU: "arm64", Clang: true})
 }
 
+// Without libc, its callers are found by a scan and most of their registers are unknown.
+func TestVariablesAboveAnAbsentLibc(t *testing.T) {
+	for _, flags := range []string{"-O0", "-O2"} {
+		core := coretest.Make(t, coretest.Recipe{Source: "crash.c", Argument: "callback", Flags: flags})
+		theirs, printed := byPlace(gdbFrames(t, core)), 0
+		for place, v := range byPlace(ourFrames(t, core.Files(t)[:2])) {
+			if !isKnown(v.Value) {
+				continue
+			}
+			if printed++; !agrees(v.Value, theirs[place].Value) {
+				t.Errorf("%s: %s is %s, but gdb has %s", flags, place, v.Value, theirs[place].Value)
+			}
+		}
+		if printed == 0 {
+			t.Errorf("%s: no variable is known", flags)
+		}
+	}
+}
+
 // dwz moves the types that two programs share into a third file.
 func TestVariablesThroughDWZ(t *testing.T) {
 	core, files := crashed(t, coretest.Recipe{Source: "kinds.c", Flags: "-O2"})

@@ -53,6 +53,9 @@ export function FrameDetails({ crash, sample, depth, call, frame, site }: Call &
       {typeof state === "object" && own.length === 0 && (
         <p class="muted">{whyNone(registers.length > 0 || crash.hasSavedVariables, profile.sites.line[site] > 0)}</p>
       )}
+      {FOUND[profile.frames.found[frame]] === "scan" && own.length > 0 && (
+        <p class="muted">More values may be known once you add the binary that this frame called.</p>
+      )}
       {registers.length > 0 && (
         <div>
           <h3>Registers</h3>
