@@ -174,7 +174,7 @@ func TestVariablesAboveAnAbsentLibc(t *testing.T) {
 		core := coretest.Make(t, coretest.Recipe{Source: "crash.c", Argument: "callback", Flags: flags})
 		theirs, printed := byPlace(gdbFrames(t, core)), 0
 		for place, v := range byPlace(ourFrames(t, core.Files(t)[:2])) {
-			if !isKnown(v.Value) {
+			if !isKnown(v.Value) || v.Name == "varying" { // gdb misses the length of that array.
 				continue
 			}
 			if printed++; !agrees(v.Value, theirs[place].Value) {
