@@ -15,6 +15,25 @@ const profile = corpus("samply-import/samply-gcc.json.gz");
 const symbols = ["demo.debug", "libgeom.so.debug"].map((name) => corpus(`program/debug/gcc/${name}`));
 const text = (bytes) => new TextDecoder().decode(bytes);
 
+test("guessed and folded names are marked, and a stripped binary is not the whole answer", async () => {
+  const rowsOf = async (...names) => {
+    const result = await symbolicate(names.map((name) => corpus(`traps/${name}`)));
+    const { rows } = await result.top();
+    await result.close();
+    return rows;
+  };
+  const [guess] = await rowsOf("guessed/profile.txt", "guessed/solver.debug");
+  assert.deepEqual([guess.function, guess.guessed, guess.also], ["relax_grid", true, undefined]);
+  const [fold] = await rowsOf("icf/perf.data", "icf/packer.debug");
+  assert.deepEqual([fold.function, ...fold.also].sort(), ["checksum_header", "checksum_payload"]);
+  assert.equal(fold.guessed, undefined);
+
+  const stripped = await symbolicate([profile, corpus("program/gcc/demo")]);
+  const { status, needsDebugFile } = stripped.modules.find(({ name }) => name === "demo");
+  assert.deepEqual([status, needsDebugFile], ["matched", true]);
+  await stripped.close();
+});
+
 test("a profile and a folder of symbols give the hot line, with progress", async () => {
   const stages = new Set();
   const result = await symbolicate([profile, pathToFileURL(corpus("program/debug"))], {

@@ -119,7 +119,16 @@ export interface Ranking {
   rows: Row[];
 }
 
-export interface Row {
+/** What to know before trusting a name. Each is left out when it does not apply. */
+export interface Marks {
+  /** The name rests on a guess, such as a file that was matched by its name alone. */
+  guessed?: true;
+  /** The functions that the linker folded into this one. The address belongs to all of them. */
+  also?: string[];
+}
+
+/** Static functions of one name are separate rows, which differ in `file` where that is known. */
+export interface Row extends Marks {
   function: string;
   module: string;
   file: string;
@@ -148,6 +157,8 @@ export interface ModuleReport {
   samples: number;
   /** The part of `samples` with an unknown frame in the module. */
   unnamed: number;
+  /** Only a stripped binary is used, and that leaves samples unnamed. `status` may still be `matched`. */
+  needsDebugFile?: true;
   /** Why, and what to do next. Empty when nothing is to be done. */
   hint: string;
   /** Inferences, damage and absent companion files. */
@@ -175,7 +186,7 @@ export interface Lookup {
   warnings: string[];
 }
 
-export interface Frame {
+export interface Frame extends Marks {
   function: string;
   file: string;
   line: number;

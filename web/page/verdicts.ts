@@ -1,6 +1,6 @@
 // The file list: what each file turned out to be, and what became of it.
 import type { FileReport } from "../engine/protocol.ts";
-import type { Status } from "../viewer/model/profile.ts";
+import type { Module } from "../viewer/model/profile.ts";
 import { type GivenFile, isForEngine, looksLikeSource } from "./choices.ts";
 import { isProblem } from "./messages.ts";
 import type { Outcome } from "./outcome.ts";
@@ -50,29 +50,36 @@ function plain(label: string, detail = ""): Judgement {
 function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
   const uses = new Map<string, Judgement>();
   const modules = [baseline, open].flatMap((opened) => opened?.profile.modules ?? []);
-  for (const { name, id, status, rejected } of modules) {
-    for (const other of rejected) {
-      const details: Partial<Record<Status, string>> = {
-        ambiguous: `one of several builds of ${name}`,
-        mismatch: other.id && id ? `its id is ${other.id}, but ${name} has ${id}` : `another build of ${name}`,
-      };
-      const detail = details[status];
-      uses.set(
-        other.file,
-        detail ? { label: "not used", tone: "warn", detail } : plain("not used", `another build of ${name}`),
-      );
-    }
+  for (const module of modules) {
+    for (const other of module.rejected) uses.set(other.file, judgeRejection(module, other));
   }
-  for (const { name, status, files } of modules) {
-    const use: Judgement =
-      status === "guessed"
-        ? { label: "guessed", tone: "warn", detail: `used for ${name}, but no id proves it` }
-        : { label: "matched", tone: "ok", detail: `used for ${name}` };
-    for (const file of files) uses.set(file, use);
+  for (const module of modules) {
+    for (const file of module.files) uses.set(file, judgeUse(module));
   }
   if (baseline) uses.set(baseline.name, { label: "baseline", tone: "ok", detail: "" });
   if (open) uses.set(open.name, { label: "open", tone: "ok", detail: "" });
   return uses;
+}
+
+function judgeUse({ name, status, needsDebugFile }: Module): Judgement {
+  const need = needsDebugFile ? ". It is stripped, so the module needs its debug file" : "";
+  if (status === "guessed")
+    return { label: "guessed", tone: "warn", detail: `used for ${name}, but no id proves it${need}` };
+  if (needsDebugFile)
+    return { label: "stripped", tone: "warn", detail: `used for ${name}, which needs its debug file` };
+  return { label: "matched", tone: "ok", detail: `used for ${name}` };
+}
+
+/** A file that was passed over for the right one is no cause for alarm. */
+function judgeRejection(module: Module, other: Module["rejected"][number]): Judgement {
+  const { name, id, status } = module;
+  const refused = (detail: string): Judgement => ({ label: "not used", tone: "warn", detail });
+  if (status === "ambiguous") return refused(`one of several builds of ${name}`);
+  // The engine's sentence has the evidence, such as the recorded names that the file contradicts.
+  const reason = [module.hint, ...module.notes].find((text) => text.startsWith(`${other.file} `));
+  if (reason) return refused(`it${reason.slice(other.file.length)}`);
+  if (status !== "mismatch" && !module.needsDebugFile) return plain("not used", `another build of ${name}`);
+  return refused(other.id && id ? `its id is ${other.id}, but ${name} has ${id}` : `another build of ${name}`);
 }
 
 function judge(report: FileReport, use: Judgement | undefined, { open }: Outcome): Judgement {

@@ -68,7 +68,7 @@ export function BaselinePicker({ state, workspace }: PageProps) {
 export function AssignPicker({ state, workspace, module }: PageProps & { module: Module }) {
   const key = module.path || module.name;
   const assigned = tuningOf(state.choices, state.choices.profile).assignments.get(key) ?? "";
-  if (module.status === "matched" && !assigned) return null;
+  if (module.status === "matched" && !module.needsDebugFile && !assigned) return null;
   const stem = module.name.split(".")[0].toLowerCase();
   const likely = (name: string) => Number(name === assigned || name.toLowerCase().includes(stem));
   const names = ofKind(state, "symbols").map((report) => report.name);

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Place } from "../../engine/protocol.ts";
+import { GuessedBadge, SharedBadge } from "../../viewer/index.ts";
 import { Grid, Pager, Problem, useAnswer, useRange } from "./answers.tsx";
 import { Picker } from "./pickers.tsx";
 import type { PageProps } from "./props.ts";
@@ -35,6 +36,7 @@ export function SymbolBrowser(props: Props) {
   const [address, onAddress] = useTyped();
   const [from, to] = address.split(/\s*(?:-|–|\.\.)\s*/);
   const modules = useAnswer<"summary">(props, { op: "summary", profile }).answer?.modules ?? [];
+  const guessed = new Set(modules.filter(({ status }) => status === "guessed").map(({ name }) => name));
   const filter = { module, kinds: kind ? [kind] : [], text, from, to: to ?? following(from) };
   const [range, onSkip] = useRange(JSON.stringify(filter));
   const { answer, error } = useAnswer<"symbols">(props, { op: "symbols", profile, ...filter, ...range });
@@ -65,7 +67,13 @@ export function SymbolBrowser(props: Props) {
         <Grid
           label="Symbols"
           columns={["Start", "End", "Kind", "Module", "Name"]}
-          rows={answer.rows.map((row) => [row.start, row.end, row.kind, row.module, row.name])}
+          rows={answer.rows.map((row) => [
+            row.start,
+            row.end,
+            row.kind,
+            row.module + (guessed.has(row.module) ? " (guessed)" : ""),
+            row.name,
+          ])}
         />
       )}
       {answer && <Pager range={range} shown={answer.rows.length} more={answer.more} onSkip={onSkip} />}
@@ -97,6 +105,8 @@ function PlaceChain({ place: { module, frames, offset, label } }: { place: Place
       {frames.map((frame, depth) => (
         <li key={depth}>
           <code>{frame.function}</code>
+          <SharedBadge others={frame.also ?? []} />
+          {frame.guessed && <GuessedBadge />}
           {depth < frames.length - 1 ? (
             <span class="badge">inlined</span>
           ) : (

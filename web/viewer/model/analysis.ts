@@ -1,6 +1,7 @@
 import { buildCalls, type Calls, nodesUnder, ROOT, resolveSteps } from "./calls.ts";
+import { funcName } from "./funcs.ts";
 import { lazy, perObject } from "./lazy.ts";
-import { lineKeys } from "./lines.ts";
+import { funcLineKeys, lineKeys } from "./lines.ts";
 import type { Profile } from "./profile.ts";
 import { grandTotal } from "./timeline.ts";
 import type { Step } from "./view.ts";
@@ -81,6 +82,24 @@ export class Analysis {
   /** A line's key is a site on it. Self goes to the innermost line, however inlined code counts. */
   readonly lines = lazy(() => this.rankSites(lineKeys(this.profile)));
 
+  /**
+   * By a line's key, a site for each function that weighs on it, since the instances of a template share their lines.
+   * The first names the line, as in `symdrop top --by line`: it has the most self, then the most total, then the first name.
+   */
+  readonly instances = lazy(() => {
+    const { order, self, total } = this.rankSites(funcLineKeys(this.profile));
+    const keys = lineKeys(this.profile);
+    const instances = new Map<number, number[]>();
+    for (const site of order) {
+      if (!instances.get(keys[site])?.push(site)) instances.set(keys[site], [site]);
+    }
+    const name = (site: number) => funcName(this.profile, this.profile.sites.func[site]);
+    for (const sites of instances.values()) {
+      sites.sort((a, b) => self[b] - self[a] || total[b] - total[a] || (name(a) < name(b) ? -1 : 1));
+    }
+    return instances;
+  });
+
   /** A file's key is its string. */
   readonly files = lazy(() => this.rankSites(this.profile.sites.file));
 
@@ -94,10 +113,10 @@ export class Analysis {
     return withOrder(tally(weighed, siteKeyings(weighed.calls)(keys)));
   }
 
-  /** The weight of the samples that pass through any of the marked functions. */
-  weightUnder(funcs: Uint8Array): number {
-    const { calls, self } = this.byFunction();
-    const under = nodesUnder(calls, funcs);
+  /** The weight of the samples that pass through any of the marked sites. */
+  weightUnder(sites: Uint8Array): number {
+    const { calls, self } = this.byLine();
+    const under = nodesUnder(calls, sites, calls.site);
     let weight = 0;
     for (let node = 1; node < calls.count; node++) if (under[node]) weight += self[node];
     return weight;

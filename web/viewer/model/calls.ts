@@ -134,10 +134,10 @@ function findAbove(calls: Calls, from: number, func: number): number {
   return node;
 }
 
-/** Marks each node that is, or is called by, a function for which `wanted` is set. */
-export function nodesUnder(calls: Calls, wanted: Uint8Array): Uint8Array {
+/** Marks each node that is, or is called by, one for which `wanted` is set. `column` is its function or its site. */
+export function nodesUnder(calls: Calls, wanted: Uint8Array, column = calls.func): Uint8Array {
   const under = new Uint8Array(calls.count);
-  for (let node = 1; node < calls.count; node++) under[node] = under[calls.parent[node]] | wanted[calls.func[node]];
+  for (let node = 1; node < calls.count; node++) under[node] = under[calls.parent[node]] | wanted[column[node]];
   return under;
 }
 

@@ -1,4 +1,13 @@
-import type { Columns, Crash, Module, Profile, Status, Thread } from "./profile.ts";
+import {
+  type Columns,
+  type Crash,
+  GUESSED,
+  type Module,
+  type Profile,
+  type Status,
+  type Thread,
+  UNKNOWN,
+} from "./profile.ts";
 import { Sections } from "./sections.ts";
 
 /** Reads what `report.Encode` wrote. The profile keeps `data` and views it in place. */
@@ -9,6 +18,7 @@ export function decodeProfile(data: Uint8Array): Profile {
   const factValues = sections.texts("fact.value");
   const units = sections.texts("metric.unit");
   const weights: Float64Array[] = [];
+  const modules = readModules(sections);
   return {
     bytes,
     name: about("name"),
@@ -20,8 +30,8 @@ export function decodeProfile(data: Uint8Array): Profile {
     savedView: about("view"),
     interval: sections.floats("about.interval")[0],
     string: sections.lazyTexts("string.text"),
-    modules: readModules(sections),
-    funcs: columns(sections, "func", ["module", "name", "linkage", "file", "flags"]),
+    modules,
+    funcs: readFuncs(sections, modules),
     sites: columns(sections, "site", ["func", "file", "line", "outer"]),
     frames: columns(sections, "frame", ["site", "label"], ["found"]),
     stacks: columns(sections, "stack", ["parent", "frame"]),
@@ -76,6 +86,17 @@ function readCrash(sections: Sections): Crash {
   };
 }
 
+function readFuncs(sections: Sections, modules: Module[]): Profile["funcs"] {
+  const hasMarks = sections.has("func.also");
+  const funcs = columns(sections, "func", ["module", "name", "linkage", "file", "flags"], ["also"]);
+  if (hasMarks) return funcs;
+  // In a report from before functions had marks, only a module's status tells of a guess.
+  const flags = funcs.flags.map((bits, func) =>
+    modules[funcs.module[func]].status === "guessed" && !(bits & UNKNOWN) ? bits | GUESSED : bits,
+  );
+  return { ...funcs, flags };
+}
+
 function readThreads(sections: Sections): Thread[] {
   const process = sections.texts("thread.process");
   const pid = sections.counts("thread.pid");
@@ -92,6 +113,7 @@ function readModules(sections: Sections): Module[] {
   );
   const samples = sections.counts("module.samples");
   const unnamed = sections.counts("module.unnamed");
+  const needsDebugFile = sections.ints(sections.optional("module.needsDebugFile"));
   const modules = sections.texts("module.name").map(
     (name, row): Module => ({
       name,
@@ -106,6 +128,7 @@ function readModules(sections: Sections): Module[] {
       rejected: [],
       samples: samples[row],
       unnamed: unnamed[row],
+      needsDebugFile: needsDebugFile[row] !== 0,
       hint: hint[row],
       notes: [],
       fetch: fetch[row],

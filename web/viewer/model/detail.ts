@@ -1,8 +1,9 @@
 // What is known of one function: where it spends, and where it is called from.
 import type { Analysis } from "./analysis.ts";
-import { DROPPED, outermostNodes, ROOT } from "./calls.ts";
+import { DROPPED, ROOT } from "./calls.ts";
 import { holderOf } from "./funcs.ts";
 import { funcLineKeys, lineKeys } from "./lines.ts";
+import { weightThrough } from "./neighbours.ts";
 
 export interface Share {
   key: number;
@@ -38,14 +39,21 @@ export function linesOf(analysis: Analysis, func: number): Share[] {
   return shares.heaviestFirst();
 }
 
-/** A function's total by the line that calls it, keyed by site. */
+/** The lines that call a function, keyed by site. A sample counts once for each of them that its stack has. */
 export function callSitesOf(analysis: Analysis, func: number): Share[] {
-  const { calls, total } = analysis.byLine();
+  const weighed = analysis.byLine();
+  const { calls } = weighed;
   const keys = funcLineKeys(analysis.profile);
-  const shares = new Shares();
-  for (const node of outermostNodes(calls, func)) {
-    if (calls.parent[node] !== ROOT) shares.add(keys[calls.site[calls.parent[node]]], total[node]);
+  const callsFrom = new Map<number, number[]>();
+  for (let node = 1; node < calls.count; node++) {
+    // Where inlined code counts as its holder, the links of an inline chain are no calls.
+    const isCall = calls.parent[node] !== ROOT && (analysis.shapes.inlines || !calls.inlined[node]);
+    if (calls.func[node] !== func || !isCall) continue;
+    const site = keys[calls.site[calls.parent[node]]];
+    if (!callsFrom.get(site)?.push(node)) callsFrom.set(site, [node]);
   }
+  const shares = new Shares();
+  for (const [site, nodes] of callsFrom) shares.add(site, weightThrough(weighed, nodes));
   return shares.heaviestFirst();
 }
 
@@ -64,13 +72,13 @@ export function labelsOf({ profile, stackWeights, shapes }: Analysis, func: numb
   return labels.some(({ key }) => key !== 0) ? labels : [];
 }
 
-/** The function that most of a line's weight counts as: its own, or one that it is inlined into. */
+/** The function that most of the weight on a site's line of its own function counts as: that, or one that it is inlined into. */
 export function funcOfLine(analysis: Analysis, site: number): number {
   const { calls, total } = analysis.byLine();
-  const keys = lineKeys(analysis.profile);
+  const keys = funcLineKeys(analysis.profile);
   const shares = new Shares();
   for (let node = 1; node < calls.count; node++) {
-    if (keys[calls.site[node]] === site) shares.add(calls.func[node], total[node]);
+    if (keys[calls.site[node]] === keys[site]) shares.add(calls.func[node], total[node]);
   }
   return shares.heaviestFirst()[0]?.key ?? analysis.profile.sites.func[site];
 }

@@ -1,6 +1,7 @@
 import type { Analysis } from "./analysis.ts";
-import { funcName, moduleOf } from "./funcs.ts";
+import { baseName, funcName, homeOf, moduleOf, qualifierOf } from "./funcs.ts";
 import { withoutCloneSuffix } from "./names.ts";
+import { distinctDepth, tailOf } from "./paths.ts";
 import type { Profile } from "./profile.ts";
 import { callTree, childKey, TreeNode } from "./tree.ts";
 import type { Slice } from "./weigh.ts";
@@ -9,28 +10,71 @@ import type { Slice } from "./weigh.ts";
 export interface Pairing {
   before: Int32Array;
   after: Int32Array;
-  /** For each key, a function that has it: of the newer profile wherever that has one. */
-  funcs: { profile: Profile; func: number }[];
+  /** For each key, a function that has it: of the newer profile wherever that has one. `home` tells namesakes apart. */
+  funcs: { profile: Profile; func: number; home: string }[];
 }
 
 /**
  * Pairs by module and readable name, since linkage names can hold a hash of the build. Modules that
  * only one side has count as one, since builds are often told apart by a version in the file's name.
+ * Where either side has namesakes, both are paired by source file too.
  * The command line has the same rules, and the tests of both run testdata/pairing.json.
  */
 export function pairFuncs(before: Profile, after: Profile): Pairing {
   const older = new Set(before.modules.map(({ name }) => name));
   const shared = new Set(after.modules.map(({ name }) => name).filter((name) => older.has(name)));
+  const sides = [after, before].map((profile) => ({
+    profile,
+    names: Array.from(profile.funcs.name, (_, func) => {
+      const module = moduleOf(profile, func).name;
+      return `${shared.has(module) ? module : ""}\n${withoutCloneSuffix(funcName(profile, func))}`;
+    }),
+  }));
+  const homes = pairingHomes(sides);
   const keys = new Map<string, number>();
   const funcs: Pairing["funcs"] = [];
-  const keysOf = (profile: Profile) =>
-    profile.funcs.name.map((_, func) => {
-      const module = moduleOf(profile, func).name;
-      const name = `${shared.has(module) ? module : ""}\n${withoutCloneSuffix(funcName(profile, func))}`;
-      if (!keys.has(name)) keys.set(name, funcs.push({ profile, func }) - 1);
-      return keys.get(name) ?? 0;
+  const [afterKeys, beforeKeys] = sides.map(({ profile, names }, side) =>
+    Int32Array.from(names, (name, func) => {
+      const home = homes[side].get(func) ?? "";
+      const key = `${name}\n${home}`;
+      if (!keys.has(key)) keys.set(key, funcs.push({ profile, func, home }) - 1);
+      return keys.get(key) ?? 0;
+    }),
+  );
+  return { after: afterKeys, before: beforeKeys, funcs };
+}
+
+/**
+ * For each side, the files of the functions whose name has namesakes on either. Builds are made in different
+ * folders, so a file is cut to the fewest trailing parts that keep the files of each side apart.
+ */
+function pairingHomes(sides: { profile: Profile; names: string[] }[]): Map<number, string>[] {
+  const ambiguous = new Set(
+    sides.flatMap(({ profile, names }) => names.filter((_, func) => qualifierOf(profile, func))),
+  );
+  const depths = new Map<string, number>();
+  const found = sides.map(({ profile, names }) => {
+    const groups = new Map<string, Map<number, string>>();
+    names.forEach((name, func) => {
+      if (!ambiguous.has(name)) return;
+      const home = homeOf(profile, func);
+      const group = `${name}\n${baseName(home)}`;
+      groups.set(group, (groups.get(group) ?? new Map()).set(func, home));
     });
-  return { after: keysOf(after), before: keysOf(before), funcs };
+    for (const [group, members] of groups) {
+      const homes = [...members.values()];
+      for (const home of homes) depths.set(group, Math.max(depths.get(group) ?? 1, distinctDepth(home, homes)));
+    }
+    return [...groups];
+  });
+  return found.map(
+    (groups) =>
+      new Map(
+        groups.flatMap(([group, members]) =>
+          Array.from(members, ([func, home]): [number, string] => [func, tailOf(home, depths.get(group) ?? 1)]),
+        ),
+      ),
+  );
 }
 
 /**

@@ -1,10 +1,13 @@
-import { type Module, type Profile, PSEUDO, UNKNOWN } from "./profile.ts";
+import { sharedDepth } from "./paths.ts";
+import { type Module, type Profile, UNKNOWN } from "./profile.ts";
 
 /** Names a function in a way that outlives its row number. `hint` is the row that it had. */
 export interface FuncRef {
   module: string;
   name: string;
   linkage: string;
+  /** Tells it from its namesakes in another build. Views that were saved earlier lack it. */
+  home?: string;
   hint: number;
 }
 
@@ -21,17 +24,33 @@ export function isUnknown(profile: Profile, func: number): boolean {
   return func === 0 || (profile.funcs.flags[func] & UNKNOWN) !== 0;
 }
 
-/** Whether the name comes from a file that was matched to its module by name alone. */
-export function isGuessed(profile: Profile, func: number): boolean {
-  return moduleOf(profile, func).status === "guessed" && (profile.funcs.flags[func] & (UNKNOWN | PSEUDO)) === 0;
+export function qualifierIn(linkage: string): string {
+  const at = linkage.indexOf(" [in ");
+  return at > 0 && linkage.endsWith("]") ? linkage.slice(at + " [in ".length, -1) : "";
+}
+
+/** The file or address that ends the linkage name of a function with a namesake in its module; otherwise empty. */
+export function qualifierOf(profile: Profile, func: number): string {
+  return qualifierIn(profile.string(profile.funcs.linkage[func]));
+}
+
+/** Where a function is defined. One whose namesakes have no samples has no qualifier, but may have a file. */
+export function homeOf(profile: Profile, func: number): string {
+  return qualifierOf(profile, func) || profile.string(profile.funcs.file[func]);
 }
 
 export function refTo(profile: Profile, func: number): FuncRef {
   const linkage = profile.string(profile.funcs.linkage[func]);
-  return { module: moduleOf(profile, func).name, name: funcName(profile, func), linkage, hint: func };
+  return {
+    module: moduleOf(profile, func).name,
+    name: funcName(profile, func),
+    linkage,
+    home: homeOf(profile, func),
+    hint: func,
+  };
 }
 
-/** Returns the function with the same linkage name, else one with the same name, else -1. */
+/** Returns the function with the same linkage name, else one with the same name that is no mere namesake, else -1. */
 export function findFunc(profile: Profile, ref: FuncRef): number {
   const { name, linkage } = profile.funcs;
   // In a baseline, the module may go by another name.
@@ -41,7 +60,12 @@ export function findFunc(profile: Profile, ref: FuncRef): number {
   const linked = (func: number) => profile.string(linkage[func]) === ref.linkage && (ref.linkage !== "" || named(func));
   if (ref.hint in name && inModule(ref.hint) && linked(ref.hint)) return ref.hint;
   const exact = name.findIndex((_, func) => inModule(func) && linked(func));
-  return exact >= 0 ? exact : name.findIndex((_, func) => inModule(func) && named(func));
+  if (exact >= 0) return exact;
+  const candidates = [...name.keys()].filter((func) => inModule(func) && named(func));
+  const hasNamesakes = qualifierIn(ref.linkage) !== "" || candidates.some((func) => qualifierOf(profile, func));
+  if (!hasNamesakes || !ref.home) return candidates[0] ?? -1;
+  const likeness = (func: number) => sharedDepth(ref.home ?? "", homeOf(profile, func));
+  return candidates.filter(likeness).sort((a, b) => likeness(b) - likeness(a))[0] ?? -1;
 }
 
 export function baseName(path: string): string {

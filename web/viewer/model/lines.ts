@@ -14,16 +14,6 @@ export const lineKeys = perObject((profile: Profile) => {
   return firstAlike(profile, owners);
 });
 
-/** For each key of `lineKeys`, how many functions have code from that line. */
-export const funcsPerLine = perObject((profile: Profile) => {
-  const lines = lineKeys(profile);
-  const counts = new Int32Array(lines.length);
-  funcLineKeys(profile).forEach((key, site) => {
-    if (key === site) counts[lines[site]]++;
-  });
-  return counts;
-});
-
 function firstAlike({ sites: { file, line } }: Profile, owner: Int32Array): Int32Array {
   const keys = new Int32Array(owner.length);
   // An open-addressed table, since a Map would need a string made for every site.

@@ -15,7 +15,7 @@ export interface Profile {
   interval: number;
   string(id: number): string;
   modules: Module[];
-  funcs: Columns<"module" | "name" | "linkage" | "file" | "flags">;
+  funcs: Columns<"module" | "name" | "linkage" | "file" | "flags" | "also">;
   /** A site is a line in a function. For an inlined function, `outer` is the site of the call. */
   sites: Columns<"func" | "file" | "line" | "outer">;
   frames: Columns<"site" | "label" | "found">;
@@ -82,6 +82,8 @@ export interface Module {
   /** The weight, in the default metric, of the samples with a frame here, and with an unknown one. */
   samples: number;
   unnamed: number;
+  /** Only a stripped binary is used, and that leaves samples unnamed. */
+  needsDebugFile: boolean;
   hint: string;
   notes: string[];
   fetch: string;
@@ -103,3 +105,4 @@ export interface Metric {
 /** The bits of `funcs.flags`. */
 export const UNKNOWN = 1;
 export const PSEUDO = 4;
+export const GUESSED = 8;

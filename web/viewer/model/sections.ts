@@ -25,6 +25,10 @@ export class Sections {
     }
   }
 
+  has(name: string): boolean {
+    return this.sections.has(name);
+  }
+
   /**
    * Returns `name` for a column that older reports lack, as in `ints(optional("frame.guessed"))`.
    * If it is absent, it reads as zeros or empty texts, one for each row of its table.

@@ -1,14 +1,5 @@
 import type { Analysis } from "./analysis.ts";
-
-/** The parts of a path from any system, with `.` and `..` worked out. */
-function partsOf(path: string): string[] {
-  const parts: string[] = [];
-  for (const part of path.split(/[\\/]/)) {
-    if (part === "..") parts.pop();
-    else if (part !== "" && part !== ".") parts.push(part);
-  }
-  return parts;
-}
+import { partsOf } from "./paths.ts";
 
 export interface SourceMatch<File> {
   /** The files whose paths end most like the wanted one. More than one is ambiguous. */

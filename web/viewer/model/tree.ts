@@ -122,18 +122,6 @@ export function callTree(weighed: Weighed, inverted: boolean): TreeNode {
   return root;
 }
 
-/** Two trees whose root is the function: of all that calls it, and of all that it calls. */
-export function neighbours(weighed: Weighed, func: number): { callers: TreeNode; callees: TreeNode } {
-  const callers = new Caller(weighed, null, func, false);
-  const callees = new Callee(weighed, null, func, false);
-  for (const node of outermostNodes(weighed.calls, func)) {
-    if (weighed.total[node] === 0) continue;
-    callers.add(weighed.calls.parent[node], weighed.total[node]);
-    callees.add(node);
-  }
-  return { callers, callees };
-}
-
 /** Finds a function in `callTree(weighed, inverted)`, on the heaviest stack that has it. */
 export function findHeaviest(root: TreeNode, weighed: Weighed, inverted: boolean, func: number): TreeNode | undefined {
   if (inverted) return root.children().find((leaf) => leaf.func === func);

@@ -36,8 +36,13 @@ export function formatWeight(value: number, { unit }: Metric): string {
 
 /** Spells a weight with what it measures, as in "574 samples" or "1.12 s cpu". */
 export function describeWeight(value: number, metric: Metric): string {
-  const name = value === 1 && metric.name === "samples" ? "sample" : metric.name;
+  const name = value === 1 ? metric.name.replace(/\b(sample|frame)s$/, "$1") : metric.name;
   return `${formatWeight(value, metric)} ${name}`;
+}
+
+/** A metric's name, and what kind of amount it is where the name may not say. */
+export function metricLabel({ name, unit }: Metric): string {
+  return unit === "count" ? name : `${name} (${NANOSECONDS.has(unit) ? "time" : unit})`;
 }
 
 export function formatShare(part: number, whole: number): string {

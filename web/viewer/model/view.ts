@@ -84,7 +84,13 @@ const oneOf = (...allowed: string[]) => {
 };
 const isSpan: Check = (value) =>
   Array.isArray(value) && value.length === 2 && value.every(Number.isFinite) && value[0] < value[1];
-const isFunc = shaped({ module: is("string"), name: is("string"), linkage: is("string"), hint: Number.isInteger });
+const isFunc = shaped({
+  module: is("string"),
+  name: is("string"),
+  linkage: is("string"),
+  home: (home) => home === undefined || typeof home === "string",
+  hint: Number.isInteger,
+});
 const isFuncStep = shaped({ kind: oneOf("focus", "hide"), func: isFunc });
 const isModuleStep = shaped({ kind: oneOf("hideModule", "onlyModule"), module: is("string") });
 

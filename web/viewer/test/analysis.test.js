@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { callSitesOf, labelsOf, linesOf } from "../model/detail.ts";
 import { findFunc, funcName, lineLabel, refTo } from "../model/funcs.ts";
 import { byGroup, byModule } from "../model/groups.ts";
-import { matchFuncs, searchPattern } from "../model/search.ts";
+import { findMatches, searchPattern } from "../model/search.ts";
 import { costsByLine } from "../model/source.ts";
 import { analyse, funcNamed, functionsOf, profileOf, spelled, step } from "./profile.ts";
 
@@ -113,10 +113,45 @@ test("a source file's lines include what is inlined at them", () => {
   assert.deepEqual([costs.get(5), costs.get(9), costs.size], [{ self: 0, total: 4 }, { self: 2, total: 2 }, 5]);
 });
 
-test("a search counts a sample once, as text or as a regular expression", () => {
-  const matched = (query) => analyse(program).weightUnder(matchFuncs(program, searchPattern(query)));
-  assert.deepEqual(["SORT", "libc", "/^(less|sort)$/", "l.ss", "/(/"].map(matched), [5, 5, 5, 0, 0]);
+test("a search counts a sample once, and finds inlined code, files and lines", () => {
+  const found = (query) => findMatches(program, searchPattern(query), false);
+  const matched = (query) => analyse(program).weightUnder(found(query).sites);
+  assert.deepEqual(["SORT", "libc", "/^(less|sort)$/", "l.ss"].map(matched), [5, 5, 5, 0]);
+  assert.deepEqual(["step", "s.h", "m.c:2", "/m\\.c:[59]/"].map(matched), [4, 4, 3, 6]);
+  assert.equal(found("step").funcs[funcNamed(program, "run")], 1, "inlined code counts as its holder");
+  assert.equal(searchPattern("a.c:1").test("a.c:19"), false);
   assert.equal(searchPattern("  "), null);
+  assert.ok(searchPattern("/(/") instanceof SyntaxError);
+});
+
+test("a line is named after the instance that weighs most on it in what is shown", () => {
+  const profile = profileOf(["a;f[long]@t.h:3", "b;f[int]@t.h:3", "c;f[short]@t.h:3", "c;f[short]@t.h:3"]);
+  const names = (...steps) => {
+    const analysis = analyse(profile, { steps });
+    const sites = analysis.instances().get(analysis.lines().order[0]);
+    return sites.map((site) => funcName(profile, profile.sites.func[site]));
+  };
+  assert.deepEqual(names(), ["f[short]", "f[int]", "f[long]"]);
+  assert.deepEqual(names(step(profile, "focus", "f[int]")), ["f[int]"]);
+});
+
+test("a line that calls a recursive function counts a sample once", () => {
+  const profile = profileOf(["main@m.c:1;f@f.c:2;f@f.c:2;f@f.c:3>g@g.h:1", "main@m.c:1;f@f.c:3"]);
+  const sites = callSitesOf(analyse(profile), funcNamed(profile, "f"));
+  assert.deepEqual(
+    sites.map(({ key, weight }) => `${lineLabel(profile, key)} ${weight}`),
+    ["m.c:1 2", "f.c:2 1"],
+  );
+});
+
+test("a function is not mistaken for its namesake in another build", () => {
+  const both = profileOf(["app!f [in /new/a.c]", "app!f [in /new/b.c]"]);
+  const one = profileOf(["app!f [from /old/b.c]"]);
+  assert.deepEqual(
+    [1, 2].map((func) => findFunc(one, refTo(both, func))),
+    [-1, 1],
+  );
+  assert.equal(findFunc(both, refTo(one, 1)), 2);
 });
 
 test("a function is found again after its row has changed", () => {

@@ -4,8 +4,9 @@ import { buildChart, layoutChart } from "../model/chart.ts";
 import { baselineSlice, changes, compare, diffTree, pairFuncs } from "../model/diff.ts";
 import { layoutFlame, neighbourBox, pan, zoomAbout } from "../model/flame.ts";
 import { funcName } from "../model/funcs.ts";
+import { neighbours } from "../model/neighbours.ts";
 import { chooseThreads, groupTracks, histogram } from "../model/timeline.ts";
-import { callTree, findHeaviest, neighbours } from "../model/tree.ts";
+import { callTree, findHeaviest } from "../model/tree.ts";
 import { analyse, funcNamed, outline, profileOf } from "./profile.ts";
 
 const viewport = { zoom: [0, 1], width: 100, firstRow: 0, lastRow: 50 };
@@ -26,11 +27,19 @@ test("collapsing shows a function once on a stack, through direct and indirect r
   assert.equal(outline(profile, treeOf(profile, { collapse: true })), "m 3 (f 3 (g 2, h 1))");
 });
 
-test("callers and callees add up to the function's total, though it recurses", () => {
-  const profile = profileOf(["a;f;f;x", "b;f;x", "a;f", "a;x"]);
-  const { callers, callees } = neighbours(analyse(profile).byFunction(), funcNamed(profile, "f"));
-  assert.deepEqual([callers.total, outline(profile, callers)], [3, "a 2, b 1"]);
-  assert.deepEqual([callees.total, outline(profile, callees)], [3, "f 1 (x 1), x 1"]);
+test("under recursion a sample counts once for each distinct call, from either end", () => {
+  const profile = profileOf([
+    { stack: "main;eval", weight: 10 },
+    { stack: "main;eval;apply;eval;lookup", weight: 60 },
+    { stack: "main;eval;apply;eval;apply;builtin", weight: 30 },
+  ]);
+  const around = (name) => neighbours(analyse(profile).byFunction(), funcNamed(profile, name));
+  const direct = (root) => root.children().map(({ func, total }) => `${funcName(profile, func)} ${total}`);
+  const { callers, callees } = around("eval");
+  assert.deepEqual([callers.total, outline(profile, callers)], [100, "main 100, apply 90 (eval 90 (main 90))"]);
+  assert.deepEqual([callees.total, callees.self, direct(callees)], [100, 10, ["apply 90", "lookup 60"]]);
+  assert.deepEqual(direct(callees.children()[0]), ["eval 90", "builtin 30"]);
+  assert.deepEqual(direct(around("apply").callers), ["eval 90"]);
 });
 
 test("a selected function is found on its heaviest stack", () => {

@@ -15,8 +15,12 @@ for (const { name, normalize = false, rows, ...sides } of cases) {
     const [before, after] = [sides.before, sides.after].map(profileOfStacks);
     const pairing = pairFuncs(before, after);
     const got = changes(compare(analyse(before), analyse(after), pairing, normalize)).map((row) => {
-      const { profile, func } = pairing.funcs[row.key];
-      return [funcName(profile, func), row.selfAfter - row.selfBefore, row.totalAfter - row.totalBefore];
+      const { profile, func, home } = pairing.funcs[row.key];
+      return [
+        funcName(profile, func) + (home && ` [in ${home}]`),
+        row.selfAfter - row.selfBefore,
+        row.totalAfter - row.totalBefore,
+      ];
     });
     assert.deepEqual(got, rows);
   });

@@ -28,18 +28,22 @@ function table(...fields: string[]) {
 /**
  * A stack is frames between semicolons, root first. A frame is `module!name@file:line#label`, of
  * which only the name is needed; `a>b` is b inlined in a, and a name with `?` is unknown.
+ * `f [in a.c]` has a namesake, and `f [from a.c]` is only known to be defined there.
  */
 export function profileOf(given: (Sample | string)[]): Profile {
   const samples = given.map((sample): Sample => (typeof sample === "string" ? { stack: sample } : sample));
   const [strings, modules] = [[""], [""]];
   const position = (list: string[], text: string) => (list.includes(text) ? list.indexOf(text) : list.push(text) - 1);
-  const funcs = table("module", "name", "linkage", "file", "flags");
+  const funcs = table("module", "name", "linkage", "file", "flags", "also");
   const sites = table("func", "file", "line", "outer");
   const frames = table("site", "label");
   const stacks = table("parent", "frame");
   const siteOf = (outer: number, text: string) => {
-    const [, module = "", name, file = "", line = 0] = /^(?:(.*)!)?([^@]*)(?:@(.*):(\d+))?$/.exec(text) ?? [];
-    const func = funcs.id(position(modules, module), position(strings, name), 0, 0, Number(name.includes("?")));
+    const [, module = "", label, file = "", line = 0] = /^(?:(.*)!)?([^@]*)(?:@(.*):(\d+))?$/.exec(text) ?? [];
+    const [, name, qualifier = "", home = ""] = /^(.*?)(?: \[in (.*)\]| \[from (.*)\])?$/.exec(label) ?? [];
+    const texts = [name, qualifier && label, qualifier.startsWith("0x") ? "" : qualifier || home];
+    const ids = texts.map((text) => position(strings, text));
+    const func = funcs.id(position(modules, module), ...ids, Number(name.includes("?")), 0);
     return sites.id(func, position(strings, file), Number(line), outer);
   };
   const stackOf = (parent: number, text: string) => {

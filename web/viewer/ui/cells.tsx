@@ -1,7 +1,9 @@
 // The pieces that tables, tooltips and the details are made of.
-import { funcName, isGuessed, isUnknown, moduleOf } from "../model/funcs.ts";
+import { funcName, homeOf, isUnknown, moduleOf, qualifierOf } from "../model/funcs.ts";
+import { foldedInto, homeLabel, isGuessed } from "../model/marks.ts";
 import { shorten, splitParameters } from "../model/names.ts";
 import type { Profile } from "../model/profile.ts";
+import { GuessedBadge, SharedBadge } from "./badges.tsx";
 import { type Session, useSession } from "./session.ts";
 import type { Column } from "./table.tsx";
 
@@ -25,10 +27,20 @@ interface FuncNameProps {
   func: number;
   inlined?: boolean;
   longest?: number;
+  /** These two replace the function's own, for a row that stands for several functions. */
+  home?: string;
+  guessed?: boolean;
 }
 
 /** A function's name, shortened if long, and what a reader should know before trusting it. */
-export function FuncName({ profile, func, inlined, longest = LONGEST_NAME }: FuncNameProps) {
+export function FuncName({
+  profile,
+  func,
+  inlined,
+  longest = LONGEST_NAME,
+  home = homeLabel(profile, func),
+  guessed = isGuessed(profile, func),
+}: FuncNameProps) {
   const name = funcName(profile, func);
   const [head, parameters] = splitParameters(shorten(name, longest));
   return (
@@ -37,12 +49,16 @@ export function FuncName({ profile, func, inlined, longest = LONGEST_NAME }: Fun
         <Found text={head} />
         {parameters && <span class="muted">{parameters}</span>}
       </span>{" "}
-      {inlined && <span class="badge">inlined</span>}{" "}
-      {isGuessed(profile, func) && (
-        <span class="badge warn" title="The symbol file was matched by its name alone, since one side has no build ID.">
-          guessed
+      {home && (
+        <span
+          class="func-home muted"
+          title={`One of several functions of this name: the one in ${homeOf(profile, func)}`}
+        >
+          in <Found text={home} />
         </span>
-      )}
+      )}{" "}
+      {inlined && <span class="badge">inlined</span>} <SharedBadge others={foldedInto(profile, func)} />{" "}
+      {guessed && <GuessedBadge />}
     </span>
   );
 }
@@ -91,10 +107,20 @@ export function funcColumn<Row>(
   profile: Profile,
   func: (row: Row) => number,
   render: Column<Row>["render"],
+  guessed = (row: Row) => isGuessed(profile, func(row)),
 ): Column<Row> {
   const value = (row: Row) => funcName(profile, func(row));
-  const guessed = (row: Row) => (isGuessed(profile, func(row)) ? "yes" : "no");
-  return { title: "Function", kind: "name", value, render, csv: { Function: value, Guessed: guessed } };
+  return {
+    title: "Function",
+    kind: "name",
+    value,
+    render,
+    csv: { Function: value, Guessed: (row) => (guessed(row) ? "yes" : "no") },
+    csvLast: {
+      "Namesake in": (row) => qualifierOf(profile, func(row)),
+      Also: (row) => foldedInto(profile, func(row)).join("\n"),
+    },
+  };
 }
 
 export function moduleColumn<Row>(profile: Profile, func: (row: Row) => number): Column<Row> {

@@ -2,9 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { callSitesOf, funcOfLine, labelsOf, linesOf, type Share } from "../model/detail.ts";
 import { fileOf, funcName, lineLabel, moduleOf } from "../model/funcs.ts";
-import { lineKeys } from "../model/lines.ts";
+import { describeFunc, foldedInto } from "../model/marks.ts";
 import { labelsFor } from "../model/names.ts";
 import { formatShare } from "../model/units.ts";
+import { Sharing } from "./badges.tsx";
 import { FuncName, ModuleName } from "./cells.tsx";
 import { CopyButton } from "./controls.tsx";
 import { NARROWINGS } from "./narrowings.ts";
@@ -35,6 +36,7 @@ export function Details() {
       <div>
         <h2>{selected >= 0 ? "Selected" : "Hottest function"}</h2>
         <FuncName profile={profile} func={func} longest={600} />
+        <Sharing others={foldedInto(profile, func)} />
         <p class="muted">
           <ModuleName module={profile.funcs.module[func]} name={moduleOf(profile, func).name} />
         </p>
@@ -79,8 +81,8 @@ export function Details() {
         {(site) => (
           <button
             type="button"
-            title={funcName(profile, profile.sites.func[site])}
-            onClick={() => select(funcOfLine(analysis, lineKeys(profile)[site]), { place: placeOf(site) })}
+            title={describeFunc(profile, profile.sites.func[site])}
+            onClick={() => select(funcOfLine(analysis, site), { place: placeOf(site) })}
           >
             {lineLabel(profile, site)}{" "}
             <span class={lineLabel(profile, site) && "muted"}>

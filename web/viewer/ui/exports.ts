@@ -15,7 +15,10 @@ function fileName({ profile }: Session, suffix: string): string {
 }
 
 export function saveTable<Row>(session: Session, label: string, columns: Column<Row>[], rows: Row[]): void {
-  const fields = columns.flatMap(({ title, value, csv }) => Object.entries(csv ?? { [title]: value }));
+  const fields = [
+    ...columns.map(({ title, value, csv }) => csv ?? { [title]: value }),
+    ...columns.map(({ csvLast }) => csvLast ?? {}),
+  ].flatMap((group) => Object.entries(group));
   const text = toCSV([fields.map(([title]) => title), ...rows.map((row) => fields.map(([, value]) => value(row)))]);
   // Without the byte-order mark, Excel takes UTF-8 for the system's code page.
   saveFile(fileName(session, `${label}.csv`), new Blob(["\ufeff", text], { type: "text/csv" }));

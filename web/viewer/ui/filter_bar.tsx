@@ -1,6 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { inlinedFuncs } from "../model/analysis.ts";
+import { baseName, qualifierIn } from "../model/funcs.ts";
 import { fitLabel, labelsFor } from "../model/names.ts";
+import { searchPattern } from "../model/search.ts";
 import { threadLabel, timeSpan } from "../model/timeline.ts";
 import { describeWeight, formatDuration, formatShare } from "../model/units.ts";
 import type { Step, View } from "../model/view.ts";
@@ -37,7 +39,9 @@ export function FilterBar() {
 
 function stepLabel(step: Step): string {
   if ("module" in step) return `${step.kind === "hideModule" ? "Hide" : "Only"} ${step.module}`;
-  return `${step.kind === "focus" ? "Focus" : "Hide"} ${fitLabel(labelsFor(step.func.name).slice(-3), 28)}`;
+  const name = fitLabel(labelsFor(step.func.name).slice(-3), 28);
+  const home = baseName(qualifierIn(step.func.linkage));
+  return `${step.kind === "focus" ? "Focus" : "Hide"} ${name}${home && ` in ${home}`}`;
 }
 
 function crumbsOf({ profile, view: { threads, range, steps } }: Session): { label: string; undo: Partial<View> }[] {
@@ -91,14 +95,15 @@ function Breadcrumbs() {
 
 function Search() {
   const { analysis, view, matches, selected, select, update, weight, share } = useSession();
-  const matched = useMemo(() => matches && analysis.weightUnder(matches), [analysis, matches]);
+  const matched = useMemo(() => matches && analysis.weightUnder(matches.sites), [analysis, matches]);
+  const query = searchPattern(view.search);
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Escape") {
       update({ search: "" });
       document.querySelector<HTMLElement>("[data-main]")?.focus();
     }
     if (event.key !== "Enter" || !matches) return;
-    const found = analysis.functions().order.filter((func) => matches[func]);
+    const found = analysis.functions().order.filter((func) => matches.funcs[func]);
     const at = found.indexOf(selected);
     select(found.at(event.shiftKey ? Math.max(at, 0) - 1 : (at + 1) % found.length) ?? -1);
   };
@@ -114,8 +119,13 @@ function Search() {
         onInput={(event) => update({ search: event.currentTarget.value })}
         onKeyDown={onKeyDown}
       />
-      <output aria-label="Matched" title="The samples with a matching function anywhere on their stack">
+      <output aria-label="Matched" title="The samples with a matching function or line anywhere on their stack">
         {matched !== null && `${weight(matched)} (${share(matched)})`}
+        {query instanceof Error && (
+          <span class="badge bad" title={query.message}>
+            broken regexp
+          </span>
+        )}
       </output>
     </div>
   );

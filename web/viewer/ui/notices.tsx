@@ -1,63 +1,47 @@
-import { useState } from "preact/hooks";
-import { problemsOf } from "../model/modules.ts";
-import type { Module, Profile, Status } from "../model/profile.ts";
+import { useMemo, useState } from "preact/hooks";
+import { findingsOf, sumUp } from "../model/findings.ts";
+import type { Profile } from "../model/profile.ts";
 import { Icon } from "./icon.tsx";
 import { useSession } from "./session.ts";
 import { TONES } from "./views/modules.tsx";
 
-const MOST_NAMED = 3;
-
-const SAYINGS: Record<Status, string> = {
-  mismatch: "Symbols of another build, not used:",
-  ambiguous: "Several builds fit, none used:",
-  missing: "No symbols:",
-  guessed: "No id proves the symbols of:",
-  matched: "",
-};
-
-function listed(modules: Module[]): string {
-  const names = modules.slice(0, MOST_NAMED).map(({ name }) => name);
-  return names.join(", ") + (modules.length > MOST_NAMED ? ` and ${modules.length - MOST_NAMED} more` : "");
-}
-
-/** A module that is no better off in the newer profile has been reported already. */
-function baselineWarnings(baseline: Profile, profile: Profile): string[] {
-  const statuses = new Map(profile.modules.map(({ name, status }) => [name, status]));
-  const problems = problemsOf(baseline).flatMap(({ status, modules }) => {
-    const further = modules.filter(({ name }) => statuses.get(name) !== status);
-    return further.length > 0 ? `${SAYINGS[status]} ${listed(further)}` : [];
-  });
-  return [...baseline.warnings, ...problems].map((text) => `In the baseline: ${text}`);
-}
+/** More lines than these go unread, and take the room of the view. */
+const MOST_LINES = 3;
 
 /** What the reader of any view should know: warnings, and the modules whose names are absent or unsure. */
 export function Notices({ tab }: { tab: string }) {
   const { profile, props, update } = useSession();
   const [dismissed, setDismissed] = useState<Profile>();
-  const problems = tab === "modules" ? [] : problemsOf(profile);
+  const [withAll, setWithAll] = useState(false);
   const baseline = tab === "compare" ? props.baseline : undefined;
-  const warnings = [...profile.warnings, ...(baseline ? baselineWarnings(baseline, profile) : [])];
-  if (dismissed === profile || problems.length + warnings.length === 0) return null;
+  const all = useMemo(() => findingsOf(profile, baseline), [profile, baseline]);
+  const findings = tab === "modules" ? all.filter(({ module }) => !module) : all;
+  if (dismissed === profile || findings.length === 0) return null;
+  const rest = findings.length > MOST_LINES ? findings.slice(MOST_LINES - 1) : [];
+  const shown = withAll ? findings : findings.slice(0, findings.length - rest.length);
+  const firstModule = shown.find(({ module }) => module);
   return (
     <section class="notice findings" aria-label="Findings">
-      <ul tabIndex={warnings.length > 2 ? 0 : undefined}>
-        {problems.length > 0 && (
-          <li>
-            {problems.map(({ status, modules }) => (
-              <span key={status} class="problem">
-                <span class={`badge ${TONES[status]}`}>{status}</span> {SAYINGS[status]} {listed(modules)}.{" "}
-              </span>
-            ))}
-            <button type="button" class="link" onClick={() => update({ tab: "modules" })}>
-              See what to do
+      <ul tabIndex={findings.length > 2 ? 0 : undefined}>
+        {shown.map((finding, rank) => (
+          <li key={rank}>
+            <span class={`badge ${finding.kind === "warning" ? "warn" : TONES[finding.kind]}`}>{finding.kind}</span>{" "}
+            {finding.text}{" "}
+            {finding === firstModule && (
+              <button type="button" class="link" onClick={() => update({ tab: "modules" })}>
+                See what to do
+              </button>
+            )}
+          </li>
+        ))}
+        {rest.length > 0 && (
+          <li class="muted">
+            {!withAll && sumUp(rest)}{" "}
+            <button type="button" class="link" onClick={() => setWithAll(!withAll)}>
+              {withAll ? "Show fewer" : "Show all"}
             </button>
           </li>
         )}
-        {warnings.map((warning) => (
-          <li key={warning}>
-            <span class="badge warn">warning</span> {warning}
-          </li>
-        ))}
       </ul>
       <button
         type="button"

@@ -5,7 +5,7 @@ import { Analysis, shapeProfile } from "../model/analysis.ts";
 import { chosenCall } from "../model/crash.ts";
 import { findFunc, refTo } from "../model/funcs.ts";
 import type { Metric, Profile } from "../model/profile.ts";
-import { matchFuncs, searchPattern } from "../model/search.ts";
+import { findMatches, type Matches, searchPattern } from "../model/search.ts";
 import { formatShare, formatWeight } from "../model/units.ts";
 import type { View } from "../model/view.ts";
 import type { ViewerProps } from "../props.ts";
@@ -21,8 +21,8 @@ export interface Session {
   metric: Metric;
   palette: Palette;
   pattern: RegExp | null;
-  /** By function; null when nothing is searched for. */
-  matches: Uint8Array | null;
+  /** Null when nothing is searched for. */
+  matches: Matches | null;
   /** -1 when no function is selected. */
   selected: number;
   select(func: number, change?: Partial<View>): void;
@@ -45,7 +45,8 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
   const shapes = useMemo(() => shapeProfile(profile, steps, inlines), [profile, steps, inlines]);
   const slice = useMemo(() => ({ metric, threads, range }), [metric, threads, range]);
   const analysis = useMemo(() => new Analysis(shapes, slice), [shapes, slice]);
-  const pattern = useMemo(() => searchPattern(view.search), [view.search]);
+  const query = useMemo(() => searchPattern(view.search), [view.search]);
+  const pattern = query instanceof RegExp ? query : null;
   return {
     props,
     profile,
@@ -55,7 +56,7 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
     metric: profile.metrics[metric],
     palette: useMemo(() => new Palette(profile, dark), [profile, dark]),
     pattern,
-    matches: useMemo(() => pattern && matchFuncs(profile, pattern), [profile, pattern]),
+    matches: useMemo(() => pattern && findMatches(profile, pattern, inlines), [profile, pattern, inlines]),
     selected: useMemo(() => (view.selected ? findFunc(profile, view.selected) : -1), [profile, view.selected]),
     select: (func, change) => update({ selected: func >= 0 ? refTo(profile, func) : null, place: null, ...change }),
     weight: (value) => formatWeight(value, profile.metrics[metric]),

@@ -12,6 +12,8 @@ export interface Column<Row> {
   value(row: Row): Cell;
   /** The column's headings and cells in a CSV file, where they are not its title and value. */
   csv?: Record<string, (row: Row) => Cell>;
+  /** More of them, which follow those of all the columns. */
+  csvLast?: Record<string, (row: Row) => Cell>;
 }
 
 export interface Sort {

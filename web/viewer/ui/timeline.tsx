@@ -116,9 +116,10 @@ function useHighlightedStacks(): Uint8Array | undefined {
   const func = matches ? -1 : selected;
   return useMemo(() => {
     if (!matches && func < 0) return undefined;
-    const wanted = matches ?? new Uint8Array(profile.funcs.name.length).fill(1, func, func + 1);
-    const calls = analysis.shapes.byFunction();
-    const under = nodesUnder(calls, wanted);
+    const calls = matches ? analysis.shapes.byLine() : analysis.shapes.byFunction();
+    const under = matches
+      ? nodesUnder(calls, matches.sites, calls.site)
+      : nodesUnder(calls, new Uint8Array(profile.funcs.name.length).fill(1, func, func + 1));
     const marked = new Uint8Array(calls.nodeOfStack.length);
     for (let stack = 0; stack < marked.length; stack++) {
       if (calls.nodeOfStack[stack] !== DROPPED) marked[stack] = under[calls.nodeOfStack[stack]];

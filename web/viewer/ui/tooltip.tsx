@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { moduleOf } from "../model/funcs.ts";
+import { foldedInto } from "../model/marks.ts";
 import type { Profile } from "../model/profile.ts";
+import { Sharing } from "./badges.tsx";
 import { FuncName } from "./cells.tsx";
 
 const GAP = 14;
@@ -26,13 +28,17 @@ interface CallTipProps {
   profile: Profile;
   func: number;
   inlined: boolean;
+  home?: string;
+  guessed?: boolean;
   figures: [label: string, value: string][];
 }
 
-export function CallTip({ profile, func, inlined, figures }: CallTipProps) {
+export function CallTip({ figures, ...call }: CallTipProps) {
+  const { profile, func } = call;
   return (
     <>
-      <FuncName profile={profile} func={func} inlined={inlined} longest={400} />
+      <FuncName {...call} longest={400} />
+      <Sharing others={foldedInto(profile, func)} />
       <div class="muted">{moduleOf(profile, func).name}</div>
       <Figures figures={figures} />
     </>

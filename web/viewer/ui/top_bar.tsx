@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import { baseName } from "../model/funcs.ts";
 import { timeSpan } from "../model/timeline.ts";
-import { describeWeight, formatDuration } from "../model/units.ts";
+import { describeWeight, formatDuration, metricLabel } from "../model/units.ts";
 import { WHOLE } from "../model/view.ts";
 import type { Download } from "../props.ts";
 import { saveGraph, saveReport, saveTable } from "./exports.ts";
@@ -14,7 +14,15 @@ export function TopBar({ onTheme, onHelp }: { onTheme(): void; onHelp(): void })
   const { props, profile, analysis, metric, update } = useSession();
   const span = timeSpan(profile);
   const threads = profile.threads.length;
-  const about = [span && formatDuration(span[1] - span[0]), threads > 1 && `${threads} threads`, profile.format];
+  // A perf recording of one event calls its count "samples", and only its other metric names the event.
+  const [count, event, ...others] = profile.metrics;
+  const hasOneEvent = profile.format.startsWith("perf") && count.name === "samples" && event && others.length === 0;
+  const about = [
+    hasOneEvent && `event ${event.name}`,
+    span && formatDuration(span[1] - span[0]),
+    threads > 1 && `${threads} threads`,
+    profile.format,
+  ];
   return (
     <header class="topbar">
       <Logo />
@@ -27,9 +35,9 @@ export function TopBar({ onTheme, onHelp }: { onTheme(): void; onHelp(): void })
           value={metric.name}
           onChange={(event) => update({ metric: event.currentTarget.value })}
         >
-          {profile.metrics.map(({ name, unit }) => (
-            <option key={name} value={name}>
-              {unit === "count" ? name : `${name} (${unit})`}
+          {profile.metrics.map((other) => (
+            <option key={other.name} value={other.name}>
+              {metricLabel(other)}
             </option>
           ))}
         </select>

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { refTo } from "../../model/funcs.ts";
-import { neighbours, type TreeNode } from "../../model/tree.ts";
+import { neighbours } from "../../model/neighbours.ts";
+import type { TreeNode } from "../../model/tree.ts";
 import { FuncName } from "../cells.tsx";
 import { subjectOf, useSession } from "../session.ts";
 import { TreeTable } from "../tree_table.tsx";

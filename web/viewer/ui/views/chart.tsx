@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { ROOT } from "../../model/calls.ts";
 import { buildChart, type ChartItem, layoutChart } from "../../model/chart.ts";
 import type { Viewport } from "../../model/flame.ts";
-import { funcName } from "../../model/funcs.ts";
+import { describeFunc } from "../../model/marks.ts";
 import { threadLabel, timeSpan } from "../../model/timeline.ts";
 import { formatDuration, formatInstant } from "../../model/units.ts";
 import type { Span } from "../../model/view.ts";
@@ -36,7 +36,8 @@ export function ChartView() {
       node === ROOT
         ? { name: heading(thread), fill: palette.ink.plain }
         : lookOfCall(session, calls.func[node], calls.inlined[node] === 1),
-    describe: ({ thread, node }) => (node === ROOT ? heading(thread) : funcName(profile, calls.func[node])),
+    describe: ({ thread, node }) =>
+      node === ROOT ? heading(thread) : describeFunc(profile, calls.func[node], calls.inlined[node] === 1),
     tooltip({ thread, node }, { from, to }) {
       if (node === ROOT) return heading(thread);
       const func = calls.func[node];

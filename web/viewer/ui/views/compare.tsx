@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import type { Look } from "../../draw/look.ts";
 import { Analysis, shapeProfile } from "../../model/analysis.ts";
 import {
   baselineSlice,
@@ -12,14 +13,16 @@ import {
 } from "../../model/diff.ts";
 import { layoutFlame, type Viewport } from "../../model/flame.ts";
 import { baseName, funcName, moduleOf, refTo } from "../../model/funcs.ts";
+import { foldedInto, isGuessed, spellSuffix } from "../../model/marks.ts";
 import type { Profile } from "../../model/profile.ts";
+import { findMatches } from "../../model/search.ts";
 import { describeWeight, formatShare, signed } from "../../model/units.ts";
 import { deepest } from "../../model/weigh.ts";
 import { FuncName } from "../cells.tsx";
 import { Choice, Empty, Panel, SaveButton } from "../controls.tsx";
 import { saveTable } from "../exports.ts";
 import { Graph } from "../graph.tsx";
-import type { GraphModel } from "../graph_model.ts";
+import { type GraphModel, lookOfName } from "../graph_model.ts";
 import { type Session, useSession } from "../session.ts";
 import { SortedTable } from "../sorted_table.tsx";
 import type { Column } from "../table.tsx";
@@ -84,20 +87,42 @@ function Compared({ baseline }: { baseline: Profile }) {
 }
 
 /** What the graph and the table do alike with a key of the pairing. */
-function paired(session: Session, { pairing }: Comparison) {
+function usePaired(session: Session, { pairing, before, after }: Comparison) {
   const { view, pattern, selected, weight, share, update } = session;
+  const keysWhere = (marked: (profile: Profile) => (func: number) => unknown) => {
+    const [older, newer] = [marked(before.profile), marked(after.profile)];
+    return new Set([
+      ...pairing.before.filter((_, func) => older(func)),
+      ...pairing.after.filter((_, func) => newer(func)),
+    ]);
+  };
+  // A change is only as sure as both of its sides.
+  const guessed = useMemo(() => keysWhere((profile) => (func) => isGuessed(profile, func)), [pairing]);
+  const found = useMemo(
+    () =>
+      pattern &&
+      keysWhere((profile) => {
+        const { funcs } = findMatches(profile, pattern, view.inlines);
+        return (func) => funcs[func];
+      }),
+    [pairing, pattern, view.inlines],
+  );
+  const callOf = (key: number) => ({ ...pairing.funcs[key], guessed: guessed.has(key) });
+  const othersOf = (key: number) => foldedInto(pairing.funcs[key].profile, pairing.funcs[key].func);
   const nameOf = (key: number) => funcName(pairing.funcs[key].profile, pairing.funcs[key].func);
   const moduleName = (key: number) => moduleOf(pairing.funcs[key].profile, pairing.funcs[key].func).name;
   return {
+    callOf,
+    othersOf,
     nameOf,
     moduleName,
     /** Normalised weights are shown as shares, since a scaled count would pass for a real one. */
     amount: view.normalised ? share : weight,
-    isFound: (key: number) => !pattern || pattern.test(nameOf(key)) || pattern.test(moduleName(key)),
+    isFound: (key: number) => !found || found.has(key),
     isSelected: (key: number) =>
       selected >= 0
         ? key === pairing.after[selected]
-        : view.selected?.name === nameOf(key) && view.selected.module === moduleName(key),
+        : pairing.funcs[key].func === view.selected?.hint && view.selected.name === nameOf(key),
     select: (key: number) =>
       update({ selected: refTo(pairing.funcs[key].profile, pairing.funcs[key].func), place: null }),
   };
@@ -106,7 +131,7 @@ function paired(session: Session, { pairing }: Comparison) {
 function DiffGraph({ comparison }: { comparison: Comparison }) {
   const session = useSession();
   const { inverted, collapseRecursion } = session.view;
-  const { nameOf, amount, isFound, isSelected, select } = paired(session, comparison);
+  const { callOf, othersOf, amount, isFound, isSelected, select } = usePaired(session, comparison);
   const shape = useMemo(() => {
     const root = diffTree(comparison, inverted, collapseRecursion);
     const depths = [comparison.before, comparison.after].map((side) => deepest(side.byFunction(collapseRecursion)));
@@ -117,13 +142,20 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
     ["After", amount(after)],
     ["Change", signed(after - before, amount) + relativeChange(before, after)],
   ];
-  const name = (node: DiffNode) => (node.parent ? nameOf(node.func) : "All");
-  const describe = (node: DiffNode) => `${name(node)}: ${amount(node.before)} before, ${amount(node.after)} after`;
+  const named = ({ parent, func: key }: DiffNode): Omit<Look, "fill"> => {
+    if (!parent) return { name: "All" };
+    const { profile, func, home, guessed } = callOf(key);
+    return { ...lookOfName(profile, func), suffix: spellSuffix(home, othersOf(key)), guessed };
+  };
+  const describe = (node: DiffNode) => {
+    const { name, suffix = "", guessed } = named(node);
+    return `${name}${suffix}${guessed ? ", guessed" : ""}: ${amount(node.before)} before, ${amount(node.after)} after`;
+  };
   const model: GraphModel<DiffNode> = {
     ...shape,
     label: "Differential flame graph",
     look: (node) => ({
-      name: name(node),
+      ...named(node),
       fill: session.palette.change((node.after - node.before) / Math.max(node.after, node.before)),
       inlined: node.inlined,
       faded: node.parent !== null && !isFound(node.func),
@@ -131,11 +163,7 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
     }),
     describe,
     tooltip: (node) =>
-      node.parent ? (
-        <CallTip {...comparison.pairing.funcs[node.func]} inlined={node.inlined} figures={figures(node)} />
-      ) : (
-        describe(node)
-      ),
+      node.parent ? <CallTip {...callOf(node.func)} inlined={node.inlined} figures={figures(node)} /> : describe(node),
     select: (node) => (node.parent ? select(node.func) : session.select(-1)),
   };
   const legend = (
@@ -160,9 +188,9 @@ function relativeChange(before: number, after: number): string {
 function ChangeTable({ comparison }: { comparison: Comparison }) {
   const session = useSession();
   const { view, analysis } = session;
-  const { nameOf, moduleName, amount, isFound, isSelected, select } = paired(session, comparison);
+  const { callOf, othersOf, nameOf, moduleName, amount, isFound, isSelected, select } = usePaired(session, comparison);
   const all = useMemo(() => changes(comparison), [comparison]);
-  const rows = useMemo(() => all.filter(({ key }) => isFound(key)), [all, session.pattern]);
+  const rows = useMemo(() => all.filter(({ key }) => isFound(key)), [all, session.pattern, view.inlines]);
   const figure = (title: string, value: (row: Change) => number, isChange = false): Column<Change> => ({
     title,
     kind: "number",
@@ -184,7 +212,12 @@ function ChangeTable({ comparison }: { comparison: Comparison }) {
       title: "Function",
       kind: "name",
       value: ({ key }) => nameOf(key),
-      render: ({ key }) => <FuncName {...comparison.pairing.funcs[key]} longest={64} />,
+      csvLast: {
+        Guessed: ({ key }) => (callOf(key).guessed ? "yes" : "no"),
+        "Namesake in": ({ key }) => callOf(key).home,
+        Also: ({ key }) => othersOf(key).join("\n"),
+      },
+      render: ({ key }) => <FuncName {...callOf(key)} longest={64} />,
     },
     { title: "Module", kind: "module", value: ({ key }) => moduleName(key), render: ({ key }) => moduleName(key) },
   ];

@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Analysis } from "../../model/analysis.ts";
 import { layoutFlame, type Viewport } from "../../model/flame.ts";
-import { funcName, isGuessed } from "../../model/funcs.ts";
+import { describeFunc } from "../../model/marks.ts";
 import { callTree, type TreeNode } from "../../model/tree.ts";
 import { describeWeight } from "../../model/units.ts";
 import type { View } from "../../model/view.ts";
@@ -28,8 +28,7 @@ export function flameModel(session: Session, shape: ReturnType<typeof flameShape
     look: ({ parent, func, inlined }) =>
       parent ? lookOfCall(session, func, inlined) : { name: all, fill: palette.ink.plain },
     describe({ parent, func, inlined, total }) {
-      const marks = (inlined ? ", inlined" : "") + (isGuessed(profile, func) ? ", guessed" : "");
-      return parent ? `${funcName(profile, func)}${marks}: ${figure(total)}` : all;
+      return parent ? `${describeFunc(profile, func, inlined)}: ${figure(total)}` : all;
     },
     tooltip({ parent, func, inlined, self, total }) {
       const figures: [string, string][] = [["Total here", figure(total)]];

@@ -1,11 +1,12 @@
 import { useMemo } from "preact/hooks";
 import { inlinedFuncs } from "../../model/analysis.ts";
 import { funcOfLine } from "../../model/detail.ts";
-import { fileOf, lineLabel } from "../../model/funcs.ts";
+import { fileOf, funcName, lineLabel } from "../../model/funcs.ts";
 import { byGroup, byModule } from "../../model/groups.ts";
-import { funcsPerLine } from "../../model/lines.ts";
+import { isGuessed, someOf } from "../../model/marks.ts";
 import { formatCount } from "../../model/units.ts";
 import type { Grouping } from "../../model/view.ts";
+import { GuessedBadge } from "../badges.tsx";
 import { Found, FuncName, funcColumn, ModuleName, moduleColumn, weightColumn } from "../cells.tsx";
 import { Choice, Panel, SaveButton } from "../controls.tsx";
 import { saveTable } from "../exports.ts";
@@ -69,7 +70,7 @@ function HotFunctions() {
   const session = useSession();
   const { analysis, matches, selected, select } = session;
   const rows = useMemo(
-    () => analysis.functions().order.filter((func) => !matches || matches[func]),
+    () => analysis.functions().order.filter((func) => !matches || matches.funcs[func]),
     [analysis, matches],
   );
   const [label, columns] = ["Hot functions", functionColumns(session)];
@@ -100,6 +101,7 @@ function HotGroups() {
   const isModules = view.grouping === "module";
   const { keys, names } = (isModules ? byModule : byGroup)(profile);
   const ranking = useMemo(() => analysis.rankFuncs(keys), [analysis, keys]);
+  const guessed = useMemo(() => new Set(keys.filter((_, func) => isGuessed(profile, func))), [profile, keys]);
   const label = isModules ? "Hot modules" : "Hot groups";
   const columns: Column<number>[] = [
     ...costColumns(session, ranking),
@@ -107,7 +109,13 @@ function HotGroups() {
       title: isModules ? "Module" : "Group",
       kind: "name",
       value: (key) => names[key],
-      render: (key) => (isModules ? <ModuleName module={key} name={names[key]} /> : names[key]),
+      csvLast: { Guessed: (key) => (guessed.has(key) ? "yes" : "no") },
+      render: (key) => (
+        <>
+          {isModules ? <ModuleName module={key} name={names[key]} /> : names[key]}{" "}
+          {guessed.has(key) && <GuessedBadge />}
+        </>
+      ),
     },
   ];
   const tools = (
@@ -133,8 +141,32 @@ function HotGroups() {
 function lineColumns(session: Session): Column<number>[] {
   const { profile, analysis } = session;
   const { func, line, outer } = profile.sites;
-  const funcOf = (site: number) => func[site];
-  const others = (site: number) => funcsPerLine(profile)[site] - 1;
+  const instancesOf = (site: number) => analysis.instances().get(site) ?? [site];
+  const funcOf = (site: number) => func[instancesOf(site)[0]];
+  const guessed = (site: number) => instancesOf(site).some((instance) => isGuessed(profile, func[instance]));
+  const renderFunc = (site: number) => {
+    const [first, ...rest] = instancesOf(site);
+    const others = someOf(rest.map((other) => funcName(profile, func[other])));
+    return (
+      <span class="func">
+        <FuncName
+          profile={profile}
+          func={func[first]}
+          inlined={outer[first] !== 0}
+          guessed={guessed(site)}
+          longest={64}
+        />{" "}
+        {others && (
+          <span
+            class="badge"
+            title={`This line counts for the other functions that it was compiled into too: ${others}`}
+          >
+            +{rest.length}
+          </span>
+        )}
+      </span>
+    );
+  };
   return [
     ...costColumns(session, analysis.lines()),
     {
@@ -148,29 +180,18 @@ function lineColumns(session: Session): Column<number>[] {
         </span>
       ),
     },
-    funcColumn(profile, funcOf, (site) => (
-      <span class="func">
-        <FuncName profile={profile} func={func[site]} inlined={outer[site] !== 0} longest={64} />{" "}
-        {others(site) > 0 && (
-          <span class="badge" title="This line was compiled into other functions too, and counts for them all.">
-            +{others(site)}
-          </span>
-        )}
-      </span>
-    )),
+    funcColumn(profile, funcOf, renderFunc, guessed),
     moduleColumn(profile, funcOf),
   ];
 }
 
 function HotLines() {
   const session = useSession();
-  const { profile, analysis, view, matches, pattern, selected, select } = session;
+  const { profile, analysis, view, matches, selected, select } = session;
   const { func, line } = profile.sites;
+  const instancesOf = (site: number) => analysis.instances().get(site) ?? [site];
   const rows = useMemo(
-    () =>
-      analysis
-        .lines()
-        .order.filter((site) => !matches || matches[func[site]] || pattern?.test(lineLabel(profile, site))),
+    () => analysis.lines().order.filter((site) => !matches || instancesOf(site).some((one) => matches.sites[one])),
     [analysis, matches],
   );
   const placeOf = (site: number) => ({ file: fileOf(profile, site), line: line[site] });
@@ -188,9 +209,12 @@ function HotLines() {
         rows={rows}
         sortedBy="Self"
         isCurrent={isCurrent}
-        onSelect={(site) => select(funcOfLine(analysis, site), { place: placeOf(site) })}
+        onSelect={(site) => select(funcOfLine(analysis, instancesOf(site)[0]), { place: placeOf(site) })}
         onOpen={(site) =>
-          select(funcOfLine(analysis, site), { place: placeOf(site), tab: line[site] ? "source" : "callers" })
+          select(funcOfLine(analysis, instancesOf(site)[0]), {
+            place: placeOf(site),
+            tab: line[site] ? "source" : "callers",
+          })
         }
       />
     </Panel>

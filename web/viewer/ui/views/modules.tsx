@@ -1,15 +1,21 @@
 import { useState } from "preact/hooks";
-import { modulesByStake, needsAttention } from "../../model/modules.ts";
-import type { Module, Status } from "../../model/profile.ts";
-import { grandTotal } from "../../model/timeline.ts";
-import { describeWeight, formatShare, formatWeight } from "../../model/units.ts";
+import {
+  describeStake,
+  modulesByStake,
+  needsAttention,
+  type Standing,
+  stakeOf,
+  standingOf,
+} from "../../model/modules.ts";
+import type { Module } from "../../model/profile.ts";
 import { CopyButton } from "../controls.tsx";
 import { useSession } from "../session.ts";
 import { Figures } from "../tooltip.tsx";
 
-export const TONES: Record<Status, string> = {
+export const TONES: Record<Standing, string> = {
   matched: "ok",
   guessed: "warn",
+  "needs its debug file": "warn",
   mismatch: "bad",
   ambiguous: "bad",
   missing: "",
@@ -23,14 +29,13 @@ export function ModulesView() {
   const busy = modules.filter(({ samples, status }) => samples !== 0 || status === "mismatch");
   const idle = modules.length - busy.length;
   const shown = withIdle ? modules : busy;
-  const total = grandTotal(profile, profile.defaultMetric);
   const facts = profile.facts.map(({ name, value }): [string, string] => [name, value]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section class="cards" tabIndex={0} aria-label="Modules" data-main>
       {modules.length === 0 && <p class="muted">This profile lists no modules. It came with its names.</p>}
       {shown.map((module) => (
-        <ModuleCard key={`${module.path} ${module.id} ${module.name}`} module={module} total={total} />
+        <ModuleCard key={`${module.path} ${module.id} ${module.name}`} module={module} />
       ))}
       {idle > 0 && (
         <button type="button" class="button" onClick={() => setWithIdle(!withIdle)}>
@@ -45,10 +50,10 @@ export function ModulesView() {
   );
 }
 
-function ModuleCard({ module, total }: { module: Module; total: number }) {
+function ModuleCard({ module }: { module: Module }) {
   const { profile, props } = useSession();
-  const metric = profile.metrics[profile.defaultMetric];
-  const { status, samples, unnamed } = module;
+  const status = standingOf(module);
+  const { all, unnamed } = stakeOf(profile, module);
   const figures: [string, string][] = [
     ["Path", module.path === module.name ? "" : module.path],
     ["Addresses", module.end === "0x0" ? "" : `${module.start}–${module.end} ${module.arch}`],
@@ -61,10 +66,11 @@ function ModuleCard({ module, total }: { module: Module; total: number }) {
       <div class="card-head">
         <h2>{module.name}</h2>
         <span class={`badge ${TONES[status]}`}>{status}</span>
+        {status === "guessed" && module.needsDebugFile && <span class="badge warn">needs its debug file</span>}
         {module.group && <span class="badge">{module.group}</span>}
         <span class="stake">
-          in {describeWeight(samples, metric)} ({formatShare(samples, total)})
-          {unnamed !== 0 && `, ${formatWeight(unnamed, metric)} with unnamed frames`}
+          in {describeStake(profile, all)}
+          {unnamed !== 0 && (unnamed === all ? ", all unnamed" : `, unnamed in ${describeStake(profile, unnamed)}`)}
         </span>
       </div>
       {module.hint && <p>{module.hint}</p>}

@@ -1,10 +1,11 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { chosenCall } from "../../model/crash.ts";
 import { funcOfLine, linesOf } from "../../model/detail.ts";
-import { baseName } from "../../model/funcs.ts";
-import { lineKeys } from "../../model/lines.ts";
+import { baseName, funcName } from "../../model/funcs.ts";
+import { foldedInto, isGuessed, someOf } from "../../model/marks.ts";
 import { costsByLine, matchSource, sourceLines } from "../../model/source.ts";
 import type { SourceFile } from "../../props.ts";
+import { GuessedBadge } from "../badges.tsx";
 import { Meter } from "../cells.tsx";
 import { Code } from "../code.tsx";
 import { Empty, Panel, SaveButton } from "../controls.tsx";
@@ -146,6 +147,29 @@ function FolderButton({ sources }: { sources: Sources }) {
   );
 }
 
+/** Why the figures beside the lines of these functions may belong elsewhere. */
+function Doubts({ funcs }: { funcs: number[] }) {
+  const { profile } = useSession();
+  const shared = funcs
+    .filter((func) => profile.funcs.also[func] !== 0)
+    .map((func) => `${funcName(profile, func)} (with ${someOf(foldedInto(profile, func))})`);
+  return (
+    <>
+      {funcs.some((func) => isGuessed(profile, func)) && (
+        <p class="notice">
+          <GuessedBadge /> It is a guess that these are the lines that ran.
+        </p>
+      )}
+      {shared.length > 0 && (
+        <p class="notice">
+          <span class="badge warn">shared</span> These lines also count the samples of the functions that share their
+          address: {someOf(shared)}.
+        </p>
+      )}
+    </>
+  );
+}
+
 /** Every line of the code, or without code the lines that cost anything. */
 function Listing({ file, line, title, code }: { file: number; line: number; title: string; code: string[] }) {
   const session = useSession();
@@ -156,6 +180,11 @@ function Listing({ file, line, title, code }: { file: number; line: number; titl
     [costs, code.length],
   );
   const rows = useMemo(() => [...code.map((_, index) => index + 1), ...beyond], [beyond, code.length]);
+  const sitesByLine = useMemo(() => {
+    const found = [...analysis.instances().values()].filter(([site]) => profile.sites.file[site] === file);
+    return new Map(found.reverse().map((sites) => [profile.sites.line[sites[0]], sites]));
+  }, [analysis, file]);
+  const funcsAt = (number: number) => sitesByLine.get(number)?.map((site) => profile.sites.func[site]) ?? [];
   const cost = (heading: string, part: "self" | "total"): Column<number> => ({
     title: heading,
     kind: "meter",
@@ -171,19 +200,25 @@ function Listing({ file, line, title, code }: { file: number; line: number; titl
       title: "Code",
       kind: "code",
       value: (number) => code[number - 1] ?? "",
+      csvLast: {
+        Guessed: (number) => (funcsAt(number).some((func) => isGuessed(profile, func)) ? "yes" : "no"),
+        Also: (number) =>
+          funcsAt(number)
+            .flatMap((func) => foldedInto(profile, func))
+            .join("\n"),
+      },
       render: (number) => <Code text={code[number - 1] ?? ""} />,
     },
   ];
   const onSelect = (number: number) => {
     const place = { file: profile.string(file), line: number };
-    const site = costs.has(number)
-      ? profile.sites.line.findIndex((other, at) => other === number && profile.sites.file[at] === file)
-      : -1;
-    if (site < 0) update({ place });
-    else select(funcOfLine(analysis, lineKeys(profile)[site]), { place });
+    const site = sitesByLine.get(number)?.[0];
+    if (site === undefined) update({ place });
+    else select(funcOfLine(analysis, site), { place });
   };
   return (
     <>
+      <Doubts funcs={[...new Set([...sitesByLine.keys()].flatMap(funcsAt))]} />
       {code.length > 0 && beyond.length > 0 && (
         <p class="notice warn">
           The profile has line {beyond.at(-1)}, but this file ends at line {code.length}. It is not the version that was
