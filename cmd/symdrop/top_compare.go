@@ -7,6 +7,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -28,10 +29,13 @@ type change struct {
 	BaseTotal  int64   `json:"baseTotal"`
 	SelfDelta  float64 `json:"selfDelta"`
 	TotalDelta float64 `json:"totalDelta"`
+	// home tells the function from its namesakes, and is empty if it has none.
+	home string
 }
 
 func (c *topCommand) compare(w io.Writer, baseProfile, currentProfile *profile.Profile) error {
 	shared := sharedModules(baseProfile, currentProfile)
+	baseProfile, currentProfile = withHomesInNames(baseProfile, currentProfile, shared)
 	base, err := rankForPairing(baseProfile, c.options, shared)
 	if err != nil {
 		return err
@@ -49,6 +53,9 @@ func (c *topCommand) compare(w io.Writer, baseProfile, currentProfile *profile.P
 	table := [][]string{append([]string{"change", "self", "base", "total change"}, c.headings()...)}
 	for _, row := range result.Rows {
 		figures := []string{signed(row.SelfDelta, base.Unit), weight(row.Self, base.Unit), weight(row.BaseSelf, base.Unit), signed(row.TotalDelta, base.Unit)}
+		if row.home != "" && c.options.By != "line" {
+			row.Function += " [in " + row.home + "]"
+		}
 		table = append(table, append(figures, c.cells(row.Row)...))
 	}
 	printRanked(w, table, all)
@@ -97,7 +104,7 @@ func compareRankings(base, current symbolicate.Ranking, shared map[string]bool, 
 		row.Self, row.Total = 0, 0
 		key := row
 		key.Guessed, key.Also = false, ""
-		key.Function = cloneSuffix.ReplaceAllString(row.Function, "")
+		key.Function = pairingName(row.Function)
 		// Modules that only one side has count as one, since builds often differ by a version in the name.
 		if !shared[row.Module] && row.Function != "" {
 			key.Module = ""
@@ -109,7 +116,9 @@ func compareRankings(base, current symbolicate.Ranking, shared map[string]bool, 
 		}
 		if _, seen := positions[key]; !seen {
 			positions[key] = len(result.Rows)
-			result.Rows = append(result.Rows, change{Row: row})
+			added := change{Row: row}
+			added.Function, added.home, _ = strings.Cut(row.Function, homeSeparator)
+			result.Rows = append(result.Rows, added)
 		}
 		joined := &result.Rows[positions[key]]
 		joined.Guessed, joined.Also = joined.Guessed || row.Guessed, cmp.Or(joined.Also, row.Also)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -14,6 +15,23 @@ import (
 
 // cloneSuffix is what a compiler adds to the name of a function's copy. One build makes a copy where another does not.
 var cloneSuffix = regexp.MustCompile(`( \(\.[\w.]+\)| \[clone [\w.]+\]|\.(constprop|isra|part|llvm|lto_priv)\.\d+)+$`)
+
+// pairingName drops the clone suffix from a name, which may be followed by a home.
+func pairingName(function string) string {
+	name, home, _ := strings.Cut(function, homeSeparator)
+	return cloneSuffix.ReplaceAllString(name, "") + homeSeparator + home
+}
+
+// A funcKey is the same for the functions that count as one.
+type funcKey struct{ module, name string }
+
+func keyOf(p *profile.Profile, id profile.FuncID, shared map[string]bool) funcKey {
+	key := funcKey{name: pairingName(p.FuncName(id))}
+	if module := p.Modules[p.Funcs[id].Module].Name; shared[module] {
+		key.module = module
+	}
+	return key
+}
 
 // sharedModules returns the names of the modules that both profiles list, with or without samples.
 func sharedModules(base, current *profile.Profile) map[string]bool {
@@ -47,13 +65,9 @@ func rankForPairing(p *profile.Profile, options symbolicate.TopOptions, shared m
 }
 
 func withPairedFuncsMerged(p *profile.Profile, shared map[string]bool) *profile.Profile {
-	type key struct{ module, name string }
-	first, merged := map[key]profile.FuncID{}, make([]profile.FuncID, len(p.Funcs))
+	first, merged := map[funcKey]profile.FuncID{}, make([]profile.FuncID, len(p.Funcs))
 	for id := profile.FuncID(1); int(id) < len(p.Funcs); id++ {
-		k := key{name: cloneSuffix.ReplaceAllString(p.FuncName(id), "")}
-		if module := p.Modules[p.Funcs[id].Module].Name; shared[module] {
-			k.module = module
-		}
+		k := keyOf(p, id, shared)
 		first[k] = cmp.Or(first[k], id)
 		merged[id] = first[k]
 	}

@@ -24,8 +24,20 @@ func profileOfStacks(stacks map[string]int64) *profile.Profile {
 		for frame := range strings.SplitSeq(stack, ";") {
 			module, name, _ := strings.Cut(frame, "!")
 			row := len(p.Stacks)
-			p.Strings, p.Modules = append(p.Strings, name), append(p.Modules, profile.Module{Name: module})
-			p.Funcs = append(p.Funcs, profile.Func{Module: profile.ModuleID(row), Name: profile.StringID(row)})
+			text := func(s string) profile.StringID {
+				p.Strings = append(p.Strings, s)
+				return profile.StringID(len(p.Strings) - 1)
+			}
+			bare, note, _ := strings.Cut(name, " [")
+			function := profile.Func{Module: profile.ModuleID(row), Name: text(bare)}
+			kind, home, _ := strings.Cut(strings.TrimSuffix(note, "]"), " ")
+			if kind == "in" {
+				function.Linkage = text(name)
+			}
+			if !strings.HasPrefix(home, "0x") {
+				function.File = text(home)
+			}
+			p.Modules, p.Funcs = append(p.Modules, profile.Module{Name: module}), append(p.Funcs, function)
 			p.Sites = append(p.Sites, profile.Site{Func: profile.FuncID(row)})
 			p.Frames = append(p.Frames, profile.Frame{Site: profile.SiteID(row)})
 			p.Stacks, parent = append(p.Stacks, profile.Stack{Parent: parent, Frame: profile.FrameID(row)}), profile.StackID(row)
@@ -50,13 +62,21 @@ func TestPairingPassesTheCasesThatTheViewerPasses(t *testing.T) {
 		t.Fatal("the table has no cases")
 	}
 	for _, one := range table.Cases {
-		var printed strings.Builder
-		c := topCommand{json: true, normalize: one.Normalize}
-		if err := c.compare(&printed, profileOfStacks(one.Before), profileOfStacks(one.After)); err != nil {
-			t.Fatal(err)
+		compared := func(json bool) string {
+			var printed strings.Builder
+			c := topCommand{json: json, normalize: one.Normalize}
+			if err := c.compare(&printed, profileOfStacks(one.Before), profileOfStacks(one.After)); err != nil {
+				t.Fatal(err)
+			}
+			return printed.String()
 		}
+		// Only the text says which namesake a row is. It has a total and headings above its rows.
+		lines := strings.Split(compared(false), "\n")[2:]
 		var rows [][]any
-		for _, row := range decoded[comparison](t, printed.String()).Rows {
+		for i, row := range decoded[comparison](t, compared(true)).Rows {
+			if _, home, found := strings.Cut(lines[i], " [in "); found {
+				row.Function += " [in " + home
+			}
 			rows = append(rows, []any{row.Function, row.SelfDelta, row.TotalDelta})
 		}
 		if fmt.Sprint(rows) != fmt.Sprint(one.Rows) {
