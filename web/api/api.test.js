@@ -28,7 +28,7 @@ test("guessed and folded names are marked, and a stripped binary is not the whol
   assert.deepEqual([fold.function, ...fold.also].sort(), ["checksum_header", "checksum_payload"]);
   assert.equal(fold.guessed, undefined);
 
-  const stripped = await symbolicate([profile, corpus("program/gcc/demo")]);
+  const stripped = await symbolicate([profile, corpus("program/bin/gcc/demo")]);
   const { status, needsDebugFile } = stripped.modules.find(({ name }) => name === "demo");
   assert.deepEqual([status, needsDebugFile], ["matched", true]);
   await stripped.close();
