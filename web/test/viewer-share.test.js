@@ -91,7 +91,7 @@ test("names that look like markup or formulas stay text in every view and export
     }
   }
   const csv = String((await download(page, "Hot functions as CSV")).bytes);
-  assert.equal(csv.split("\r\n")[1], "3,3,'=1+1,no,");
+  assert.equal(csv.split("\r\n")[1], "3,3,'=1+1,no,,,");
   const svg = String((await download(page, "Flame graph as SVG")).bytes);
   const labels = await page.evaluate((svg) => {
     const picture = new DOMParser().parseFromString(svg, "image/svg+xml");
