@@ -67,7 +67,11 @@ func describeObject(locator *locate.Locator, o *catalog.Object) (d symtab.Descri
 		}
 	}
 	fact("debug link", o.Link.Name)
-	if o.Open != nil {
+	if o.Script.HasMap {
+		fact("holds", "the original files and lines of a script")
+	} else if o.Script.IsCode {
+		fact("source map", o.Script.MapURL)
+	} else if o.Open != nil {
 		fact("holds", [...]string{
 			symtab.Companion: "debug information that another file refers to",
 			symtab.Exports:   "exported names at most (stripped)",
