@@ -8,6 +8,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	scripts "github.com/symdrop/symdrop/profile/internal/script"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -23,6 +24,8 @@ type document struct {
 	isGeneric bool
 	// arch is the user's choice for the modules whose architecture the text does not give.
 	arch string
+	// hasCompiled is set when a stack has compiled code. A script's errors are then resolved, but are not the crash.
+	hasCompiled bool
 	// damage is what stopped the reading early.
 	damage      error
 	frames      int
@@ -65,6 +68,7 @@ func (d *document) finish(each stackSource) (*profile.Profile, error) {
 	each(func(s *stack) {
 		frames += len(s.frames)
 		d.wasmModules.note(s)
+		d.hasCompiled = d.hasCompiled || !s.isScript()
 		if s.form().repeatsTop && s.length() > 1 {
 			s.report.noteTop(s)
 		}
@@ -83,6 +87,7 @@ func (d *document) finish(each stackSource) (*profile.Profile, error) {
 		r.sortRegions()
 	}
 	spans, crashed := d.addSamples(each, frames)
+	scripts.PartNamesakes(d.b.P.Modules)
 	slices.SortStableFunc(spans, func(a, b profile.Span) int { return a.Start - b.Start })
 	d.b.Fact("stacks", len(d.b.P.Samples.Stack))
 	d.b.Fact("frames", len(spans))
@@ -132,7 +137,7 @@ func (d *document) addSamples(each stackSource, frames int) (spans []profile.Spa
 	threads := map[profile.Thread]int32{}
 	d.space = d.b.Space(profile.Space{})
 	each(func(s *stack) {
-		counts := s.report.counts(s)
+		counts := (!d.hasCompiled || !s.isScript()) && s.report.counts(s)
 		if counts {
 			crashed.consider(s, len(d.b.P.Samples.Stack))
 		}
@@ -168,6 +173,9 @@ func (d *document) spaceOf(r *report) profile.SpaceID {
 }
 
 func (d *document) addFrame(f *frame, r *report) profile.FrameID {
+	if f.kind == profile.ScriptPlace {
+		return d.addScriptFrame(f)
+	}
 	added := profile.Frame{
 		Kind: f.kind, Address: f.address, Return: f.isReturn, Guessed: f.isGuessed, GivenOffset: f.givenOffset, Symbol: d.b.String(f.within),
 	}

@@ -64,7 +64,7 @@ var forms = []*form{
 	&oops, &apple, &kernelTrap, &golang, &firmware, &memoryMap,
 }
 
-var otherFrameSigns = []string{"#", "@", "0X", "  at ", "wasm-function["}
+var otherFrameSigns = []string{"#", "@", "0X", "  at ", "js:", "js?", "wasm-function["}
 
 // parseFrame reads a frame of any form, whatever a log has put before it.
 func parseFrame(line string) (frame, bool) {

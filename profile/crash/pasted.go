@@ -163,7 +163,7 @@ func appendSpaced(parts []line, l line, unescape func(string) string) []line {
 }
 
 func hasSeveralFrameSigns(text string) bool {
-	return strings.Count(text, "0x") > 1 || strings.Count(text, " pc ") > 1
+	return strings.Count(text, "0x") > 1 || strings.Count(text, " pc ") > 1 || mayJoinScriptFrames(text)
 }
 
 // frameOpenings are the ways in which the forms start a frame.
@@ -181,7 +181,7 @@ func frameOpening(text string) int {
 			return end
 		}
 	}
-	return 0
+	return scriptOpening(text)
 }
 
 // invisibleSpaces maps what web pages and word processors put in place of a space, or between characters.

@@ -74,7 +74,7 @@ func chain(p *profile.Profile, id profile.SiteID) []call {
 		if p.Funcs[site.Func].Flags&profile.Unknown != 0 {
 			return nil
 		}
-		c := call{name: p.FuncName(site.Func), file: p.Strings[site.File], line: site.Line, inlined: site.Outer != 0}
+		c := call{name: p.FuncName(site.Func), file: p.Strings[site.File], line: site.Line, column: site.Column, inlined: site.Outer != 0}
 		if c.flags = p.Funcs[site.Func].Flags & profile.GuessedName; !c.inlined {
 			c.also = p.Strings[p.Funcs[site.Func].Also]
 		}

@@ -147,7 +147,8 @@ func endsInAddress(text string, f frame) bool {
 	// Some forms have either 8 digits or 16.
 	return slices.ContainsFunc([]string{"1", "11111111"}, func(digits string) bool {
 		longer, ok := parseFrame(text + digits)
-		return ok && longer.address != f.address
+		// Safari's stack never ends in a line end, so a script's column is taken as it is.
+		return ok && longer.address != f.address && f.kind != profile.ScriptPlace
 	})
 }
 
@@ -265,7 +266,7 @@ func threadName(heading string) string {
 	return strings.TrimRight(heading, ": ")
 }
 
-// isBystander reports whether a stack only looks like one: a script's error, a number in brackets,
+// isBystander reports whether a stack only looks like one: a script's frames with no place, a number in brackets,
 // or a numbered list with neither addresses nor lines.
 func isBystander(s *stack) bool {
 	has := func(sign func(f frame) bool) bool { return slices.ContainsFunc(s.frames, sign) }

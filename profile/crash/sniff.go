@@ -50,7 +50,7 @@ func containsAny(text string, signs []string) bool {
 }
 
 func mayHoldCrash(text string) bool {
-	return mayHoldFrame(text) || hasSignOfUnlistedFrame(text) || strings.Contains(text, "wasm-function[")
+	return mayHoldFrame(text) || hasSignOfUnlistedFrame(text) || strings.Contains(text, "wasm-function[") || containsAny(text, scriptSigns)
 }
 
 // holdsCrash reports whether a text has a stack that no other kind of file would. With loosely, which is for when
@@ -62,6 +62,9 @@ func holdsCrash(text string, loosely bool) (found bool) {
 	d := newDocument(text)
 	if !loosely {
 		d.scanLines(func(s *stack) {
+			if s.isScript() && len(s.frames) == 1 && !strings.Contains(s.thread.Name, "Error") {
+				return // It may be a mere mention of a place.
+			}
 			found = found || s.form().distinct || slices.ContainsFunc(s.frames, func(f frame) bool { return f.module.Path != "" && f.module.Path != anyModule.Path })
 		})
 		if found || !slices.ContainsFunc(d.reports, func(r *report) bool { return len(r.regions) > 0 }) {

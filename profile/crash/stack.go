@@ -71,10 +71,10 @@ func frameNumber(value uint64) int { return int(min(value, math.MaxInt32-1)) }
 type call struct {
 	name, file string
 	// also is as profile.Func.Also.
-	also    string
-	line    uint32
-	inlined bool
-	flags   profile.FuncFlags
+	also         string
+	line, column uint32
+	inlined      bool
+	flags        profile.FuncFlags
 }
 
 func (f *frame) isInlined() bool { return len(f.known) > 0 && f.known[len(f.known)-1].inlined }

@@ -19,6 +19,8 @@ const (
 	namedStyle = "named"
 	// arrowStyle keeps all the calls of a frame on its line.
 	arrowStyle = "arrow"
+	// v8Style and atSignStyle replace the name and the place of a JavaScript frame.
+	v8Style, atSignStyle = "v8", "at-sign"
 )
 
 // render spells one call of a resolved frame as the text's producer would.
@@ -34,6 +36,8 @@ func render(style string, a answer) string {
 		return a.name + a.location(" at ", "") + a.marks()
 	case arrowStyle:
 		return arrow + a.name + a.location(" at ", "") + a.marks()
+	case v8Style, atSignStyle:
+		return renderScript(style, a)
 	case ipsStyle:
 		return renderIPS(a)
 	}

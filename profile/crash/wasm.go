@@ -1,7 +1,6 @@
 package crash
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -71,36 +70,6 @@ func parseWasmIndex(text string) (frame, bool) {
 		f.known = []call{{name: name}}
 	}
 	return f, true
-}
-
-// parseScript reads V8's two forms around URL:LINE:COLUMN, and its frames of built-in functions.
-func parseScript(text string) (frame, bool) {
-	_, rest, ok := strings.Cut(text, "  at ")
-	if !ok {
-		return parseAtSign(text)
-	}
-	c := call{name: "(anonymous)", flags: profile.Script}
-	place := strings.TrimSpace(rest)
-	if name, bracketed, ok := strings.Cut(place, " ("); ok {
-		c.name, place = name, strings.TrimSuffix(bracketed, ")")
-	}
-	if place != "<anonymous>" {
-		c.file, c.line, ok = cutLine(place)
-	}
-	return frame{number: unnumbered, known: []call{c}}, ok
-}
-
-// parseAtSign reads the NAME@URL:LINE:COLUMN of Firefox and Safari, and Safari's frames of built-in code.
-func parseAtSign(text string) (frame, bool) {
-	name, place, ok := strings.Cut(strings.TrimSpace(text), "@")
-	if !ok || strings.Contains(place, " ") && place != "[native code]" && place != "[wasm code]" {
-		return frame{}, false
-	}
-	c := call{name: cmp.Or(name, "(anonymous)"), flags: profile.Script}
-	if !strings.HasSuffix(place, " code]") {
-		c.file, c.line, ok = cutLine(place)
-	}
-	return frame{number: unnumbered, known: []call{c}}, ok && (c.line == 0 || strings.Contains(place, "/"))
 }
 
 // wasmModules tells whether the frames of a text lie in one WebAssembly module or in several.

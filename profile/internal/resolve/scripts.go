@@ -113,8 +113,8 @@ func (r *resolver) originalSite(frame profile.Frame, origin symtab.Origin, file 
 	function.Flags &^= profile.GuessedName
 	if origin.HasFunction {
 		original := script.Function{Name: origin.Function, URL: file, Line: max(origin.StartLine, 1), Column: max(origin.StartColumn, 1)}
-		// V8 puts the class before a method's name in a stack trace, but not in a profile.
-		if origin.Class != "" && !script.PlaceOf(r.P, frame).IsStart {
+		// V8 puts the class before a method's name in a stack trace, but not in a profile, nor before "get name".
+		if origin.Class != "" && !strings.Contains(origin.Function, " ") && !script.PlaceOf(r.P, frame).IsStart {
 			original.Name = origin.Class + "." + origin.Function
 		}
 		function = original.Func(r.Builder)
