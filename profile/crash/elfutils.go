@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // euStack and coredumpctl both print what elfutils unwinds: raw return addresses, but for the first frame
@@ -33,9 +34,8 @@ var coredumpctl = form{
 		on("PID: %d (", startsCrash),
 		on("Signal: %d (%w)", func(s *scanner, m match) { s.fault("SIG"+m.text[0], "") }),
 		on("Process %d (%s) of user %d", func(s *scanner, _ match) { s.nextCrash(); s.fault("dumped core", "") }),
-		on("Module %s with build-id %w", func(s *scanner, m match) {
-			s.report.describe(m.text[0], moduleFacts{id: parseBuildID(m.text[1])})
-		}),
+		on("Module %s with build-id %w", coredumpctlModule),
+		on("Module %w from %s, build-id=%w", func(s *scanner, m match) { m.text[1] = m.text[2]; coredumpctlModule(s, m) }),
 		on("Stack trace of thread %d:", taskThread),
 	},
 }
@@ -45,7 +45,7 @@ const shortestBuildID = 16
 var (
 	euStackFrame      = compile("#%d %p%s")
 	euStackOffset     = compile("[%w]@%p+%p")
-	coredumpctlFrame  = compile("#%d %p %s (%w + %p)")
+	coredumpctlFrame  = compile("#%d %p %s + %p)$")
 	coredumpctlNoFile = compile("#%d %p %s (%w)$")
 )
 
@@ -93,11 +93,14 @@ func moreEuStack(last *frame, text string) bool {
 	return true
 }
 
-// parseCoredumpctl reads #N  PC NAME (MODULE + OFFSET). Before version 243 systemd printed no offset.
+// parseCoredumpctl reads #N  PC NAME (MODULE + OFFSET). Older versions of systemd print no offset.
 func parseCoredumpctl(text string) (frame, bool) {
 	m, hasOffset := coredumpctlFrame.find(text)
-	if !hasOffset {
+	if at := strings.LastIndex(m.text[0], " ("); hasOffset && at > 0 {
+		m.text[0], m.text[1] = m.text[0][:at], m.text[0][at+len(" ("):]
+	} else {
 		var ok bool
+		hasOffset = false
 		if m, ok = coredumpctlNoFile.find(text); !ok || strings.HasPrefix(m.text[0], "in ") || strings.ContainsAny(m.text[1], "+<") || m.text[0] == "" {
 			return frame{}, false
 		}
@@ -111,6 +114,10 @@ func parseCoredumpctl(text string) (frame, bool) {
 		f.kind, f.address = profile.RelativeAddress, m.number[2]
 	}
 	return f, true
+}
+
+func coredumpctlModule(s *scanner, m match) {
+	s.report.describe(build.BaseName(m.text[0]), moduleFacts{id: parseBuildID(m.text[1])})
 }
 
 func placeCoredumpctl(s *stack) {

@@ -72,7 +72,9 @@ func read(f input.File, settings input.Settings) (*profile.Profile, error) {
 		return d.finish(d.heldStacks)
 	}
 	p, err := d.finish(d.scanLines)
-	if errors.Is(err, errNoFrames) {
+	if errors.Is(err, errNoFrames) && isBarePanic(d.text) {
+		return nil, errBarePanic
+	} else if errors.Is(err, errNoFrames) {
 		d.readGenerically()
 		return d.finish(d.scanLines)
 	}

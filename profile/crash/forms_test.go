@@ -7,6 +7,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/readtest"
+	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
@@ -29,6 +30,8 @@ func TestVariations(t *testing.T) {
 		{"gdb's own wrapping", tally, "#0  0x00007f3003e4c02f in ?? ()\n   from /lib/libtally.so\n#1  0x00007f3003e4c045 in ?? ()\n   from /lib/libtally.so\n" +
 			"#2  0x00007f3003e4c055 in tally_add ()\n   from /lib/libtally.so\n#3  0x0000561a61e79282 in post (a=1,\n    b=2)\n    at l.c:42\n", "post:42;" + inTally},
 		{"gdb from frame 1", tally, "#1  0x00007f3003e4c045 in ?? () from /lib/libtally.so\n#2  0x00007f3003e4c055 in tally_add () from /lib/libtally.so\n", "tally_add:32;merge_checked:25"},
+		{"gdb on arm64", tally, "#1  0x0000ffff03e4c045 [PAC] in ?? () from /lib/libtally.so\n#2  0x0000ffff03e4c055 [PAC] in tally_add () from /lib/libtally.so\n", "tally_add:32;merge_checked:25"},
+		{"lldb with another build", tally, "frame #0: 0x00007f06ffa1a02f libtally.so`___lldb_unnamed_symbol8 + 14\nframe #1: 0x00007f06ffa1a045 libtally.so`___lldb_unnamed_symbol9 + 4\n", "0x7f06ffa1a045;0x7f06ffa1a02f"},
 		{"gdb 17's list", tally, "#0  0x00007f3003e4c02f in ?? () from /lib/libtally.so\n0x00007f3003e49000  0x00007f3003e4f000  Yes (*)     /lib/libtally.so\n", fault},
 		{"gdb's list alone", tally, "#0  0x00007ffff7fbc02f in ?? () from /lib/libtally.so\n0x00007ffff7fba040  0x00007ffff7fbc05a  Yes (*)     /lib/libtally.so\n", fault},
 		{"a name of another build", tally, "#0  0x00007f3003e4c02f in ?? () from /lib/libtally.so\n#1  0x00007f3003e4c255 in tally_add () from /lib/libtally.so\n", "tally_add;0x7f3003e4c02f"},
@@ -60,6 +63,31 @@ func TestVariations(t *testing.T) {
 			readtest.Want(t, result, map[string]int64{c.want: 1})
 		})
 	}
+}
+
+// The log is synthetic.
+func TestKernelTracesAreToldApart(t *testing.T) {
+	const log = `INFO: task a:12 blocked for more than 120 seconds.
+Call Trace:
+ [<ffffffff81010000>] schedule+0x351/0xa20
+ [<ffffffff81020000>] ? stale+0x1/0xa20
+ [<ffffffff81030000>] worker.isra.0+0x5d/0xe0 [my_mod]
+Call Trace:
+ <IRQ>
+ tick+0x351/0xa20
+ </IRQ>
+RIP: 0010:halt+0xb/0x10
+RSP: 0018:ffffb3a2c0b47d98 EFLAGS: 00010202
+ idle+0x5/0x10
+Allocated by task 5:
+ kmalloc+0x1/0x20
+ open+0x1/0x20 [m]
+PC is at leaf+0x4/0x20 [m]
+LR is at middle+0x8/0x20
+[<bf000004>] (leaf [m]) from [<c0100008>] (middle+0x8/0x20)
+[<c0100008>] (middle) from [<bf100008>] (root+0x8/0x20 [m])
+`
+	readtest.Want(t, readtest.Text(t, log), map[string]int64{"worker.isra.0;schedule": 1, "idle;halt;tick": 1, "open;kmalloc": 1, "root;middle;leaf": 1})
 }
 
 func TestWhatCrashed(t *testing.T) {
@@ -147,6 +175,28 @@ func TestEmscriptenSymbolMap(t *testing.T) {
 	for _, text := range []string{v8, safari} {
 		for _, files := range [][]input.File{{symbols}, {symbols, fixture.File(t, "wasm/orbit.wasm")}} {
 			readtest.Want(t, textCase{symbols: files}.resolve(t, text), map[string]int64{"outer;middle;fail(int, int)": 1})
+		}
+	}
+}
+
+func TestAPanicWithNoAddressesSaysHowToGetThem(t *testing.T) {
+	const text = "thread 'main' panicked at a.rs:1:2:\nno\nnote: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n"
+	if _, err := drop.Session(t, nil, input.Bytes("-", []byte(text))).Resolve("-"); err == nil || !strings.Contains(err.Error(), "RUST_BACKTRACE=full") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestASavedReportInfersLoadAddressesLater(t *testing.T) {
+	export := report.ExportWith([]byte("<!doctype html>\n" + `<meta name="generator" content="symdrop report"><!--symdrop:data-->`))
+	for _, name := range []string{"glog", "gdb-sharedlibrary", "lldb-bt-only", "segfault-old-lld", "segfault-new-lld", "kernel-oops"} {
+		c := caseNamed(t, name)
+		var saved strings.Builder
+		if err := export.Write(&saved, readtest.Text(t, c.text).Profile); err != nil {
+			t.Fatal(err)
+		}
+		later := drop.Resolve(t, nil, input.Bytes("saved.html", []byte(saved.String())), c.symbols...)
+		if got, want := drop.Export(t, later, "text"), drop.Export(t, c.resolve(t, c.text), "text"); string(got) != string(want) {
+			t.Errorf("%s: got\n%s\nwant\n%s", name, got, want)
 		}
 	}
 }

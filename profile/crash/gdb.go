@@ -40,17 +40,22 @@ var gdb = form{
 const gdbSignalFrame = "<signal handler called>"
 
 var (
-	gdbFrame      = compile("#%d %p in %s")
-	gdbNamedFrame = compile("#%d %s")
-	gdbStopFrame  = compile("%p in %s")
-	gdbTaskID     = compile("LWP %d")
-	gdbThreadName = compile(`"%s"`)
+	gdbFrame = compile("#%d %p in %s")
+	// gdb has taken the signature off an address that it marks so.
+	gdbSignedFrame = compile("#%d %p [PAC] in %s")
+	gdbNamedFrame  = compile("#%d %s")
+	gdbStopFrame   = compile("%p in %s")
+	gdbTaskID      = compile("LWP %d")
+	gdbThreadName  = compile(`"%s"`)
 )
 
 // parseGDB reads #N  PC in NAME (ARGUMENTS), which "at FILE:LINE" or "from LIBRARY" may follow. gdb leaves out
 // the address at the start of a line of source and for the callers of an inlined call, and the number when it stops.
 func parseGDB(text string) (frame, bool) {
 	m, ok := gdbFrame.find(text)
+	if !ok {
+		m, ok = gdbSignedFrame.find(text)
+	}
 	f := processFrame(frameNumber(m.number[0]), m.number[1])
 	if !ok {
 		if m, ok = gdbStopFrame.find(text); ok && m.followsLogPrefix() && strings.Contains(text, " ()") {

@@ -90,7 +90,8 @@ func isBinaryName(name string) bool {
 
 // listedFrames finds the addresses of a line that lie in a module's code, unless it is a line of the list itself.
 func (r *report) listedFrames(text string) (frames []frame) {
-	if len(r.regions) == 0 {
+	// After an @ they are a sample of a text profile, whose weight would be lost.
+	if len(r.regions) == 0 || strings.Contains(text, "@ 0x") {
 		return nil
 	}
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c > 0x7f || !isWordByte(byte(c)) }) {

@@ -42,7 +42,8 @@ var (
 // glog has (PATH+OFFSET) for a function with no name, and that offset is stepped back.
 func parseGlog(text string) (frame, bool) {
 	m, ok := glogFrame.find(text)
-	if !ok || !m.followsLogPrefix() {
+	// The text profiles of pprof have several addresses after an @.
+	if !ok || !m.followsLogPrefix() || hasHexPrefix(m.text[0]) {
 		return frame{}, false
 	}
 	f, named := processFrame(unnumbered, m.number[0]), m.text[0]

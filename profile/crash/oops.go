@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -82,17 +83,14 @@ func parseOops(text string) (frame, bool) {
 		name, id, _ := strings.Cut(module, " ")
 		f.module = profile.Module{Path: name + ".ko", ID: parseBuildID(id)}
 	}
-	m.prefix = text[:start]
-	label := strings.TrimRight(m.prefix, blanks+"(")
+	m.prefix = strings.TrimSuffix(text[:start], "(")
+	label := strings.TrimRight(m.prefix, blanks)
 	ends := func(words ...string) bool {
-		for _, word := range words {
-			if strings.HasSuffix(label, word) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(label, word) })
 	}
-	f.isExact = strings.Contains(label, "IP: ") || ends("IP:", "pc :", "PC is at", "EIP is at") || given == " (P)"
+	// On x86 a trace may pass through an interrupt's "RIP:". Older kernels repeat theirs, with no colon, at the end.
+	f.isFirst = ends("pc :", "PC is at", "EIP is at") || strings.Contains(label, "RIP  [<") || strings.Contains(label, "RIP [<")
+	f.isExact = f.isFirst || strings.Contains(label, "IP: ") || ends("IP:") || given == " (P)"
 	f.isAside = ends("lr :", "ra :", "LR is at") || given == " (L)"
 	isCaller := ends(" from") || m.followsLogPrefix() && !ends("at:", "?") && !strings.Contains(label, " at ")
 	return f, (f.isExact || f.isAside || isCaller) && (given == "" || given == ")" || given == " (P)" || given == " (L)")

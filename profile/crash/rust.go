@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"errors"
 	"strings"
 )
 
@@ -55,6 +56,13 @@ func moreRust(last *frame, text string) bool {
 	m, ok := rustPlace.find(text)
 	return ok && m.followsLogPrefix() && last.locate(m.text[0])
 }
+
+// isBarePanic reports whether a text has a panic and Rust's advice on how to get more of its backtrace.
+func isBarePanic(text string) bool {
+	return strings.Contains(text, " panicked at ") && strings.Contains(text, "run with `RUST_BACKTRACE=")
+}
+
+var errBarePanic = errors.New("the panic has no addresses to resolve; run the program again with RUST_BACKTRACE=full")
 
 // placeRust drops the null address with which the unwinder ends.
 func placeRust(s *stack) {

@@ -19,7 +19,11 @@ func sniff(head input.Head) bool {
 }
 
 func sniffLog(head input.Head) bool {
-	return mayBeLog(head) && (holdsStatic(head.Lines()) || holdsCrash(string(head.Text), true) || isLongLog(head) && holdsLateCrash(head.File))
+	if !mayBeLog(head) {
+		return false
+	}
+	text := string(head.Text)
+	return holdsStatic(head.Lines()) || holdsCrash(text, true) || isBarePanic(text) || isLongLog(head) && holdsLateCrash(head.File)
 }
 
 // mayBeLog turns away binary files, and the manuals and sources that only quote a backtrace,

@@ -92,10 +92,11 @@ type fitter struct {
 }
 
 func newFitter(table symtab.Table, spaces map[profile.SpaceID][]clue) *fitter {
-	const lowestKernelAddress = 1 << 63
+	// Apple's programs and 64-bit ones for Windows are linked above this, and are moved all the same.
+	const highestFixed = 1 << 32
 	index, _ := table.Symbols() // Damage is among the table's notes.
 	base := table.Layout().Base
-	f := &fitter{index: index, isFixed: base != 0 && base < lowestKernelAddress, functions: map[string][]symtab.Symbol{}}
+	f := &fitter{index: index, isFixed: base != 0 && base < highestFixed, functions: map[string][]symtab.Symbol{}}
 	f.start, f.end = codeBounds(table.Layout(), index)
 	wanted := map[string]bool{"_start": true}
 	for _, clues := range spaces {
@@ -160,7 +161,7 @@ func (f *fitter) within(clues []clue, bias uint64) []clue {
 // may be spelled otherwise, so it counts against a bias only if the frames may as well be another module's.
 func (f *fitter) weigh(clues []clue, bias uint64, isOwner bool) int {
 	f.trials += uint64(len(clues))
-	weight, agreeing, differing := 0, 0, 0
+	weight, agreeing, differing, starts := 0, 0, 0, 0
 	if f.isUsual(bias) {
 		weight = weightOfUsual
 	}
@@ -175,10 +176,12 @@ func (f *fitter) weigh(clues []clue, bias uint64, isOwner bool) int {
 		case len(f.functions[c.name]) > 0, !isOwner && (c.name != "" || !inFunction):
 			differing++
 		case c.name == "" && c.hasStart && inFunction && symbol.Start == c.start-bias:
-			weight += weightOfHint
+			weight, starts = weight+weightOfHint, starts+1
+		case c.name == "" && c.hasStart:
+			starts--
 		}
 	}
-	if differing > 0 && differing >= agreeing {
+	if differing > 0 && differing >= agreeing || starts < 0 && agreeing == 0 {
 		return -1
 	}
 	return weight + weightOfName*agreeing
