@@ -22,12 +22,14 @@ type call struct {
 	line     string
 }
 
-// listFrames prints each thread's frames, but not the tail calls that gdb infers.
+// listFrames prints each thread's frames, but not the tail calls that gdb infers, nor what it finds outside all code.
 const listFrames = `python
 for thread in gdb.selected_inferior().threads():
   thread.switch(); frame = gdb.newest_frame()
   while frame:
     at = frame.find_sal()
+    if frame.level() and frame.type() != gdb.SIGTRAMP_FRAME and not (frame.name() or gdb.solib_name(frame.pc())) and frame.newer().type() != gdb.SIGTRAMP_FRAME or frame.level() and not frame.pc():
+      break
     if frame.type() != gdb.TAILCALL_FRAME:
       print("frame", thread.ptid[1], frame.pc(), at.symtab and at.symtab.filename.split("/")[-1] + ":" + str(at.line), frame.name(), sep="\t")
     frame = frame.older()`
@@ -105,7 +107,14 @@ func compareWithGDB(t *testing.T, recipe coretest.Recipe) {
 	for sample, thread := range whole.Threads {
 		expected := want[thread.TID]
 		got, _ := callsOf(whole.Profile, sample)
-		if !slices.Equal(got, expected) {
+		agrees := slices.Equal(got, expected)
+		if recipe.CPU == "arm" {
+			// Much of Debian's libc for ARM has no unwind tables. There gdb guesses from prologues, and often stops early.
+			own, known := named(got), named(expected)
+			agrees = got[0] == expected[0] && len(own) >= max(len(known), 1) && slices.Equal(own[:len(known)], known) &&
+				slices.Contains([]string{"main", "worker", "faulty_worker"}, own[len(own)-1].function)
+		}
+		if !agrees {
 			t.Errorf("thread %d has\n%sand in gdb\n%s", thread.TID, spell(got), spell(expected))
 		}
 		if own, _ := callsOf(alone.Profile, sample); !slices.Equal(named(own), named(got)) {
@@ -140,16 +149,26 @@ func TestLongFramesEqualGDBs(t *testing.T) {
 		}
 		recipes = append(recipes,
 			coretest.Recipe{Source: "crash.c", Argument: "abort", CPU: cpu, Flags: "-O0 -static"},
-			coretest.Recipe{Source: "crash.c", Argument: "handler", CPU: cpu, Flags: "-O2 -no-pie"},
-			coretest.Recipe{Source: "panic.go", CPU: cpu})
+			coretest.Recipe{Source: "crash.c", Argument: "handler", CPU: cpu, Flags: "-O2 -no-pie"})
 	}
 	compareAll(t, append(recipes,
 		coretest.Recipe{Source: "crash.c", Argument: "vdso", Flags: "-O2 -fuse-ld=lld"},
 		coretest.Recipe{Source: "crash.c", Argument: "threads", Flags: "-O2 -static-pie"},
 		coretest.Recipe{Source: "crash.c", Argument: "threads", Flags: "-O0", Gcore: true},
-		coretest.Recipe{Source: "crash.c", Argument: "abort", Flags: "-O2 -mbranch-protection=standard", CPU: "arm64"},
+		coretest.Recipe{Source: "panic.go"},
+		coretest.Recipe{Source: "panic.go", CPU: "arm64"},
 		coretest.Recipe{Source: "throw.cpp", Flags: "-O2"},
 		coretest.Recipe{Source: "throw.cpp", Flags: "-O0", Clang: true},
 		coretest.Recipe{Source: "throw.cpp", Flags: "-O2", CPU: "arm64"},
 	))
+}
+
+// gdb cannot strip signatures without the mask that qemu leaves out, so the source is the reference.
+func TestSignedReturnAddressesAreStripped(t *testing.T) {
+	files := coretest.Make(t, coretest.Recipe{Source: "crash.c", Argument: "abort", Flags: "-O2 -mbranch-protection=standard", CPU: "arm64"}).Files(t)
+	calls, found := callsOf(drop.Resolve(t, nil, files[0], files[1:]...).Profile, 0)
+	mentions(t, spell(named(calls)), `^.* give_up crash.c:22\n.* run crash.c:90\n.* main crash.c:100\n$`)
+	if slices.Max(found) != profile.FoundByCFI {
+		t.Errorf("the frames were found as %v", found)
+	}
 }

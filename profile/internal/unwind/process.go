@@ -63,6 +63,18 @@ func (w *walker) filesOf(id profile.ModuleID) *moduleFiles {
 	return files
 }
 
+func (f *moduleFiles) isMissing() bool { return len(f.layout.Segments) == 0 && f.index().Len() == 0 }
+
+func (f *moduleFiles) index() *symtab.Index {
+	if f.table == nil {
+		return new(symtab.Index)
+	}
+	if f.symbols == nil {
+		f.symbols, _ = f.table.Symbols() // Damage is among the table's notes.
+	}
+	return f.symbols
+}
+
 // hasFile is false for generated code.
 func (w *walker) hasFile(id profile.ModuleID) bool { return id != 0 && w.P.Modules[id].NoFile == "" }
 
@@ -118,10 +130,7 @@ func (w *walker) functionAt(address uint64) (symtab.Symbol, bool) {
 	if !ok {
 		return symtab.Symbol{}, false
 	}
-	if files.symbols == nil {
-		files.symbols, _ = files.table.Symbols() // Damage is among the table's notes.
-	}
-	symbol, ok := files.symbols.At(linked)
+	symbol, ok := files.index().At(linked)
 	if !ok {
 		// The unwind rules of a stripped binary still give the bounds.
 		found, _ := files.table.Lookup([]uint64{linked})

@@ -44,11 +44,10 @@ type candidate struct {
 func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate, ok bool) {
 	arch := at.regs.Arch
 	word := uint64(arch.WordSize)
-	// pointers are the values that the frame pointer may have had before the skipped frames saved it.
-	var pointers []uint64
+	w.pointers = slices.DeleteFunc(w.pointers, func(p uint64) bool { return p < at.regs.SP() })
 	for _, register := range framePointers(arch) {
 		if value, known := at.regs.Get(register); known {
-			pointers = append(pointers, value)
+			w.pointers = append(w.pointers, value)
 		}
 	}
 	for i, slot := 0, at.regs.SP(); i < maxScanned && slot < limit && w.steps < maxCrashSteps; i, slot = i+1, slot+word {
@@ -56,23 +55,34 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 			w.steps++
 		}
 		value, _ := w.memory.Memory.Word(slot, arch.WordSize)
-		if value-slot < largestFrame {
-			pointers = append(pointers, value)
-			continue
+		mapped := w.codeAt(arch.Instruction(w.strip(value), true))
+		if mapped == nil && value-slot < largestFrame {
+			w.pointers = append(w.pointers, value)
 		}
-		fit := w.judge(w.strip(value), at.instruction())
-		// A frame pointer fits any function, so a later candidate in the same frame is as likely.
-		if fit < least || best.support == unrefuted && fit != fatalCall && (slot >= best.end || best.guessed == 0) {
+		if mapped == nil {
 			continue
 		}
 		next := candidate{cursor: cursor{regs: machine.Registers{Arch: arch}, found: profile.FoundByScan, descents: at.descents}}
 		next.regs.Set(arch.PC, w.strip(value))
 		next.setStackAbove(slot)
-		w.weigh(&next, pointers)
+		if best.support < unrefuted && w.resumes(&next.cursor) {
+			next.support = unrefuted
+			best, ok = next, true
+		}
+		// Some dumps hold a missing library's code, but its frames could be neither checked nor named.
+		if w.hasFile(mapped.Module) && w.filesOf(mapped.Module).isMissing() {
+			continue
+		}
+		fit := w.judge(w.strip(value), at.instruction())
+		// A frame pointer fits any function, so a later candidate in the same frame is as likely.
+		if fit < least || best.support == unrefuted && fit < fatalCall && (slot >= best.end || best.guessed == 0) {
+			continue
+		}
+		w.weigh(&next, w.pointers)
 		// The address of a function may follow a call too, if that never returns.
 		f, _ := w.functionAt(next.instruction() + 1)
 		switch isPointer := f.Start == next.instruction()+1; {
-		case next.support == confirmed, fit == fatalCall && (!isPointer || next.support == unrefuted):
+		case next.support == confirmed, fit >= fatalCall && next.support == unrefuted, fit == fatalCall && !isPointer:
 			next.support = confirmed
 			return next, true
 		case next.support == unrefuted, !ok && !isPointer:
@@ -123,6 +133,9 @@ func (w *walker) followCallers(at cursor) (result support, end uint64) {
 		switch err := w.byRules(&w.next); {
 		case errors.Is(err, symtab.ErrOutermost):
 			return confirmed, end
+		case errors.Is(err, symtab.ErrNoUnwindInfo) && w.readFromFile(at.instruction(), w.code[:1]):
+			// Stale calls also follow each other. In a binary with gaps in its rules, a short chain proves little.
+			return unrefuted, end
 		case errors.Is(err, symtab.ErrNoUnwindInfo):
 			return result, end
 		case err != nil:

@@ -49,6 +49,9 @@ func (w *walker) savedRegisters(arch *machine.Arch, sp uint64) (address uint64, 
 func (w *walker) bySignalFrame(at *cursor) bool {
 	arch := at.regs.Arch
 	sp, known := at.regs.Get(arch.SP)
+	if !known && at.found == profile.FoundByFramePointer {
+		sp, known = w.findSignalFrame(at)
+	}
 	if !known || at.regs.Interrupted {
 		return false
 	}
@@ -71,4 +74,23 @@ func (w *walker) bySignalFrame(at *cursor) bool {
 	}
 	at.regs, at.found, at.guessed = saved, profile.FoundByCFI, 0
 	return true
+}
+
+// findSignalFrame serves an arm64 frame whose stack pointer is not known. Above a signal frame the kernel
+// puts a frame record, which repeats the frame pointer and the link register that it saved.
+func (w *walker) findSignalFrame(at *cursor) (sp uint64, ok bool) {
+	const smallestFrame, largestHandler = 1024, 16 << 10
+	arch, memory := at.regs.Arch, w.memory.Memory
+	record, _ := at.regs.Get(arch.FP)
+	outer, _ := memory.Word(record, 8)
+	for sp = at.regs.SP() &^ 15; sp+smallestFrame < record && sp-at.regs.SP()&^15 < largestHandler; sp += 16 {
+		if sp%128 == 0 {
+			w.steps++
+		}
+		if address, _, ok := w.savedRegisters(arch, sp); ok {
+			saved, _ := memory.Word(address+8*uint64(arch.FP), 8)
+			return sp, saved == outer
+		}
+	}
+	return 0, false
 }

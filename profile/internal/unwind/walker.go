@@ -34,6 +34,8 @@ type walker struct {
 	capture *profile.Capture
 	space   *addressSpace
 	memory  watchedMemory
+	// pointers are the values that scans have seen which may be a saved frame pointer.
+	pointers []uint64
 	// next is the caller that is being tried, and code its call. They are kept here so that a step allocates nothing.
 	next cursor
 	code [machine.CallBytes]byte
@@ -70,6 +72,7 @@ func (w *walker) start(c *profile.Capture) cursor {
 	if c.Memory == nil {
 		w.memory.Memory = noMemory{}
 	}
+	w.pointers = w.pointers[:0]
 	at := cursor{regs: *c.Registers}
 	at.regs.Interrupted = true
 	return at
