@@ -35,8 +35,12 @@ const (
 type candidate struct {
 	cursor
 	support support
-	// end is the top of its frame, if the rules tell.
-	end uint64
+	extent
+}
+
+// An extent is the top of a frame and its return address, or zeros if the rules do not tell.
+type extent struct {
+	end, returnAddress uint64
 }
 
 // byScan searches the stack below limit for the caller of a frame. It takes no word that fits worse than least.
@@ -73,6 +77,9 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 		if w.hasFile(mapped.Module) && w.filesOf(mapped.Module).isMissing() {
 			continue
 		}
+		if w.strip(value) == best.returnAddress {
+			best.end = slot
+		}
 		fit := w.judge(w.strip(value), at.instruction())
 		// A frame pointer fits any function, so a later candidate in the same frame is as likely.
 		if fit < least || best.support == unrefuted && fit < fatalCall && (slot >= best.end || best.guessed == 0) {
@@ -102,7 +109,7 @@ func framePointers(arch *machine.Arch) []int {
 
 // weigh sets a candidate's support. If its rules need a frame pointer, it gets the lowest of pointers that works.
 func (w *walker) weigh(c *candidate, pointers []uint64) {
-	if c.support, c.end = w.followCallers(c.cursor); c.support != stuck && c.regs.Arch != machine.ARM64 {
+	if c.support, c.extent = w.followCallers(c.cursor); c.support != stuck && c.regs.Arch != machine.ARM64 {
 		return
 	}
 	guesses := slices.DeleteFunc(slices.Clone(pointers), func(p uint64) bool { return p-c.regs.SP() >= largestFrame })
@@ -115,46 +122,46 @@ func (w *walker) weigh(c *candidate, pointers []uint64) {
 			tried.regs.Set(register, guess)
 			tried.guessed |= 1 << register
 		}
-		if support, end := w.followCallers(tried); support >= unrefuted {
-			*c = candidate{tried, support, end}
+		if support, frame := w.followCallers(tried); support >= unrefuted {
+			*c = candidate{tried, support, frame}
 			return
 		}
 	}
 }
 
 // followCallers unwinds a few frames by rules, and checks that each is called by the next.
-func (w *walker) followCallers(at cursor) (result support, end uint64) {
+func (w *walker) followCallers(at cursor) (result support, frame extent) {
 	result = unrefuted
-	for range maxFollowed {
+	for depth := range maxFollowed {
 		w.steps++
 		if w.next = at; w.bySignalFrame(&w.next) {
-			return confirmed, end
+			return confirmed, frame
 		}
 		switch err := w.byRules(&w.next); {
 		case errors.Is(err, symtab.ErrOutermost):
-			return confirmed, end
-		case errors.Is(err, symtab.ErrNoUnwindInfo) && w.readFromFile(at.instruction(), w.code[:1]):
+			return confirmed, frame
+		case errors.Is(err, symtab.ErrNoUnwindInfo) && depth < maxFollowed/2 && w.readFromFile(at.instruction(), w.code[:1]):
 			// Stale calls also follow each other. In a binary with gaps in its rules, a short chain proves little.
-			return unrefuted, end
+			return unrefuted, frame
 		case errors.Is(err, symtab.ErrNoUnwindInfo):
-			return result, end
+			return result, frame
 		case err != nil:
-			return stuck, end
+			return stuck, frame
 		case !w.follows(&w.next, &at):
-			return refuted, end
+			return refuted, frame
 		}
 		callee := at.instruction()
-		if at = w.next; end == 0 {
-			end = at.regs.SP()
+		if at = w.next; depth == 0 {
+			frame = extent{at.regs.SP(), at.regs.PC()}
 		}
 		switch fit := w.judge(at.regs.PC(), callee); {
 		case at.regs.Interrupted || w.bySignalFrame(&w.next):
-			return confirmed, end
+			return confirmed, frame
 		case fit == ownCall:
 			result = confirmed
 		case fit <= otherCall, (fit == importCall || fit == fatalCall) && w.codeAt(callee) == w.codeAt(at.instruction()):
-			return refuted, end
+			return refuted, frame
 		}
 	}
-	return result, end
+	return result, frame
 }

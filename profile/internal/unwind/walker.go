@@ -148,6 +148,9 @@ func (w *walker) step(at *cursor) (why stop, stopped bool) {
 		return stop{}, false
 	}
 	why = w.whyNoRules(at, lacksRules)
+	if why.reason == noRules && w.isEntryPoint(at) {
+		return stop{reason: outermost}, true
+	}
 	if why.reason == beyondCapture || !isCrash && (!lacksRules || why.reason == needsBinary) {
 		return why, true
 	}
@@ -162,6 +165,12 @@ func (w *walker) step(at *cursor) (why stop, stopped bool) {
 		return stop{reason: beyondCapture}, true
 	}
 	return why, true
+}
+
+// isEntryPoint serves the start-up code of ARM and of the dynamic linker, whose rules do not mark the root.
+func (w *walker) isEntryPoint(at *cursor) bool {
+	f, _ := w.functionAt(at.instruction())
+	return f.Name == "_start" || f.Name == "_dl_start_user"
 }
 
 // resumes reports whether a frame is a signal's trampoline, and then leaves the interrupted frame in next.
