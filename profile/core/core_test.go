@@ -218,3 +218,12 @@ func TestOtherCPUsAreRefused(t *testing.T) {
 func FuzzCore(f *testing.F) {
 	readtest.Fuzz(f, core.Format, newSynthetic().bytes(), unpacked(f, "cores/arm.core.zst"))
 }
+
+func TestASmashedStackKeepsTheFramesBeyondIt(t *testing.T) {
+	files := coretest.Make(t, coretest.Recipe{Source: "smash.c", Flags: "-O0 -fstack-protector-all", Text: `
+		void smash(void) { char room[8]; for (volatile int i = 0; i < 32; i++) room[i] = 'A'; }
+		void lost(void) { smash(); }
+		void beyond(void) { lost(); }
+		int main(void) { beyond(); }`}).Files(t)
+	mentions(t, printed(t, drop.Resolve(t, nil, files[0], files[1])), `smash at .*\n.* beyond at .*doubtful\]\n.* main at `)
+}

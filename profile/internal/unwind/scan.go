@@ -92,6 +92,7 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 		case next.support == confirmed, fit >= fatalCall && next.support == unrefuted, fit == fatalCall && !isPointer:
 			next.support = confirmed
 			return next, true
+		case fit < inFunction:
 		case next.support == unrefuted, !ok && !isPointer:
 			best, ok = next, true
 		}

@@ -215,6 +215,9 @@ func (w *walker) withoutRules(at *cursor, why stop) (cursor, bool) {
 			least = importCall
 		}
 	}
+	if !ok && why.reason == astray {
+		least = otherCall // The stack may be smashed, and the caller's own return address gone.
+	}
 	scanned, found := w.byScan(at, limit, least)
 	if !found || ok && scanned.support < unrefuted {
 		return caller, ok
