@@ -58,6 +58,7 @@ func (d heapDialect) sniff(head input.Head) bool {
 	const promptLines = 2
 	above := 0
 	for line := range head.Lines() {
+		line, _, _ = bytes.Cut(line, []byte("\r")) // The reader explains a file whose lines end in bare CRs.
 		if _, ok := d.parseHeader(line); ok {
 			return true
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/readtest"
 	"github.com/symdrop/symdrop/profile/pprof"
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/drop"
 )
@@ -47,6 +48,10 @@ func TestDamagedJemallocHeaps(t *testing.T) {
 	readtest.Cuts(t, pprof.JemallocFormat, []byte(jemallocHeap), func(cut []byte) bool {
 		return readtest.AtLineEnd(cut) && strings.Contains(string(cut), "libjemalloc")
 	})
+	bare := input.Bytes("bare", []byte(strings.ReplaceAll(jemallocHeap, "\n", "\r")))
+	if _, err := drop.Session(t, nil, bare).Resolve(bare.Name); err == nil || !strings.Contains(err.Error(), "carriage returns") {
+		t.Errorf("bare CRs give %v", err)
+	}
 	readtest.Refuses(t, pprof.JemallocFormat, "heap_v2/1\n@"+strings.Repeat(" 0x10", 70_000)+"\n t*: 1: 8 [0: 0]\n", "65,536")
 	if said := drop.Said(readtest.Text(t, strings.Replace(jemallocHeap, "  t*: 2: 64 [0: 0]\n", "", 1))); !strings.Contains(said, "skipped 1 line") {
 		t.Errorf("a stack with no counts gives %q", said)

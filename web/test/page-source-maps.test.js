@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { corpusBytes } from "../../scripts/lib/corpus.js";
-import { download, drop, openPage, scratch, showTab } from "./helpers.js";
+import { download, drop, openPage, paste, scratch, showTab } from "./helpers.js";
 import { moduleStatus, selfCount } from "./page-helpers.js";
 
 const recording = "sourcemap/esbuild.min.cpuprofile";
@@ -46,4 +46,12 @@ test("a bundle in a dropped folder gives its inline map", async (t) => {
   await drop(page, folder);
   assert.equal(await selfCount(page, "Hot functions", "checkpoint"), hottestCount());
   assert.equal(await moduleStatus(page, "esbuild.min.js"), "matched");
+});
+
+test("a pasted stack trace is resolved", async (t) => {
+  const page = await openPage(t);
+  await paste(page, text("esbuild.min.firefox.txt"));
+  await drop(page, "sourcemap/esbuild.min.js.map");
+  const resolved = (await download(page, /text/i)).bytes.toString();
+  assert.match(resolved, /^checkpoint@\S+prices\.js:3:33 \[guessed\]\nBasket@\S+main\.js:7:/);
 });
