@@ -153,7 +153,7 @@ func TestAGateThatCannotBeJudgedFailsUnderStrict(t *testing.T) {
 		return symdrop(t, backtrace, append([]string{"top", "--no-system", "--strict", "--fail-above", pattern + "=5", "-"}, files...)...)
 	}
 	gate("crunch", "@program/bin/gcc/libgeom.so").expect(t, exitCheck, "cannot be judged")
-	gate("crnuch", geomDebug).expect(t, exitCheck, "cannot be judged")
+	gate("crunchy", geomDebug).expect(t, exitCheck, "cannot be judged")
 	gate("inv_len", geomDebug).expect(t, 0) // It has no symbol, since it is always inlined.
 	gate("hash_bytes|checksum", geomDebug).expect(t, 0)
 	symdrop(t, stacks, "top", "--fail-above", "c=5", "-").expect(t, 0, "cannot be judged")
@@ -165,7 +165,7 @@ func TestFailRegressionAllowsForNoise(t *testing.T) {
 		was, now int
 		gate     string
 		code     int
-	}{{2000, 3000, "work=5", exitCheck}, {20, 23, "work=5", 0}, {2000, 3000, "work=60", 0}, {3000, 2000, "work=0", 0}, {20, 20, "wrok=5", exitCheck}, {2000, 9000, "work=200", exitCheck}} {
+	}{{2000, 3000, "work=5", exitCheck}, {20, 23, "work=5", 0}, {2000, 3000, "work=60", 0}, {3000, 2000, "work=0", 0}, {20, 20, "absent=5", exitCheck}, {2000, 9000, "work=200", exitCheck}} {
 		base := filepath.Join(t.TempDir(), "base.folded")
 		if err := os.WriteFile(base, fmt.Appendf(nil, "main;work %d\nmain;idle 500\n", c.was), 0o600); err != nil {
 			t.Fatal(err)
