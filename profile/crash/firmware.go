@@ -87,21 +87,18 @@ func (s *scanner) addRegisters(counter frame, link *frame) {
 func espBacktrace(s *scanner, firmware *form, l line) bool {
 	const callLength, entryLength = 3, len("0x00000000:0x00000000")
 	_, rest, ok := strings.Cut(l.text, "Backtrace:")
-	var frames []frame
-	for rest = strings.TrimLeft(rest, blanks); ok && len(rest) >= entryLength; rest = strings.TrimLeft(rest[entryLength:], blanks) {
+	count := 0
+	for rest = strings.TrimLeft(rest, blanks); ok && len(rest) >= entryLength && !s.refused; rest = strings.TrimLeft(rest[entryLength:], blanks) {
 		m, isEntry := espEntry.find(rest[:entryLength])
 		if _, after, hasSP := cutHex(m.rest); !isEntry || m.prefix != "" || !hasSP || after != "" {
 			break
 		}
-		frames = append(frames, imageFrame(firmware, m.number[0], spanBelow(l, fmt.Sprintf("%#08x", m.number[0]))))
+		f := imageFrame(firmware, m.number[0], spanBelow(l, fmt.Sprintf("%#08x", m.number[0])))
+		if f.number, f.isFirst = count, count == 0; f.isFirst && s.link != nil && s.link.pc == f.pc+callLength {
+			f.address = s.link.pc
+		}
+		s.add(f)
+		count, s.link = count+1, nil
 	}
-	if len(frames) == 0 {
-		return false
-	}
-	if s.link != nil && s.link.pc == frames[0].pc+callLength {
-		frames[0].address = s.link.pc
-	}
-	s.link = nil
-	s.addStack(frames)
-	return true
+	return count > 0
 }

@@ -43,6 +43,10 @@ func TestVariations(t *testing.T) {
 			"    @     0x7ff9ef7c702f (unknown)\n    @     0x7ff9ef7c7045 (unknown)\n    @     0x7ff9ef7c7055 tally_add\n", inTally},
 		{"an oops on arm64", "crash-text/programs/tally_mod.ko", "[ 2.1] pc : tally_reset_slot+0x13/0x30 [tally_mod]\n[ 2.1] lr : tally_open_account+0x9/0x20 [tally_mod]\n" +
 			"[ 2.1] Call trace:\n[ 2.1]  tally_reset_slot+0x13/0x30 [tally_mod]\n[ 2.1]  tally_open_account+0x9/0x20 [tally_mod]\n", ""},
+		{"ESP-IDF's first entry, which is 3 too low", "crash-text/programs/zephyr.elf",
+			"PC      : 0x08001514  PS      : 0x00060630\nBacktrace:0x08001511:0x20001f400x08001520:0x20001f60 |<-CORRUPTED\n", "merge_checked:25;" + fault},
+		{"ESP-IDF on RISC-V", "crash-text/programs/zephyr.elf", "MEPC    : 0x08001514  RA      : 0x08001524  SP      : 0x20001f40\n", "merge_checked:25;" + fault},
+		{"Zephyr on RISC-V", "crash-text/programs/zephyr.elf", "E:      ra: 08001524\nE:    mepc: 08001514\n", "merge_checked:25;" + fault},
 		{"a generic text", tally, "crash!\n 1. libtally.so+0x302f\n 2. libtally.so + 0x3045 (worker)\n 3. /lib/libtally.so(+0x3055)\n", inTally},
 		{"a generic text with a map", tally, "pcs: 0x7f36fb51502f, 0x7f36fb515045, 0x7f36fb515055\n" +
 			"7f36fb512000-7f36fb513000 r--p 00000000 fe:00 7 /lib/libtally.so\n7f36fb513000-7f36fb516000 r-xp 00001000 fe:00 7 /lib/libtally.so\n", inTally},

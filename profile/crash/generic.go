@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // generic is the reading of a text in no known form. It takes MODULE+0xOFFSET, MODULE(+0xOFFSET), and
@@ -58,7 +59,7 @@ func offsetFrames(text string) (frames []frame) {
 	const longestPath = 4096
 	for at := 0; ; {
 		plus := strings.IndexByte(text[at:], '+')
-		if plus < 0 {
+		if plus < 0 || len(frames) > build.MaxStackDepth {
 			return frames
 		}
 		head := strings.TrimSuffix(strings.TrimSuffix(text[max(at, at+plus-longestPath):at+plus], " "), "(")
@@ -100,7 +101,9 @@ func (r *report) listedFrames(text string) (frames []frame) {
 		if !ok || rest != "" || !isListed {
 			continue
 		}
-		if home := &r.regions[at]; pc == home.Start {
+		if home := &r.regions[at]; len(frames) > build.MaxStackDepth {
+			break
+		} else if pc == home.Start {
 			return nil
 		} else if home.Perms == "" || strings.Contains(home.Perms, "x") {
 			f := processFrame(unnumbered, pc)

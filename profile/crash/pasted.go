@@ -1,21 +1,30 @@
 package crash
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/symtab/input"
 )
 
 // This file undoes what loggers, chat windows and terminals do to a backtrace, so that a form sees the
 // lines that its producer wrote. Each line keeps its place in the text, which is printed again as it was.
+
+// maxParts is more than the frames of the deepest stack.
+const maxParts = 100_000
 
 // pastedLines yields the lines of the text as their producer wrote them.
 func (d *document) pastedLines() iter.Seq[line] {
 	return unwrapped(func(yield func(line) bool) {
 		var parts []line
 		for l := range d.lines() {
-			parts = appendParts(parts[:0], l)
+			if parts = appendParts(parts[:0], l); len(parts) > maxParts {
+				d.damage = fmt.Errorf("line %d: it is %w of 100,000 lines joined into one", l.number, input.ErrLimit)
+				return
+			}
 			for _, part := range parts {
 				if !yield(part) {
 					return
@@ -83,7 +92,7 @@ func appendStrings(parts []line, l line) []line {
 	key := ""
 	for at := 0; ; {
 		open := strings.IndexByte(l.text[at:], '"')
-		if open < 0 {
+		if open < 0 || len(parts) > maxParts {
 			return parts
 		}
 		start := at + open + 1
@@ -130,7 +139,7 @@ func unescapeJSON(text string) string {
 // appendSplit appends the parts of l between its separators.
 func appendSplit(parts []line, l line, separator string, unescape func(string) string) []line {
 	l.ending = separator
-	for at := 0; at < len(l.text) && len(parts) <= maxFrames; {
+	for at := 0; at < len(l.text) && len(parts) <= maxParts; {
 		end := at + indexUnescaped(l.text[at:], separator)
 		parts, at = appendSpaced(parts, l.part(at, end), unescape), end+len(separator)
 	}
@@ -143,7 +152,7 @@ func appendSpaced(parts []line, l line, unescape func(string) string) []line {
 	if hasSeveralFrameSigns(l.text) {
 		spaced, from := l, 0
 		spaced.ending = " "
-		for at := max(1, frameOpening(l.text)); at <= len(l.text) && len(parts) <= maxFrames; at++ {
+		for at := max(1, frameOpening(l.text)); at <= len(l.text) && len(parts) <= maxParts; at++ {
 			length := 0
 			if at < len(l.text) && isBlank(l.text[at-1]) && !isBlank(l.text[at]) {
 				length = frameOpening(l.text[at:])

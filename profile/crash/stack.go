@@ -97,9 +97,7 @@ func (f *frame) absorb(outer frame) {
 
 // addCaller adds the call that f is inlined into, which its producer printed as a frame of its own.
 func (f *frame) addCaller(outer frame) {
-	for i := range f.known {
-		f.known[i].inlined = true
-	}
+	f.known[len(f.known)-1].inlined = true
 	f.known, f.span.End = append(f.known, outer.known...), outer.span.End
 }
 

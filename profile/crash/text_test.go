@@ -226,6 +226,7 @@ func TestLimits(t *testing.T) {
 	for name, text := range map[string]string{
 		"line":   "./demo() [0x1d12]\n" + strings.Repeat("x", 17<<20),
 		"stack":  strings.Repeat("a() [0x1]\n", 65_537),
+		"joined": strings.Repeat("a() [0x1]#012#012", 60_000),
 		"inline": strings.Repeat("a() [0x1] in f [inlined]\n", 1030),
 	} {
 		if _, err := crash.Format.Read(input.Bytes(name, []byte(text)), nil); !errors.Is(err, input.ErrLimit) {
