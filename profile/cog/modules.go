@@ -63,7 +63,7 @@ func (b *builder) addModules(skips []string) {
 			Live:   z.symbols(),
 		})
 	}
-	slices.SortStableFunc(modules, func(a, b profile.Module) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(modules, func(i, j int) bool { return modules[i].Start < modules[j].Start })
 	for _, m := range modules {
 		if m.Live != nil {
 			live.SetDeprecatedFields(&m)

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -66,7 +65,7 @@ func (r *reader) buildID(at uint64, s segment) symtab.ID {
 
 // findModules lists the mappings of modules. They replace those of anonymous code, which come first.
 func (r *reader) findModules() {
-	slices.SortStableFunc(r.loads, func(a, b segment) int { return cmp.Compare(a.address, b.address) })
+	sort.SliceStable(r.loads, func(i, j int) bool { return r.loads[i].address < r.loads[j].address })
 	for _, s := range r.loads {
 		if s.isCode() && s.size > 0 {
 			r.mappings = append(r.mappings, profile.Mapping{Mapping: symtab.Mapping{Start: s.address, End: s.end(), Perms: s.permissions()}})

@@ -1,7 +1,6 @@
 package crash
 
 import (
-	"cmp"
 	"encoding/hex"
 	"slices"
 	"sort"
@@ -48,7 +47,7 @@ func parseUUID(text string) symtab.ID {
 }
 
 func (r *report) sortImages() {
-	slices.SortStableFunc(r.images, func(a, b profile.Module) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(r.images, func(i, j int) bool { return r.images[i].Start < r.images[j].Start })
 }
 
 // imageOf returns the image that holds a frame, and the frame's address less any signature.

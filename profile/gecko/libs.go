@@ -3,7 +3,6 @@ package gecko
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"sort"
 	"strings"
 
@@ -144,7 +143,7 @@ func (im *importer) addressSpace(p *process, pid int) *addressSpace {
 		space.mappings = append(space.mappings, m)
 		space.named[l.name], space.named[l.path] = m.Module, m.Module
 	}
-	slices.SortStableFunc(space.mappings, func(a, b profile.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(space.mappings, func(i, j int) bool { return space.mappings[i].Start < space.mappings[j].Start })
 	var reach uint64
 	for _, m := range space.mappings {
 		reach = max(reach, m.End)

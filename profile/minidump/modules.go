@@ -69,7 +69,7 @@ func (r *reader) readModules(regions []symtab.Mapping) (mappings []profile.Mappi
 		}
 		mappings = append(mappings, profile.Mapping{Mapping: symtab.Mapping{Start: m.Start, End: m.End, Path: m.Path}, Module: r.Module(m), Kind: profile.RelativeAddress})
 	}
-	slices.SortStableFunc(mappings, func(a, b profile.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(mappings, func(i, j int) bool { return mappings[i].Start < mappings[j].Start })
 	return mappings
 }
 
@@ -134,7 +134,7 @@ func (r *reader) readRegions() (regions []symtab.Mapping) {
 			}
 		}
 	}
-	slices.SortStableFunc(regions, func(a, b symtab.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(regions, func(i, j int) bool { return regions[i].Start < regions[j].Start })
 	return regions
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -83,8 +84,9 @@ func (m *machine) separateEvents() {
 	if len(sampled) == 0 {
 		return
 	}
-	slices.SortStableFunc(sampled, func(a, b int) int {
-		return cmp.Or(cmp.Compare(totals[a].rank, totals[b].rank), cmp.Compare(totals[b].samples, totals[a].samples))
+	sort.SliceStable(sampled, func(i, j int) bool {
+		a, b := totals[sampled[i]], totals[sampled[j]]
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.samples, a.samples)) < 0
 	})
 	chosen := sampled[0]
 	if metrics[chosen].Unit == "nanoseconds" && !isOffCPU(metrics[chosen].Name) {

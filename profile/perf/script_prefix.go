@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -154,7 +155,7 @@ func (v *prefixVotes) result() prefixes {
 	if v.prefixed <= 9*v.clean {
 		return nil
 	}
-	slices.SortStableFunc(v.found, func(a, b prefix) int { return len(b.shape) - len(a.shape) })
+	sort.SliceStable(v.found, func(i, j int) bool { return len(v.found[i].shape) > len(v.found[j].shape) })
 	return v.found
 }
 

@@ -2,12 +2,10 @@ package pprof
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"math"
 	"path"
-	"slices"
 	"sort"
 	"strings"
 
@@ -112,7 +110,7 @@ func (a *addressSpace) addLine(line []byte) {
 }
 
 func (a *addressSpace) finish() {
-	slices.SortStableFunc(a.sorted, func(a, b profile.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(a.sorted, func(i, j int) bool { return a.sorted[i].Start < a.sorted[j].Start })
 }
 
 // frame finds the mapping of an address. With no mappings at all, it is taken to be in the program,

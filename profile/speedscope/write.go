@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sort"
 	"strconv"
 
 	"github.com/symdrop/symdrop/profile"
@@ -53,7 +54,7 @@ func write(to io.Writer, p *profile.Profile) error {
 			threads = append(threads, thread)
 		}
 	}
-	slices.SortStableFunc(threads, func(a, b int) int { return cmp.Compare(totals[b], totals[a]) })
+	sort.SliceStable(threads, func(i, j int) bool { return totals[threads[i]] > totals[threads[j]] })
 	w.Object(func() {
 		w.Key("$schema").String(schemaURL)
 		w.Key("exporter").String("symdrop")

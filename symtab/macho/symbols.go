@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
@@ -29,7 +30,7 @@ func (m *image) readSymbols() (index *symtab.Index, hasDebugMap bool, err error)
 			c.builder.End(s.Address + s.Size)
 		}
 	}
-	slices.SortFunc(c.code, func(a, b symtab.Segment) int { return cmp.Compare(a.Address, b.Address) })
+	sort.SliceStable(c.code, func(i, j int) bool { return c.code[i].Address < c.code[j].Address })
 	for _, add := range []func() error{c.addSymbols, c.addExports, c.addFunctionStarts} {
 		err = errors.Join(err, add())
 		slices.Sort(c.named)

@@ -4,8 +4,7 @@ package procmaps
 
 import (
 	"bytes"
-	"cmp"
-	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -71,7 +70,7 @@ func readMap(f input.File) (m memoryMap, err error) {
 		}
 		return nil, ok || isDetail(line)
 	})
-	slices.SortStableFunc(m.mappings, func(a, b symtab.Mapping) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(m.mappings, func(i, j int) bool { return m.mappings[i].Start < m.mappings[j].Start })
 	return m, err
 }
 

@@ -2,7 +2,6 @@
 package dump
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -40,7 +39,7 @@ type block struct {
 // Where ranges overlap, the one that starts first wins.
 func NewMemory(file input.File, ranges []Range) *Memory {
 	ranges = slices.Clone(ranges)
-	slices.SortStableFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Address, b.Address) })
+	sort.SliceStable(ranges, func(i, j int) bool { return ranges[i].Address < ranges[j].Address })
 	m := &Memory{file: file, ranges: ranges[:0]}
 	var end uint64
 	for _, r := range ranges {

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile/internal/catalog"
@@ -13,7 +14,7 @@ import (
 func (l *Locator) groupByBuild(objects []*catalog.Object, strangers bool) [][]*catalog.Object {
 	// Objects with ids start the groups, so that a file with no id cannot join two builds into one.
 	objects = slices.Clone(objects)
-	slices.SortStableFunc(objects, func(a, b *catalog.Object) int { return min(len(b.IDs), 1) - min(len(a.IDs), 1) })
+	sort.SliceStable(objects, func(i, j int) bool { return min(len(objects[i].IDs), 1) > min(len(objects[j].IDs), 1) })
 	var builds [][]*catalog.Object
 	// Files with debug ids of different keys are different builds. That spares comparing each
 	// of a symbol store's thousands of builds with all the others.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/catalog"
@@ -66,7 +67,7 @@ func (r *resolver) attach() {
 			r.Warnf("%s is not used, since it explains none of the addresses. Check that it, and any setting for it, is of this run", o.In.Name)
 		}
 	}
-	slices.SortStableFunc(r.placements, func(a, b placement) int { return cmp.Compare(b.Rank, a.Rank) })
+	sort.SliceStable(r.placements, func(i, j int) bool { return r.placements[i].Rank > r.placements[j].Rank })
 }
 
 // mayAttach reports whether a source that is tied to a run could explain a frame.

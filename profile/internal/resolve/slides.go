@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -92,7 +91,7 @@ func sightingsOf(p *profile.Profile, frames []profile.FrameID) []sighting {
 			sightings = append(sightings, seen)
 		}
 	}
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(a.addr, b.addr) })
+	sort.SliceStable(sightings, func(i, j int) bool { return sightings[i].addr < sightings[j].addr })
 	return sightings
 }
 
