@@ -8,6 +8,7 @@ import { build } from "esbuild";
 import { edit } from "../go-wasm/edit/edit.js";
 import { limitMemory } from "../go-wasm/module.js";
 import { editHash, getsEdit } from "../go-wasm/record.js";
+import { inliningFlags } from "./inlining.js";
 import { cacheDir, root } from "./paths.js";
 
 /**
@@ -30,7 +31,7 @@ async function go(args, env) {
  * @param {{maxMemoryBytes?: number}} [options]
  */
 export async function buildWasm(command, output, { maxMemoryBytes } = {}) {
-  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+  const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", ...inliningFlags];
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
   const wasm = readFileSync(linked);

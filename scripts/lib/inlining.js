@@ -1,0 +1,28 @@
+// Which Go packages are compiled to WebAssembly without inlining. Each inlined call adds its code and its rows of
+// the runtime's line tables, which is worth the download only where the time goes. docs/wasm-build.md has the figures.
+
+const own = (/** @type {string} */ path) => `github.com/symdrop/symdrop/${path}`;
+
+const notInlined = [
+  // Libraries that are rarely called, or that spend their time allocating.
+  "archive/...",
+  "fmt",
+  "log",
+  "math/big",
+  "time",
+  "github.com/ianlancetaylor/demangle",
+  // Code that runs once for a file, a module or a frame of a crash, and not for each sample or symbol.
+  own("profile/core"),
+  own("profile/crash"),
+  own("profile/minidump"),
+  own("profile/internal/catalog/..."),
+  own("profile/internal/dump"),
+  own("profile/internal/formats"),
+  own("profile/internal/guard"),
+  own("profile/internal/locate"),
+  own("symtab/internal/variables"),
+  own("symtab/procmaps"),
+];
+
+/** The flags for `go build`. */
+export const inliningFlags = notInlined.map((pattern) => `-gcflags=${pattern}=-l`);
