@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { corpusBytes } from "./lib/corpus.js";
-import { bundle, cached } from "./lib/wasm.js";
+import { gzipEngine } from "./lib/engine-size.js";
+import { bundle } from "./lib/wasm.js";
 
 const example = [
   "samply-import/samply-gcc.json.gz",
@@ -55,10 +56,7 @@ export async function pageHTML({ engine, workerScript, reportTemplate }) {
 <div id="page"></div>
 <noscript>symdrop runs in this page, so it needs JavaScript. It sends nothing anywhere.</noscript>
 <script>${script}</script>
-${dataBlock(
-  'id="engine"',
-  cached("engine.wasm.gz", [engine], () => gzipSync(engine, { level: 9 })),
-)}
+${dataBlock('id="engine"', gzipEngine(engine))}
 ${dataBlock('id="report-template"', gzipSync(reportTemplate))}
 ${example.map((name) => dataBlock(`data-example="${basename(name)}"`, gzipSync(corpusBytes(name)))).join("\n")}
 </body>

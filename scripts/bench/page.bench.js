@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { engineSizeLimit, gzipEngine } from "../lib/engine-size.js";
 import { median, printTable, sideBySide } from "../lib/measure.js";
 import { cacheDir, root } from "../lib/paths.js";
 import { measurePage } from "./measure-page.js";
@@ -42,13 +42,13 @@ export default async function () {
 
   /** @param {"drawnSeconds" | "readySeconds" | "idleMegabytes"} key */
   const typical = (key) => median(runs.map((run) => run[key]));
-  const engine = gzipSync(readFileSync(join(root, "dist", "engine.wasm")), { level: 9 });
+  const engine = gzipEngine(readFileSync(join(root, "dist", "engine.wasm")));
   console.log();
   printTable([
     ["start", "measured", "target"],
     ["page drawn and taking files", `${(1000 * typical("drawnSeconds")).toFixed(0)} ms`, "300 ms"],
     ["engine started", `${(1000 * typical("readySeconds")).toFixed(0)} ms`, "300 ms"],
-    ["engine, gzipped", `${(engine.length / 1e6).toFixed(2)} MB`, "2.5 MB"],
+    ["engine, gzipped", `${(engine.length / 1e6).toFixed(2)} MB`, `${engineSizeLimit / 1e6} MB`],
     ["the tab's memory before the drop, included above", `${typical("idleMegabytes").toFixed(0)} MB`, ""],
   ]);
 }
