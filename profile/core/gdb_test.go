@@ -172,3 +172,10 @@ func TestSignedReturnAddressesAreStripped(t *testing.T) {
 		t.Errorf("the frames were found as %v", found)
 	}
 }
+
+func TestLongGoWithoutRulesIsWalkedByFramePointers(t *testing.T) {
+	fixture.Long(t)
+	files := coretest.Make(t, coretest.Recipe{Source: "panic.go", Flags: "-ldflags=-w"}).Files(t)
+	calls, _ := callsOf(drop.Resolve(t, nil, files[0], files[1]).Profile, 0)
+	mentions(t, spell(calls), `runtime.gopanic .*\n.* main.length panic.go:9\n(.* main.length panic.go:11\n){3}.* main.main panic.go:17\n.* runtime.main .*\n.* runtime.goexit .*\n$`)
+}

@@ -54,11 +54,18 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 			w.pointers = append(w.pointers, value)
 		}
 	}
+	w.steps += len(w.pointers) / 64
+	inStack := false
 	for i, slot := 0, at.regs.SP(); i < maxScanned && slot < limit && w.steps < maxCrashSteps; i, slot = i+1, slot+word {
 		if i%8 == 0 {
 			w.steps++
 		}
-		value, _ := w.memory.Memory.Word(slot, arch.WordSize)
+		// After an overflow the stack pointer is below what the dump holds. Any later gap is the stack's end.
+		value, held := w.memory.Memory.Word(slot, arch.WordSize)
+		if inStack && !held {
+			break
+		}
+		inStack = held
 		mapped := w.codeAt(arch.Instruction(w.strip(value), true))
 		if mapped == nil && value-slot < largestFrame {
 			w.pointers = append(w.pointers, value)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -148,7 +149,7 @@ func (w *walker) step(at *cursor) (why stop, stopped bool) {
 		return stop{}, false
 	}
 	why = w.whyNoRules(at, lacksRules)
-	if why.reason == noRules && w.isEntryPoint(at) {
+	if why.reason != needsBinary && w.isEntryPoint(at) {
 		return stop{reason: outermost}, true
 	}
 	if why.reason == beyondCapture || !isCrash && (!lacksRules || why.reason == needsBinary) {
@@ -158,19 +159,20 @@ func (w *walker) step(at *cursor) (why stop, stopped bool) {
 		*at = caller
 		return why, false
 	}
-	if frame, known := at.regs.Get(at.regs.Arch.FP); why.reason == noRules && at.found == profile.FoundByFramePointer && known && frame == 0 {
-		return stop{reason: outermost}, true
-	}
 	if w.memory.missed && why.reason != needsBinary {
 		return stop{reason: beyondCapture}, true
 	}
 	return why, true
 }
 
-// isEntryPoint serves the start-up code of ARM and of the dynamic linker, whose rules do not mark the root.
+// isEntryPoint serves the start-up code of ARM, of the dynamic linker and of Go, whose rules do not mark the root.
 func (w *walker) isEntryPoint(at *cursor) bool {
 	f, _ := w.functionAt(at.instruction())
-	return f.Name == "_start" || f.Name == "_dl_start_user"
+	switch strings.TrimSuffix(f.Name, ".abi0") {
+	case "_start", "_dl_start_user", "runtime.goexit", "runtime.mcall", "runtime.clone", "runtime.rt0_go":
+		return true
+	}
+	return false
 }
 
 // resumes reports whether a frame is a signal's trampoline, and then leaves the interrupted frame in next.
