@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/symdrop/symdrop/profile/crash"
+	"github.com/symdrop/symdrop/profile/report"
+	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/testdata/fixture"
 	"github.com/symdrop/symdrop/testdata/fixture/coretest"
@@ -183,6 +185,22 @@ func TestVariablesAboveAnAbsentLibc(t *testing.T) {
 		}
 		if printed == 0 {
 			t.Errorf("%s: no variable is known", flags)
+		}
+	}
+}
+
+func TestAReportHoldsVariablesOnlyOnRequest(t *testing.T) {
+	_, files := crashed(t, coretest.Recipe{Source: "kinds.c"})
+	plain := drop.Resolve(t, nil, files[0], files[1:]...)
+	for asked, result := range map[bool]*symbolicate.Result{true: plain.WithVariables(), false: plain} {
+		var page bytes.Buffer
+		if err := report.ExportWith([]byte(`<!doctype html><meta name="generator" content="symdrop report"><!--symdrop:data-->`)).Write(&page, result.Profile); err != nil {
+			t.Fatal(err)
+		}
+		reopened := drop.Resolve(t, nil, input.Bytes("report.html", page.Bytes()))
+		got, want := drop.Export(t, reopened.WithVariables(), "json"), drop.Export(t, result, "json")
+		if !bytes.Equal(got, want) || bytes.Contains(got, []byte("-5000000000")) != asked {
+			t.Errorf("asked is %v:\ngot  %.600s\nwant %.600s", asked, got, want)
 		}
 	}
 }
