@@ -27,8 +27,7 @@ func parseScript(text string) (frame, bool) {
 	for _, keyword := range []string{"async ", "new "} {
 		rest = strings.TrimPrefix(rest, keyword)
 	}
-	// Node follows the last frame with the error's properties.
-	own := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(rest, blanks), " {"), ",")
+	own := lessSuffix(strings.TrimRight(rest, blanks))
 	name, place := "", strings.TrimSuffix(own, guessedMark)
 	if inner, isClosed := strings.CutSuffix(place, ")"); isClosed {
 		if name, place, ok = strings.Cut(inner, " ("); !ok {
@@ -47,6 +46,28 @@ func parseScript(text string) (frame, bool) {
 }
 
 var v8Frame = compile("at %s")
+
+// lessSuffix drops what follows a V8 frame on its line: Node opens the error's properties there, and a logger adds its fields.
+func lessSuffix(text string) string {
+	isEval := strings.Contains(text, "(eval at ") // It has several places.
+	for end := 0; end < len(text) && !isEval; end++ {
+		if text[end] != ' ' && text[end] != ',' || strings.HasPrefix(text[end:], guessedMark) {
+			continue
+		}
+		// A line and a column are short, which keeps the search of a long line linear.
+		const longestPlace = 24
+		place := strings.TrimSuffix(text[max(0, end-longestPlace):end], ")")
+		if before, _, ok := cutLastDecimal(place, ":"); ok {
+			if _, _, ok = cutLastDecimal(before, ":"); ok {
+				return text[:end]
+			}
+		}
+		if strings.HasSuffix(text[:end], guessedMark) {
+			return text[:end]
+		}
+	}
+	return strings.TrimSuffix(text, " {")
+}
 
 // parseAtSign reads the NAME@URL:LINE:COLUMN of Firefox and Safari, and Safari's frames of built-in code.
 func parseAtSign(text string) (frame, bool) {

@@ -80,6 +80,7 @@ func TestScriptFramesKeepTheirEnginesSpelling(t *testing.T) {
 	for given, want := range map[string]string{
 		"    at new i (" + url + ":1:393)":                            "    at new Basket (" + source + "main.js:7:17)",
 		"    at async i.totalPrice (" + url + ":1:478) {":             "    at async Basket.totalPrice (" + source + "main.js:15:29) {",
+		"    at l (" + url + ":1:532) request=7":                      "    at onOrder (" + source + "main.js:20:10) request=7",
 		"12:00:01 web[7]:     at " + url + ":1:684":                   "12:00:01 web[7]:     at " + source + "main.js:34:22",
 		"setTimeout handler*l@" + url + ":1:532":                      "setTimeout handler*onOrder@" + source + "main.js:20:10",
 		"    at eval (eval at n (" + url + ":1:40), <anonymous>:1:1)": "",
