@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -226,4 +227,27 @@ func TestASmashedStackKeepsTheFramesBeyondIt(t *testing.T) {
 		void beyond(void) { lost(); }
 		int main(void) { beyond(); }`}).Files(t)
 	mentions(t, printed(t, drop.Resolve(t, nil, files[0], files[1])), `smash at .*\n.* beyond at .*doubtful\]\n.* main at `)
+}
+
+func TestDamageIsNoFaultOfOurs(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, cpu := range []string{"arm64", "arm"} {
+		whole, program := unpacked(t, "cores/"+cpu+".core.zst"), fixture.File(t, "cores/tiny-"+cpu)
+		var used []int
+		for at, value := range whole {
+			if value != 0 && at >= 20 {
+				used = append(used, at)
+			}
+		}
+		for try := range 200 {
+			data := slices.Clone(whole)
+			for range 1 + try%8 {
+				data[used[random.IntN(len(used))]+random.IntN(2)-1] = byte(random.Uint32())
+			}
+			_, err := drop.Session(t, nil, input.Bytes("core", data), program).Resolve("core")
+			if said := fmt.Sprint(err); strings.Contains(said, "runtime error") || strings.Contains(said, "does not exist") {
+				t.Fatalf("%s, try %d: %v", cpu, try, err)
+			}
+		}
+	}
 }
