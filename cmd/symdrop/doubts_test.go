@@ -104,12 +104,14 @@ func TestAGuessIsRefusedOnEachKindOfEvidence(t *testing.T) {
 	}
 	at := fmt.Sprintf("%x", 0x550000+address+8)
 	for input, want := range map[string]string{
-		script(0x1000, at+" demo::dump_and_exit+0x8"):  "demo: guessed",
-		script(0x1000, at+" [unknown]"):                "demo: guessed",
-		script(0x1000, at+" parse_entries+0x8"):        "names or offsets disagree with it at 1 of 1",
-		script(0x1000, at+" demo::dump_and_exit+0x18"): "names or offsets disagree with it at 1 of 1",
-		script(0x3000, at+" [unknown]"):                "but the recorded process mapped 0x3000",
-		"#0 0x9000 (/opt/demo+0x9000)\n":               "1 of the 1 recorded addresses lie outside its code",
+		script(0x1000, at+" demo::dump_and_exit+0x8"):                                       "demo: guessed",
+		script(0x1000, at+" [unknown]"):                                                     "demo: guessed",
+		script(0x1000, at+" parse_entries+0x8"):                                             "names or offsets disagree with it at 1 of 1",
+		script(0x1000, at+" demo::dump_and_exit+0x18"):                                      "names or offsets disagree with it at 1 of 1",
+		script(0x3000, at+" [unknown]"):                                                     "but the recorded process mapped 0x3000",
+		fmt.Sprintf("/opt/demo(_ZN4demo13dump_and_exitEv+0x8)[%#x]\n", 0x550000+address+8):  "demo: guessed",
+		fmt.Sprintf("/opt/demo(_ZN4demo13dump_and_exitEv+0x8)[%#x]\n", 0x550000+address+40): "no load address fits",
+		"#0 0x9000 (/opt/demo+0x9000)\n":                                                    "1 of the 1 recorded addresses lie outside its code",
 	} {
 		got := symdrop(t, input, "top", "--no-system", "-", demoDebug).expect(t, 0, want)
 		if refused := want != "demo: guessed"; refused == strings.Contains(got.stdout, "[guessed]") {
@@ -160,6 +162,18 @@ func TestAGateThatCannotBeJudgedFailsUnderStrict(t *testing.T) {
 	symdrop(t, stacks, "top", "--fail-above", "b=+2", "-").expect(t, exitCheck, "not as growth", "--fail-regression 'b=2'")
 }
 
+func TestGatesSeeFoldedNamesAliasesAndStrippedFiles(t *testing.T) {
+	symdrop(t, "", "top", "--fail-above", "^checksum_payload$=50", "@traps/icf/perf.data", "@traps/icf/packer.debug").expect(t, exitCheck, "73.4%")
+	listing := filepath.Join(t.TempDir(), "a.nm")
+	if err := os.WriteFile(listing, []byte("00001000 00000020 T __libc_malloc\n00001000 00000020 T malloc\n00001020 00000020 T main\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	symdrop(t, "#0 0x1005 (/bin/a+0x1005)\n", "top", "--fail-above", "^malloc$=5", "-", listing).expect(t, exitCheck, "100.0%")
+	stripped := []string{"top", "--no-system", gccPerfData, "@program/bin/gcc/libgeom.so"}
+	symdrop(t, "", append(stripped, "--fail-above", "crunch|potential=40")...).expect(t, 0, "holds only for the functions that have names")
+	symdrop(t, "", append(stripped, "--base", samply, "--base", geomDebug, "--fail-regression", "crunch=5")...).expect(t, 0, "only the base has a function")
+}
+
 func TestFailRegressionAllowsForNoise(t *testing.T) {
 	for _, c := range []struct {
 		was, now int
@@ -184,7 +198,7 @@ func TestWarningsComeByCostAndTheRestIsSummedUp(t *testing.T) {
 		}
 	}
 	lines := strings.Split(strings.TrimSpace(symdrop(t, backtrace.String(), "top", "--no-system", "-").expect(t, 0).stderr), "\n")
-	if len(lines) != mostWarnings+1 || !strings.Contains(lines[0], "lib10.so: missing (10 of 55 frames). Add the debug file of lib10.so, from the -dbgsym") ||
+	if len(lines) != mostWarnings+1 || !strings.Contains(lines[0], "lib10.so: missing (10 of 55 frames). Add lib10.so itself") ||
 		!strings.Contains(lines[mostWarnings], "4 more warnings (4 missing), none of which bears on more than 7.3%") {
 		t.Errorf("the warnings are\n%s", strings.Join(lines, "\n"))
 	}

@@ -17,8 +17,8 @@ import (
 // twins has two functions with the same code, in two files. real_work has an alias, and Shape two constructor variants.
 var twins = map[string]string{
 	"a.c": "int hash_header(int x) { return x * 77 + (x >> 3); }\n" +
-		"int real_work(int x) { return x * x - 5; }\n#ifdef __ELF__\nint old_name(int) __attribute__((alias(\"real_work\")));\n#endif\n",
-	"b.c": "int hash_payload(int x) { return x * 77 + (x >> 3); }\n",
+		"int real_work(int x) { return x * x - 5; }\n#if defined(__ELF__) && !defined(NO_ALIAS)\nint old_name(int) __attribute__((alias(\"real_work\")));\n#endif\n",
+	"b.c": "#ifdef WEAK\n__attribute__((weak))\n#endif\nint hash_payload(int x) { return x * 77 + (x >> 3); }\n",
 	"c.cpp": "struct Shape { int sides; Shape(int); int twice(int); int doubled(int); };\nShape::Shape(int n) : sides(n ^ 9) {}\n" +
 		"int Shape::twice(int x) { return sides + 2 * x; }\nint Shape::doubled(int x) { return sides + 2 * x; }\n",
 }
@@ -58,10 +58,12 @@ func namesAt(t *testing.T, file, text string) string {
 func TestFoldedFunctionsAreListedAndAliasesAreNot(t *testing.T) {
 	const flags = " -O1 -g -ffunction-sections -c a.c b.c c.cpp"
 	for name, commands := range map[string][]string{
-		"lld":    {"clang -fPIC" + flags, "ld.lld -shared -Bsymbolic --icf=all a.o b.o c.o -o program"},
-		"gold":   {"gcc -fPIC -fvisibility=hidden -fno-ipa-icf -fno-exceptions -fno-asynchronous-unwind-tables" + flags, "ld.gold -shared --icf=all a.o b.o c.o -o program"},
-		"Mach-O": {"clang --target=arm64-apple-macos11" + flags, "lld -flavor darwin -arch arm64 -platform_version macos 11 11 -dylib --icf=all a.o b.o c.o -o program"},
-		"PDB":    {"clang --target=x86_64-pc-windows-msvc -gcodeview" + flags, "lld-link /dll /noentry /debug /opt:noref,icf /pdb:program /out:p.dll a.o b.o c.o"},
+		"weak":       {"clang -fPIC -DWEAK" + flags, "ld.lld -shared -Bsymbolic --icf=all a.o b.o c.o -o program"},
+		"lld":        {"clang -fPIC" + flags, "ld.lld -shared -Bsymbolic --icf=all a.o b.o c.o -o program"},
+		"lines only": {"clang -fPIC" + strings.Replace(flags, " -g ", " -gline-tables-only -DNO_ALIAS ", 1), "ld.lld -shared -Bsymbolic --icf=all a.o b.o c.o -o program"},
+		"gold":       {"gcc -fPIC -fvisibility=hidden -fno-ipa-icf -fno-exceptions -fno-asynchronous-unwind-tables" + flags, "ld.gold -shared --icf=all a.o b.o c.o -o program"},
+		"Mach-O":     {"clang --target=arm64-apple-macos11" + flags, "lld -flavor darwin -arch arm64 -platform_version macos 11 11 -dylib --icf=all a.o b.o c.o -o program"},
+		"PDB":        {"clang --target=x86_64-pc-windows-msvc -gcodeview" + flags, "lld-link /dll /noentry /debug /opt:noref,icf /pdb:program /out:p.dll a.o b.o c.o"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			buildTwins(t, commands...)

@@ -93,7 +93,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	failures := []error{c.checkBudgets(session, result, ranking, budgets)}
 	if len(growths) > 0 {
-		failures = append(failures, c.checkRegressions(profiles[0], profiles[1], growths))
+		failures = append(failures, c.checkRegressions(result, profiles[1], growths))
 	}
 	if c.strict {
 		failures = append(failures, checkStrict(profiles...))

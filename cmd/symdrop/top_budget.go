@@ -19,9 +19,46 @@ type budget struct {
 	percent float64
 }
 
-// matches also takes a name pasted from the table, though its brackets mean something else in a pattern.
-func (b budget) matches(name string) bool {
-	return b.pattern.MatchString(name) || name == b.pattern.String()
+// matcherIn returns the test of a function's name in a result. It takes a name pasted from the table, though
+// its brackets mean something else in a pattern, and every alias of a symbol that matches.
+func (b budget) matcherIn(result *symbolicate.Result) func(name string) bool {
+	direct := func(name string) bool { return b.pattern.MatchString(name) || name == b.pattern.String() }
+	aliases := map[string]bool{}
+	for _, module := range sampledModules(result.Profile) {
+		var sharing []string
+		var start symbolicate.Address
+		for symbol := range result.Symbols(symbolicate.Query{Module: module.Name, Kinds: []string{"public", "private"}}) {
+			if symbol.Start != start {
+				sharing, start = sharing[:0], symbol.Start
+			}
+			if sharing = append(sharing, symbol.Name); len(sharing) > 1 && slices.ContainsFunc(sharing, direct) {
+				for _, name := range sharing {
+					aliases[name] = true
+				}
+			}
+		}
+	}
+	return func(name string) bool { return aliases[name] || direct(name) }
+}
+
+// strippedAtStake names the stripped modules whose unnamed samples could take a weight past a limit.
+// The system's libraries are left out, since their start-up code is on every stack.
+func strippedAtStake(p *profile.Profile, room float64) (names []string) {
+	for _, m := range sampledModules(p) {
+		if m.Report.NeedsDebugFile && float64(m.Report.Unnamed) > room && !strings.HasPrefix(m.Path, "/usr/lib") && !strings.HasPrefix(m.Path, "/lib") {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// cannotJudge is a warning, or a failure under --strict.
+func (c *topCommand) cannotJudge(format string, args ...any) error {
+	if c.strict {
+		return exitError{exitCheck, fmt.Errorf(format, args...)}
+	}
+	sayf(c.cmd, format, args...)
+	return nil
 }
 
 // parseBudgets reads the values of a flag, whose percentages may go up to most.
@@ -49,19 +86,19 @@ func (c *topCommand) parseBudgets(name string, values []string, most float64) ([
 
 func (c *topCommand) checkBudgets(session *symbolicate.Session, result *symbolicate.Result, ranking symbolicate.Ranking, budgets []budget) (err error) {
 	for _, b := range budgets {
-		through := symbolicate.Through(result.Profile, b.matches)
+		matches := b.matcherIn(result)
+		through := symbolicate.Through(result.Profile, matches)
+		stripped := strippedAtStake(result.Profile, b.percent/100*float64(ranking.Total)-float64(through))
 		switch used := share(through, ranking.Total); {
 		case used > b.percent:
 			err = errors.Join(err, exitError{exitCheck, fmt.Errorf("--fail-above: %s takes %.1f%% (%s of %s), which is above %g%%",
 				b.pattern, used, weight(through, ranking.Unit), quantity(ranking.Total, ranking.Metric, ranking.Unit), b.percent)})
-		case through == 0 && !knowsFunction(session, result, b.matches):
-			unjudged := fmt.Errorf("--fail-above: no sampled function matches %s, nor any in the symbol files, so it cannot be judged. "+
-				"Check its spelling, and add the debug files of stripped binaries", b.pattern)
-			if c.strict {
-				err = errors.Join(err, exitError{exitCheck, unjudged})
-			} else {
-				sayf(c.cmd, "%v", unjudged)
-			}
+		case through == 0 && !knowsFunction(session, result, matches):
+			err = errors.Join(err, c.cannotJudge("--fail-above: no sampled function matches %s, nor any in the symbol files, so it cannot be judged. "+
+				"Check its spelling, and add the debug files of stripped binaries", b.pattern))
+		case len(stripped) > 0:
+			sayf(c.cmd, "--fail-above: %s holds only for the functions that have names. Add the debug file of %s, whose unnamed code could take it over the limit",
+				b.pattern, strings.Join(stripped, ", "))
 		}
 	}
 	return err

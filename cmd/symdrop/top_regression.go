@@ -39,14 +39,16 @@ func isSampleCount(metric profile.Metric) bool {
 
 // checkRegressions fails where the weight through matching functions grew by more than a budget's
 // percentage of its base, with 95% confidence.
-func (c *topCommand) checkRegressions(p, base *profile.Profile, budgets []budget) (err error) {
+func (c *topCommand) checkRegressions(result *symbolicate.Result, base *profile.Profile, budgets []budget) (err error) {
+	p := result.Profile
 	const deviations = 1.96
 	metric, scale := p.Metrics[p.DefaultMetric], 1.0
 	if total := base.Total(base.DefaultMetric); c.normalize && total != 0 {
 		scale = float64(p.Total(p.DefaultMetric)) / float64(total)
 	}
 	for _, b := range budgets {
-		now, was := estimateThrough(p, b.matches), estimateThrough(base, b.matches)
+		matches := b.matcherIn(result)
+		now, was := estimateThrough(p, matches), estimateThrough(base, matches)
 		allowed := scale * (1 + b.percent/100)
 		switch {
 		case now.weight == 0 && was.weight == 0:
@@ -54,7 +56,10 @@ func (c *topCommand) checkRegressions(p, base *profile.Profile, budgets []budget
 				"so it cannot be judged. Check its spelling, and add the debug files of both builds", b.pattern)})
 		case now.weight-allowed*was.weight > deviations*math.Sqrt(now.variance+allowed*allowed*was.variance):
 			err = errors.Join(err, exitError{exitCheck, fmt.Errorf("--fail-regression: %s grew from %s to %s, which is more than %g%% beyond sampling noise",
-				b.pattern, weight(scale*was.weight, metric.Unit), quantity(int64(now.weight), metric.Name, metric.Unit), b.percent)})
+				b.pattern, weight(scale*was.weight, metric.Unit), quantity(symbolicate.Through(p, matches), metric.Name, metric.Unit), b.percent)})
+		case now.weight == 0 && len(strippedAtStake(p, 0)) > 0:
+			err = errors.Join(err, c.cannotJudge("--fail-regression: only the base has a function that matches %s, so it cannot be judged. Add the debug file of %s",
+				b.pattern, strings.Join(strippedAtStake(p, 0), ", ")))
 		}
 	}
 	return err

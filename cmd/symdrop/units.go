@@ -18,7 +18,10 @@ func weight[N int64 | float64](value N, unit string) string {
 	case float64(value) != math.Trunc(float64(value)):
 		return fmt.Sprintf("%.1f", float64(value))
 	}
-	return fmt.Sprint(int64(value))
+	if whole, ok := any(value).(int64); ok {
+		return fmt.Sprint(whole)
+	}
+	return fmt.Sprintf("%.0f", float64(value))
 }
 
 func scaled(amount, step float64, units ...string) string {

@@ -46,6 +46,11 @@ func (d *document) restoreCrash(a about) {
 	case a.text != "":
 		// Version 1 has only the resolved text, and its modules say that they take no files.
 		d.Crash = &profile.Crash{Text: a.text}
+		for id := range d.Modules {
+			if report := &d.Modules[id].Report; report.Hint != "" && report.Status != profile.Guessed {
+				report.Hint = "This report was saved by an earlier symdrop and takes no more symbols. Give them with the original text."
+			}
+		}
 	default:
 		return
 	}

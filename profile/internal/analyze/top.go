@@ -181,11 +181,12 @@ func weighRows(p *profile.Profile, metric int, group grouping, noInline bool) ([
 	return append(rows, Row{Function: "(no stack)", Self: t.noStack, Total: t.noStack}), positions
 }
 
-// Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches.
+// Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches,
+// or one that a matching function was folded into.
 func Through(p *profile.Profile, matches func(function string) bool) int64 {
 	matching := make([]bool, len(p.Funcs))
 	for id := range matching {
-		matching[id] = matches(p.FuncName(profile.FuncID(id)))
+		matching[id] = matches(p.FuncName(profile.FuncID(id))) || slices.ContainsFunc(Names(p.Strings[p.Funcs[id].Also]).List(), matches)
 	}
 	return tallyRows(p, p.DefaultMetric, func(rows []int32, frame profile.FrameID) []int32 {
 		for site := range p.Chain(frame) {
@@ -223,6 +224,10 @@ func MetricNamed(p *profile.Profile, name string) (int, error) {
 	case len(partial) == 1:
 		return partial[0], nil
 	case len(partial) > 1:
+		names = nil
+		for _, position := range partial {
+			names = append(names, p.Metrics[position].Name)
+		}
 		return 0, fmt.Errorf("%q is part of several metrics' names: choose from %s", name, strings.Join(names, ", "))
 	}
 	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))

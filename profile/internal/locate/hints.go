@@ -37,7 +37,7 @@ func (m Match) Report(module profile.Module) profile.Report {
 				"give it as a setting, as in --set arch=%s.", first.In.Name, first.Arch)
 		}
 	case profile.Guessed:
-		report.Hint = guessHint(module, m.Used[0])
+		report.Hint = m.guessHint(module)
 	}
 	if module.Arch == symtab.ScriptArch && (m.Status == profile.Missing || m.Status == profile.Mismatch) {
 		report.Hint = m.scriptHint(module)
@@ -116,6 +116,8 @@ func wantedFile(module profile.Module) string {
 		wanted = "the module as built with its name section or DWARF"
 	case isUUID(module.ID) || strings.HasSuffix(module.Name, ".dylib"):
 		wanted = fmt.Sprintf("%s.dSYM or the unstripped %[1]s", module.Name)
+	case isInstalled(module) && module.ID.IsZero():
+		wanted = module.Name + " itself, with its debug file if you have it: the recording has no build ID by which to find that file"
 	case isInstalled(module):
 		wanted = debugPackageOf(module)
 	default:
@@ -159,16 +161,18 @@ func (m Match) mismatchHint(module profile.Module) string {
 	return fmt.Sprintf("%s %s. It is not used: add the file of the build that was recorded.", wrong.In.Name, problem)
 }
 
-func guessHint(module profile.Module, chosen *catalog.Object) string {
+func (m Match) guessHint(module profile.Module) string {
 	how, lacking := "by its name", "it has"
 	if module.Unnamed {
 		how = "as the only build given"
+	} else if m.Chosen {
+		how = "by your assignment"
 	}
 	if module.ID.IsZero() {
 		lacking = "the recording has"
 	}
 	return fmt.Sprintf("%s was chosen %s, since %s no id to compare. If it is of another build, these names are wrong.",
-		chosen.In.Name, how, lacking)
+		m.Used[0].In.Name, how, lacking)
 }
 
 // fetchCommand is built from checked hex digits alone, so that no recorded text reaches a shell.

@@ -16,8 +16,12 @@ import (
 
 // objection returns the first sign that the files are of another build, or "" if there is none.
 func (j job) objection(b *binding, answers []answer) string {
-	if differing, compared := j.compareNames(b, answers); 4*differing > compared {
-		return fmt.Sprintf("the recording's own function names or offsets disagree with it at %d of %d addresses", differing, compared)
+	// A few hot functions that moved count as much as many cold ones that did not.
+	if addresses, samples := j.compareNames(b, answers); addresses.overAQuarter() || samples.overAQuarter() {
+		return fmt.Sprintf("the recording's own function names or offsets disagree with it at %d of %d addresses", addresses.differing, addresses.compared)
+	}
+	if j.isOffPage(b, answers) {
+		return "no load address fits both its functions and the addresses that the text prints"
 	}
 	if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && !fit.roomy {
 		return fit.String()
@@ -25,7 +29,32 @@ func (j job) objection(b *binding, answers []answer) string {
 	if outside, placed := j.outsideSegments(b); 10*outside > placed {
 		return fmt.Sprintf("%d of the %d recorded addresses lie outside its code", outside, placed)
 	}
+	// A listing may leave functions out, but an unstripped file does not.
+	const fewestJudged = 4
+	named := slices.ContainsFunc(answers, func(a answer) bool { return locate.OuterName(*a.Location) != "" || a.Size > 0 })
+	if !named && len(answers) >= fewestJudged && j.match.Detail() >= symtab.Functions && len(b.files.Layout().Segments) > 0 {
+		return fmt.Sprintf("none of the %d recorded addresses lies in one of its functions", len(answers))
+	}
 	return ""
+}
+
+// isOffPage reports whether a frame that a crash text gives both as a process address and as an offset
+// into a function needs a load bias that is no whole number of pages.
+func (j job) isOffPage(b *binding, answers []answer) bool {
+	if j.p.Crash == nil || len(b.symbols) == 0 || len(b.files.Layout().Segments) == 0 {
+		return false
+	}
+	linked := map[profile.FrameID]uint64{}
+	for _, a := range answers {
+		if j.p.Frames[a.frame].Kind == profile.SymbolOffset {
+			linked[a.frame] = a.address
+		}
+	}
+	return slices.ContainsFunc(j.p.Crash.Spans, func(span profile.Span) bool {
+		// The kernel loads a module's sections one by one. Stepping back and Thumb's bit take off up to 2.
+		address, ok := linked[span.Frame]
+		return ok && int64(span.PC) > 0 && (span.PC-address)%smallestPage > 2
+	})
 }
 
 // noteDoubts tells of the signs that are too weak to refuse a file by, or that concern a file whose id fits.
@@ -109,16 +138,32 @@ func fitCode(mappings []profile.Mapping, layout symtab.Layout) (fit codeFit) {
 	return fit
 }
 
-// compareNames counts the frames that both the recording and the files name, and those among them on which they differ.
-func (j job) compareNames(b *binding, answers []answer) (differing, compared int) {
+// A disagreement counts what both the recording and the files name, and the part on which they differ.
+type disagreement struct{ differing, compared int }
+
+func (d disagreement) overAQuarter() bool { return 4*d.differing > d.compared }
+
+// compareNames counts by distinct addresses, and by the samples that end at them.
+func (j job) compareNames(b *binding, answers []answer) (addresses, samples disagreement) {
 	var exports []symtab.Symbol
+	var hits []int
 	for _, a := range answers {
 		frame := j.p.Frames[a.frame]
 		claim := claimOf(j.p, frame, a)
 		if claim.word == "" || locate.OuterName(*a.Location) == "" {
 			continue
 		}
-		compared++
+		if hits == nil {
+			hits = make([]int, len(j.p.Frames))
+			for _, stack := range j.p.Samples.Stack {
+				hits[j.p.Stacks[stack].Frame]++
+			}
+		}
+		addresses.compared, samples.compared = addresses.compared+1, samples.compared+hits[a.frame]
+		// A stripped file has only the public alias of a function that the recorder knew by its internal name.
+		if j.match.Detail() == symtab.Exports && claim.mayBeInternalNameOf(*a.Location) {
+			continue
+		}
 		if slices.ContainsFunc(a.Frames, func(f symtab.Frame) bool { return claim.fits(f.Name+" "+f.Display, a.Start) }) {
 			continue
 		}
@@ -132,10 +177,10 @@ func (j job) compareNames(b *binding, answers []answer) (differing, compared int
 			others = slices.Concat(others, exports[after-1:after], symbols.SharingStart(exports[after-1].Start))
 		}
 		if !slices.ContainsFunc(others, func(s symtab.Symbol) bool { return claim.fits(s.Name, s.Start) }) {
-			differing++
+			addresses.differing, samples.differing = addresses.differing+1, samples.differing+hits[a.frame]
 		}
 	}
-	return differing, compared
+	return addresses, samples
 }
 
 // A claim is what a recording says of the function at an address: a word of its name, and perhaps its start.
@@ -160,6 +205,13 @@ func claimOf(p *profile.Profile, frame profile.Frame, a answer) claim {
 		c.start++
 	}
 	return c
+}
+
+func (c claim) mayBeInternalNameOf(function symtab.Location) bool {
+	if c.hasStart {
+		return c.fits(c.word, function.Start)
+	}
+	return strings.Contains(c.word, strings.Trim(locate.OuterName(function), "_"))
 }
 
 // fits allows one byte either way, for Thumb's bit and for a producer that prints a return address stepped back.

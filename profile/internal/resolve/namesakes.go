@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -76,13 +77,15 @@ func gatherNamesakes(answers []answer) map[string]*namesake {
 
 // settle gives every body its final home, and reports whether the name has more than one.
 func (n *namesake) settle(table symtab.Table) bool {
-	if homes := n.homes(); len(homes) == 1 && homes[0] != "" {
+	if homes := n.homes(); len(homes) == 1 && homes[0] != "" && (len(n.bodies) < 2 || isHeader(homes[0])) {
 		return false
 	}
 	symbols, _ := table.Symbols() // Damage is among the table's notes.
 	var pieces []uint64
+	startOf := map[[2]string]uint64{}
 	anyLocal := len(n.inlinedFrom) > 0
-	for start, home := range n.bodies {
+	for _, start := range slices.Sorted(maps.Keys(n.bodies)) {
+		home := n.bodies[start]
 		symbol, _ := symbols.At(start)
 		// A function's rarely run code lies apart, and may begin in an included file. Stubs are no functions of their own.
 		if symbol.Start != start || strings.Contains(symbol.Name, ".cold") || strings.HasSuffix(symbol.Name, "@plt") {
@@ -91,6 +94,13 @@ func (n *namesake) settle(table symtab.Table) bool {
 		}
 		anyLocal = anyLocal || home != "" || symbol.Kind == symtab.Private
 		n.bodies[start] = cmp.Or(home, fmt.Sprintf("%#x", start))
+		// One source file gives a symbol once, so a repeat is of another file that the build spelled alike.
+		key := [2]string{home, symbol.Name}
+		if first, repeated := startOf[key]; repeated && home != "" && !isHeader(home) && symbol.Kind == symtab.Private {
+			n.bodies[first], n.bodies[start] = fmt.Sprintf("%s at %#x", home, first), fmt.Sprintf("%s at %#x", home, start)
+		} else {
+			startOf[key] = start
+		}
 	}
 	return anyLocal && len(n.homes(pieces...)) > 1
 }
@@ -109,10 +119,15 @@ func (n *namesake) homes(except ...uint64) []string {
 
 // homeOf identifies a source file. Units reach one header by different paths, so its base name stands for it.
 func homeOf(file string) string {
-	if extension := path.Ext(file); extension == "" || strings.HasPrefix(extension, ".h") {
+	if isHeader(file) {
 		return build.BaseName(file)
 	}
 	return path.Clean(file)
+}
+
+func isHeader(file string) bool {
+	extension := path.Ext(file)
+	return extension == "" || strings.HasPrefix(extension, ".h") || extension == ".tcc" || extension == ".inl"
 }
 
 // mayBeLocal reports whether two functions of one module can have this linkage name. That takes a C name,

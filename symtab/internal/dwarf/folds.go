@@ -46,17 +46,27 @@ func (b *batch) noteFoldsIn(u *unit) {
 	}
 }
 
-// isDefined reports whether a plain name at an address is that of a function of its own.
-func (b *batch) isDefined(start uint64, name string) bool {
+// evidence tells whether a plain name at an address is that of a function of its own.
+func (b *batch) evidence(start uint64, name string) folds.Evidence {
 	switch {
+	case b.definedInUnit[namedStart{start, name}]:
+		return folds.Defined
 	case b.file.Folding == FoldedInUnit:
-		return b.definedInUnit[namedStart{start, name}]
-	case b.file.Folding == NoAliases || !b.file.HasLines() || b.definedInUnit[namedStart{start, name}]:
-		return true
+		return folds.Alias
+	case b.file.Folding == NoAliases || !b.file.HasLines():
+		return folds.Unknown
 	case b.definitions == nil:
 		b.readDefinitions()
 	}
-	return b.definitions[name]
+	isDescribed := func(name string) bool { return b.definitions[name] || folds.IsMangled(name) }
+	switch {
+	case b.definitions[name]:
+		return folds.Defined
+	case slices.ContainsFunc(folds.NamesAt(b.code.symbols, start), isDescribed):
+		return folds.Alias
+	}
+	// The code has no entry under any name, as with -gline-tables-only.
+	return folds.Unknown
 }
 
 // readDefinitions visits every unit, since one whose only function was folded away covers no address.
@@ -79,6 +89,9 @@ func (t *table) readDefinitions() {
 
 // addDefinitions adds the plain names of the functions that a loaded unit defines, with or without code.
 func (u *unit) addDefinitions(names map[string]bool) map[string]bool {
+	if u.root.get(atLanguage).number == languageAssembler {
+		return names // An assembler describes every alias as a function.
+	}
 	var e entry
 	for b := u.entries(); b.Left() > 0; u.skipData(&b, roleClass) {
 		if u.readEntry(&b, &e) && e.role == roleFunction && e.has(atName) && !e.has(atDeclaration) && !e.has(atLinkageName) {

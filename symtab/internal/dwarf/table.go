@@ -62,7 +62,7 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	if t.ok(err); t.file.HasLines() {
 		b.resolve()
 	}
-	folds.Mark(locations, t.code.symbols, b.isDefined)
+	folds.Mark(locations, t.code.symbols, b.evidence)
 	return locations, t.err
 }
 

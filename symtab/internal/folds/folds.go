@@ -9,10 +9,21 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
+// Evidence is what debug information says of a plain name that shares a function's address.
+type Evidence uint8
+
+// The kinds of evidence.
+const (
+	Unknown Evidence = iota
+	// Defined means that the source defines a function of that name, and Alias that it does not.
+	Defined
+	Alias
+)
+
 // Mark fills in Also for locations, which ascend. A mangled name spells out its own scope and signature,
-// so it is a function of its own. A plain name could as well be an alias: isDefined, unless it is nil,
-// must then confirm that the source defines a function of that name.
-func Mark(locations []symtab.Location, symbols *symtab.Index, isDefined func(start uint64, name string) bool) {
+// so it is a function of its own. A plain name could as well be an alias: evidence, unless it is nil or
+// does not know, decides, and otherwise the look of the names does.
+func Mark(locations []symtab.Location, symbols *symtab.Index, evidence func(start uint64, name string) Evidence) {
 	var last *symtab.Location
 	for i := range locations {
 		location := &locations[i]
@@ -29,7 +40,16 @@ func Mark(locations []symtab.Location, symbols *symtab.Index, isDefined func(sta
 		// A PDB's frames add the parameters to the name that its index has.
 		position := slices.IndexFunc(names, func(name string) bool { return sameFunction(name, own) || strings.HasPrefix(own, name+"(") })
 		for i, name := range names {
-			if i != max(position, 0) && (isDefined == nil || IsMangled(name) || isDefined(location.Start, name)) {
+			if i == max(position, 0) {
+				continue
+			}
+			found := Unknown
+			if IsMangled(name) {
+				found = Defined
+			} else if evidence != nil {
+				found = evidence(location.Start, name)
+			}
+			if found == Defined || found == Unknown && !looksLikeAlias(symbols.SharingStart(location.Start), name) {
 				location.Also = append(location.Also, name)
 			}
 		}
@@ -49,10 +69,7 @@ func NamesAt(symbols *symtab.Index, start uint64) []string {
 			if !slices.ContainsFunc(names[max(0, len(names)-mostCompared):], func(other string) bool { return sameFunction(name, other) }) {
 				names = append(names, name)
 			}
-		case strings.HasPrefix(name, "__") && !strings.Contains(name, "::"):
-			// The C library defines its functions under reserved names, and gives them public aliases.
-			return nil
-		case symbol.Kind != symtab.Weak && !strings.Contains(lessCloneSuffix(name), ".") && !slices.Contains(names, lessCloneSuffix(name)):
+		case !strings.Contains(lessCloneSuffix(name), ".") && !slices.Contains(names, lessCloneSuffix(name)):
 			names = append(names, lessCloneSuffix(name))
 		}
 	}
@@ -60,6 +77,13 @@ func NamesAt(symbols *symtab.Index, start uint64) []string {
 		return nil
 	}
 	return names
+}
+
+// looksLikeAlias holds for a weak name, and where the C library gives public names to a function with a reserved one.
+func looksLikeAlias(sharing []symtab.Symbol, name string) bool {
+	return slices.ContainsFunc(sharing, func(s symtab.Symbol) bool {
+		return s.Name == name && s.Kind == symtab.Weak || strings.HasPrefix(s.Name, "__") && !strings.Contains(s.Name, "::")
+	})
 }
 
 // IsMangled reports whether a name is a C++ or Rust linkage name.
