@@ -160,11 +160,11 @@ func (d dumpWriter) frame(number int, frame profile.Frame, sample, depth int) {
 	}
 	calls := chain(d.p, frame.Site)
 	if len(calls) == 0 {
-		d.line("  #%-3d ?? (%s)%s", number, place, doubt)
+		d.line(dumpFrameNumber+"?? (%s)%s", number, place, doubt)
 	}
 	for i, c := range calls {
 		a := answer{call: c}
-		d.line("  #%-3d %s%s (%s)%s%s", number, a.name, a.location(" at ", ""), place, a.marks(), doubt)
+		d.line(dumpFrameNumber+"%s%s (%s)%s%s", number, a.name, a.location(" at ", ""), place, a.marks(), doubt)
 		for _, v := range d.p.Crash.VariablesOf(sample, depth, i) {
 			d.line("         %s = %s", v.Name, v.Value)
 		}

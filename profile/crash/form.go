@@ -60,7 +60,7 @@ func on(text string, learn func(s *scanner, m match)) fact {
 
 // forms are asked about each line in this order, so a looser form comes after those whose frames it would take.
 var forms = []*form{
-	&android, &script, &hotspot, &lldb, &gdb, &glibc, &coredumpctl, &sanitizer, &euStack, &valgrind, &rust, &boost, &glog,
+	&ownText, &android, &script, &hotspot, &lldb, &gdb, &glibc, &coredumpctl, &sanitizer, &euStack, &valgrind, &rust, &boost, &glog,
 	&oops, &apple, &kernelTrap, &golang, &firmware, &memoryMap,
 }
 

@@ -271,7 +271,7 @@ func threadName(heading string) string {
 func isBystander(s *stack) bool {
 	has := func(sign func(f frame) bool) bool { return slices.ContainsFunc(s.frames, sign) }
 	switch {
-	case has(func(f frame) bool { return f.module.Path != "" }):
+	case s.form() == &ownText || has(func(f frame) bool { return f.module.Path != "" }):
 		return false
 	case !s.form().distinct:
 		return s.frames[0].number == unnumbered
