@@ -24,6 +24,9 @@ func parseScript(text string) (frame, bool) {
 		return parseAtSign(text)
 	}
 	rest := text[m.textAt[0]:]
+	if hasHexPrefix(rest) {
+		return frame{}, false // Valgrind starts a stack with "at ADDRESS".
+	}
 	for _, keyword := range []string{"async ", "new "} {
 		rest = strings.TrimPrefix(rest, keyword)
 	}
