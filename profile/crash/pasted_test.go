@@ -191,3 +191,40 @@ func TestSeveralCrashesInOneLog(t *testing.T) {
 		}
 	}
 }
+
+// The frames are as gdb 13 and lldb 14 print those of a C library with debug information.
+var debuggerTexts = map[string]string{
+	"gdb": `Program received signal SIGABRT, Aborted.
+Thread 1 (Thread 0x7ffff7dd1740 (LWP 2988) "a thread with a very long name"):
+#0  __pthread_kill_implementation (threadid=<optimized out>, signo=signo@entry=6, no_tid=no_tid@entry=0) at ./nptl/pthread_kill.c:44
+#1  0x00007ffff7e0ffb2 in __GI_raise (sig=sig@entry=6) at ../sysdeps/posix/raise.c:26
+#2  0x00005555555550b6 in std::vector<int, std::allocator<int> >::at (this=0x7fffffffe658, n=3) at /usr/include/c++/12/bits/stl_vector.h:1145
+#3  0x00007ffff7dfb24a in __libc_start_call_main (main=main@entry=0x5555555550c0, argc=argc@entry=2, argv=argv@entry=0x7fffffffe658) at ../sysdeps/nptl/libc_start_call_main.h:58
+#4  0x0000555555555181 in ?? ()
+`,
+	"lldb": strings.ReplaceAll(`* thread #1, name = 'a thread with a very long name', stop reason = signal SIGABRT
+  * frame #0: 0x00007f4c24a1a60c libc.so.6~__pthread_kill_implementation(threadid=<unavailable>, signo=6, no_tid=<unavailable>) at pthread_kill.c:44:76
+    frame #1: 0x00007f4c249cbfb2 libc.so.6~__GI_raise(sig=6) at raise.c:26:13
+    frame #2: 0x0000563344fe2585 app~___lldb_unnamed_symbol31 + 629
+    frame #3: 0x00007f4c249b724a libc.so.6~__libc_start_call_main(main=(app~___lldb_unnamed_symbol23), argc=2, argv=0x00007ffd6d97cb28) at libc_start_call_main.h:58:16
+    frame #4: 0x0000563344fe2181 app~___lldb_unnamed_symbol24 + 33
+`, "~", "`"),
+}
+
+// checkSameJSON compares all that is read: the reason, the threads, and each frame's module and line.
+func checkSameJSON(t *testing.T, clean, pasted string) {
+	t.Helper()
+	c := textCase{}
+	if got, want := drop.Export(t, c.resolve(t, pasted), "json"), drop.Export(t, c.resolve(t, clean), "json"); string(got) != string(want) {
+		t.Errorf("got\n%s, want\n%s in\n%s", got, want, pasted)
+	}
+}
+
+func TestWrappedArgumentsOfADebugger(t *testing.T) {
+	for _, text := range debuggerTexts {
+		for width := 60; width <= 80; width++ {
+			checkSameJSON(t, text, wrapAt(width)(text))
+			checkSameJSON(t, text, pastings["quoted"](wrapAt(width)(text)))
+		}
+	}
+}

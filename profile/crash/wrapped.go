@@ -34,6 +34,8 @@ func rejoin(first, second string) (string, bool) {
 		return "", false
 	}
 	switch {
+	case continuesDebuggerLine(first, second):
+		return first + " " + strings.TrimLeft(lessQuotesOf(first, second), blanks), true
 	case endsInLogPrefix(first) && !strings.Contains(rest, "]:"):
 		return first + " " + rest, detail(rest) > 0
 	case len(first) >= narrowest && first[0] == '/' && rest == second && !strings.ContainsAny(first, blanks+"([") && rest[0] != '/':
@@ -54,6 +56,48 @@ func rejoin(first, second string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// continuesDebuggerLine reports whether second is more of a frame or a thread's header of gdb or lldb, whose
+// arguments may fill many lines. What gdb has wrapped itself is indented, and is left to moreGDB.
+func continuesDebuggerLine(first, second string) bool {
+	const quoting = blanks + ">*"
+	own, rest := strings.TrimLeft(first, quoting), strings.TrimLeft(second, quoting)
+	starts := func(text string, openings ...string) bool {
+		return slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(text, opening) })
+	}
+	if !starts(own, "#", "frame #", "thread #", "Thread ") || rest == "" ||
+		starts(rest, "#", "frame #", "thread #", "Thread ", "(gdb)", "(lldb)") || strings.Contains(second[:len(second)-len(rest)], "    ") {
+		return false
+	}
+	isOpen := strings.Count(own, "(")+strings.Count(own, "<") > strings.Count(own, ")")+strings.Count(own, ">")
+	switch {
+	case starts(own, "Thread "):
+		return isOpen && strings.HasSuffix(rest, "):")
+	case starts(own, "thread #"):
+		return strings.Contains(own, ", ") && detail(rest) == 0
+	}
+	before, _ := parseFrame(own)
+	after, _ := parseFrame(own + " " + rest)
+	if hasLine(before.known) || after.form != &gdb && after.form != &lldb && !strings.Contains(own, " in ") || detail(rest) >= namesModule {
+		return false
+	}
+	last := own[strings.LastIndexAny(own, blanks)+1:]
+	endsEarly := isOpen && !strings.HasSuffix(last, ")") || slices.Contains([]string{"at", "from", "in", "+"}, last)
+	if after.form == &lldb {
+		return endsEarly || before.module.Path == "" && strings.Contains(rest, "`") || hasLine(after.known) || starts(rest, "+ ", "[opt]", "[inlined]") ||
+			last == "[inlined]"
+	}
+	_, hadArguments := cutArguments(own)
+	return before.module.Path == "" && (endsEarly || after.form == &gdb && !hadArguments && before.form != &gdb)
+}
+
+// lessQuotesOf drops from second as many marks of quotation as first has. One more may close a C++ template.
+func lessQuotesOf(first, second string) string {
+	for range strings.Count(first[:len(first)-len(strings.TrimLeft(first, blanks+">"))], ">") {
+		second = strings.TrimPrefix(strings.TrimLeft(second, blanks), ">")
+	}
+	return second
 }
 
 // endsInLogPrefix reports whether text is only syslog's prefix, as in "May 1 12:00:01 host app[7]:".
