@@ -68,7 +68,7 @@ func offsetFrames(text string) (frames []frame) {
 		start := strings.LastIndexAny(head, blanks+`([{<"'=,;|@`+"`") + 1
 		// A disassembly has <FUNCTION+OFFSET> and [REGISTER+OFFSET], and a debugger MODULE!FUNCTION+OFFSET.
 		module := head[start:]
-		if !ok || module == "" || strings.ContainsAny(module, "!)]>") || strings.Contains(module, "::") || hasHexPrefix(module) {
+		if !ok || module == "" || strings.ContainsAny(module, "!)]>") || strings.Contains(module, "::") || hasHexPrefix(module) || isSourcePlace(module) {
 			continue
 		}
 		isBare := start == 0 || head[start-1] != '<' && head[start-1] != '['
@@ -78,6 +78,12 @@ func offsetFrames(text string) (frames []frame) {
 			frames = append(frames, f)
 		}
 	}
+}
+
+// isSourcePlace reports whether a word is FILE:LINE, after which Go prints the offset in a function.
+func isSourcePlace(word string) bool {
+	file, _, ok := cutLastDecimal(word, ":")
+	return ok && path.Ext(file) != ""
 }
 
 // smallestCodeOffset is below the code of any module, which follows its headers. It tells most functions' offsets from a module's.

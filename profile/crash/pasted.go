@@ -149,13 +149,15 @@ func appendSplit(parts []line, l line, separator string, unescape func(string) s
 // appendSpaced appends the frames of a line whose line ends have become spaces, or else the line itself.
 func appendSpaced(parts []line, l line, unescape func(string) string) []line {
 	first := len(parts)
-	if hasSeveralFrameSigns(l.text) {
-		spaced, from := l, 0
-		spaced.ending = " "
-		for at := max(1, frameOpening(l.text)); at <= len(l.text) && len(parts) <= maxParts; at++ {
+	if isGo := joinsGoLines(l.text); isGo || hasSeveralFrameSigns(l.text) {
+		spaced, from, opening := l, 0, frameOpening
+		if spaced.ending = " "; isGo {
+			opening = goOpening
+		}
+		for at := max(1, opening(l.text)); at <= len(l.text) && len(parts) <= maxParts; at++ {
 			length := 0
 			if at < len(l.text) && isBlank(l.text[at-1]) && !isBlank(l.text[at]) {
-				length = frameOpening(l.text[at:])
+				length = opening(l.text[at:])
 			}
 			if at == len(l.text) || length > 0 {
 				part := spaced.part(from, from+len(strings.TrimRight(l.text[from:at], blanks)))
@@ -163,7 +165,7 @@ func appendSpaced(parts []line, l line, unescape func(string) string) []line {
 				parts, from, at = append(parts, part), at, at+max(length, 1)-1
 			}
 		}
-		if len(parts) > first+1 && countFrames(parts[first:]) > 1 {
+		if len(parts) > first+1 && (isGo || countFrames(parts[first:]) > 1) {
 			return parts
 		}
 	}
@@ -172,13 +174,16 @@ func appendSpaced(parts []line, l line, unescape func(string) string) []line {
 }
 
 func hasSeveralFrameSigns(text string) bool {
-	return strings.Count(text, "0x") > 1 || strings.Count(text, " pc ") > 1 || mayJoinScriptFrames(text)
+	return strings.Count(text, "0x") > 1 || strings.Count(text, " pc ") > 1 || strings.Contains(text, " #1 ") || mayJoinScriptFrames(text)
 }
 
-// frameOpenings are the ways in which the forms start a frame.
+// frameOpenings are the ways in which the forms start a frame, or a line around the frames.
 var frameOpenings = []string{
 	"#%d %p", "#%d pc %x", "#%d <signal", "frame #%d:", "%d# ", "%d: %p -", "PC: @ %p", "@ %p", "==%d== ", "SUMMARY: ", "*** SIG",
 	"C [%w+%p]", "V [%w+%p]", "%w(%w)[%p]", "%w(%w) [%p]", "%w() [%p]", "%w[%p]", "at %w:", "at %w (%w:", "%w+%p/%p",
+	// gdb prints some frames with no address. The debuggers' other lines must not become part of a frame or a reason.
+	"#%d ", "* frame #%d:", "* thread #%d", "thread #%d,", "Thread %d (", "Program received signal ", "Program terminated with signal ",
+	"(gdb) ", "(lldb) ", "process %d Mapped ", "Mapped address spaces:", "%p %p %p %p", "From To Syms ", "%p %p Yes ", "%p %p No ", "(*): ",
 }
 
 // frameOpening returns the length of the opening with which text starts, or 0.

@@ -228,3 +228,27 @@ func TestWrappedArgumentsOfADebugger(t *testing.T) {
 		}
 	}
 }
+
+func TestLinesAroundFramesJoinedBySpaces(t *testing.T) {
+	const mappings = `process 2988
+Mapped address spaces:
+
+          Start Addr           End Addr       Size     Offset  Perms  objfile
+      0x555555554000     0x555555555000     0x1000        0x0  r--p   /srv/app
+      0x555555555000     0x555555556000     0x1000     0x1000  r-xp   /srv/app
+      0x7ffff7dd1000     0x7ffff7dd4000     0x3000        0x0  rw-p
+      0x7ffff7dfa000     0x7ffff7f4f000   0x155000    0x26000  r-xp   /usr/lib/libc.so.6
+`
+	for _, text := range []string{debuggerTexts["gdb"], debuggerTexts["gdb"] + mappings, debuggerTexts["lldb"], caseNamed(t, "go-panic").text} {
+		checkSameJSON(t, text, strings.ReplaceAll(text, "\n", " "))
+		checkSameJSON(t, text, strings.Join(strings.Fields(text), " "))
+	}
+}
+
+func TestAPlaceInSourceIsNoModule(t *testing.T) {
+	for _, m := range readtest.Text(t, "libapp.so+0x1200\nlibapp.so+0x1300\n/src/p.go:5 +0x25\n").Modules {
+		if strings.Contains(m.Path, "p.go") {
+			t.Errorf("%s is taken for a module", m.Path)
+		}
+	}
+}
