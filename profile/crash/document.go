@@ -33,10 +33,12 @@ type document struct {
 	b           *build.Builder
 	// space has the process addresses of which nothing is known.
 	space profile.SpaceID
+	// panics has the first report of each process of a Rust program.
+	panics map[captureSite]*report
 }
 
 func newDocument(text string) *document {
-	return &document{text: text, b: build.New(build.Count)}
+	return &document{text: text, b: build.New(build.Count), panics: map[captureSite]*report{}}
 }
 
 // A stackSource calls use with each stack of a text, which is valid during the call.
@@ -141,6 +143,7 @@ func (d *document) addSamples(each stackSource, frames int) (spans []profile.Spa
 		if counts {
 			crashed.consider(s, len(d.b.P.Samples.Stack))
 		}
+		d.joinPanics(s)
 		d.placeFrames(s)
 		ids = ids[:0]
 		for i := range s.frames {

@@ -70,3 +70,23 @@ func placeRust(s *stack) {
 		s.frames = s.frames[:len(s.frames)-1]
 	}
 }
+
+// A captureSite is the first addresses of a backtrace, which are those of the library's code that prints it.
+type captureSite [3]uint64
+
+// joinPanics gives one address space to the panics of one process, so that a load address which the main thread's
+// stack shows serves the other threads. They have one captureSite, which another load address would change.
+func (d *document) joinPanics(s *stack) {
+	var site captureSite
+	if s.form() != &rust || len(s.frames) < len(site) || s.frames[0].pc == 0 || len(s.report.regions) > 0 {
+		return
+	}
+	for i := range site {
+		site[i] = s.frames[i].pc
+	}
+	if first := d.panics[site]; first == nil {
+		d.panics[site] = s.report
+	} else if s.report.space == 0 {
+		s.report.space = d.spaceOf(first)
+	}
+}
