@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
@@ -42,25 +44,42 @@ func (r *reader) imageAt(start uint64) *image {
 	for _, s := range im.segments {
 		if s.kind == segmentLoad {
 			im.end = max(im.end, im.bias+s.end())
-		} else if s.kind == segmentNote && im.id.IsZero() {
-			im.id = r.buildID(im.bias+s.address, s)
+		} else if s.kind == segmentNote && im.id.Debug == "" {
+			// Only a GNU build ID has a Debug form, so it replaces Go's.
+			im.id = cmp.Or(r.buildID(im.bias+s.address, s), im.id)
 		}
 	}
 	return im
 }
 
-func (r *reader) buildID(at uint64, s segment) symtab.ID {
-	const noteBuildID = 3
-	align := uint64(4)
+// buildID returns the GNU build ID in a segment of notes, or else Go's own.
+func (r *reader) buildID(at uint64, s segment) (id symtab.ID) {
+	const noteGNUBuildID, noteGoBuildID = 3, 4
+	align, size := uint64(4), min(s.fileSize, maxImageNotes)
 	if s.align == 8 {
 		align = 8
 	}
-	for n := range r.memory.notes(at, min(s.fileSize, maxImageNotes), align) {
-		if n.owner == "GNU" && n.kind == noteBuildID {
+	if r.memory.text(at+12, 4) == "Go" {
+		// Go's linker puts the GNU note after its own, but outside the segment.
+		size = maxImageNotes
+	}
+	for n := range r.memory.notes(at, size, align) {
+		switch {
+		case n.owner == "GNU" && n.kind == noteGNUBuildID:
 			return symtab.BuildID(r.memory.bytes(n.at, n.size), binary.LittleEndian)
+		case n.owner == "Go" && n.kind == noteGoBuildID:
+			if text := r.memory.text(n.at, n.size); isGoBuildID(text) {
+				id.Code = text
+			}
 		}
 	}
-	return symtab.ID{}
+	return id
+}
+
+// isGoBuildID accepts hashes in base64 joined by slashes. A fixed word, as Bazel's "redacted", tells no builds apart.
+func isGoBuildID(text string) bool {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_/"
+	return strings.Contains(text, "/") && strings.Trim(text, alphabet) == ""
 }
 
 // findModules lists the mappings of modules. They replace those of anonymous code, which come first.
