@@ -121,10 +121,14 @@ func (e *evaluator) pop() operand {
 
 func (e *evaluator) register(number uint64) uint64 {
 	value, ok := e.Registers.Get(int(min(number, machine.MaxRegisters)))
-	if !ok {
-		return e.known(0, ErrOptimizedOut)
+	switch arch := e.Registers.Arch; {
+	case ok:
+		return value
+	case e.Registers.Interrupted || (arch.CalleeSaved|1<<arch.SP)>>number&1 != 0:
+		// No call can have destroyed the value, but the unwinder did not recover it.
+		return e.known(0, ErrNotInDump)
 	}
-	return value
+	return e.known(0, ErrOptimizedOut)
 }
 
 // registerBytes is register for a location, which may also be a floating-point register.

@@ -56,6 +56,8 @@ func TestLocations(t *testing.T) {
 		"empty":             {nil, []Piece{{Bits: Whole, Err: ErrOptimizedOut}}},
 		"discarded static":  {[]byte{0x03, 0, 0, 0, 0}, []Piece{{Bits: Whole, Err: ErrOptimizedOut}}},
 		"one unknown piece": {[]byte{0x70, 0, 0x93, 1, 0x53, 0x93, 2}, []Piece{{Bits: 8, Err: ErrOptimizedOut}, {Bits: 16, Bytes: seven}}},
+		"callee-saved":      {[]byte{0x75, 0}, []Piece{{Bits: Whole, Err: ErrNotInDump}}},
+		"stack pointer":     {[]byte{0x74, 0}, []Piece{{Bits: Whole, Err: ErrNotInDump}}},
 		"absent memory":     {[]byte{0x0a, 0, 0x30, 0x06}, []Piece{{Bits: Whole, Err: ErrNotInDump}}},
 		"thread-local":      {[]byte{0x30, 0x9b}, []Piece{{Bits: Whole, Err: ErrUnsupported}}},
 		"endless loop":      {[]byte{0x2f, 0xfd, 0xff}, []Piece{{Bits: Whole, Err: ErrUnsupported}}},

@@ -107,7 +107,7 @@ func (c context) Indexed(index uint64) uint64 { return c.owner.Indexed(index) }
 
 func (c context) CFA() (uint64, error) {
 	if c.frame.CFA == 0 {
-		return 0, expression.ErrOptimizedOut
+		return 0, expression.ErrNotInDump
 	}
 	return c.frame.CFA, nil
 }
