@@ -23,6 +23,10 @@ type Crash struct {
 	// Spans ascend, and do not overlap.
 	Spans []Span
 
+	// WithoutRules names the modules whose binaries were lacking, and whose callers the frame pointer gave.
+	// Frames may be missing before such a caller.
+	WithoutRules []string
+
 	// Variables are ordered by sample, depth and call. They are there only if the user asked for them.
 	Variables []Variable
 }

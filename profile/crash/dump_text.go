@@ -14,6 +14,9 @@ import (
 // scannedMark follows a frame that may be left over from an earlier call.
 const scannedMark = " [found by scanning the stack: doubtful]"
 
+// steppedMark follows a frame that may not be the direct caller of the one above it.
+const steppedMark = " [found by the frame pointer: frames above it may be missing]"
+
 // A dumpWriter prints the threads of a core dump or a minidump, which has no text of its own.
 type dumpWriter struct {
 	out *bufio.Writer
@@ -108,10 +111,12 @@ func (d dumpWriter) stack(sample int) {
 	if len(frames) == 0 {
 		d.line("  (no stack)")
 	}
+	var callee profile.ModuleID
 	for number, depth := 0, 0; len(frames) > 0; {
 		period, length := repetition(frames)
 		for i, frame := range frames[:period] {
-			d.frame(number+i, d.p.Frames[frame], sample, depth+i)
+			d.frame(number+i, d.p.Frames[frame], callee, sample, depth+i)
+			callee = d.p.Frames[frame].Module
 		}
 		if period == 1 && length > 1 {
 			d.line("  ... the frame above repeats %d more times", length-1)
@@ -143,7 +148,7 @@ func repetition(frames []profile.FrameID) (period, length int) {
 	return period, length
 }
 
-func (d dumpWriter) frame(number int, frame profile.Frame, sample, depth int) {
+func (d dumpWriter) frame(number int, frame profile.Frame, callee profile.ModuleID, sample, depth int) {
 	if frame.Kind == profile.NoAddress {
 		d.line("  %s", d.p.FuncName(d.p.Sites[frame.Site].Func))
 		return
@@ -157,6 +162,8 @@ func (d dumpWriter) frame(number int, frame profile.Frame, sample, depth int) {
 	}
 	if frame.Found == profile.FoundByScan {
 		doubt = scannedMark
+	} else if frame.Found == profile.FoundByFramePointer && slices.Contains(d.p.Crash.WithoutRules, d.p.Modules[callee].Name) {
+		doubt = steppedMark
 	}
 	calls := chain(d.p, frame.Site)
 	if len(calls) == 0 {

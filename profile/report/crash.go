@@ -29,6 +29,7 @@ func (d *document) crashTables(c codec) {
 		text("after", func(s *span) *string { return &s.After }),
 		flag("quoted", func(s *span) *bool { return &s.Quoted }),
 		optional(wide("pc", func(s *span) *uint64 { return &s.PC })))
+	optionalTable(c, "withoutRules", &d.crashes[0].WithoutRules, text("module", itself[string]))
 	optionalTable(c, "variable", &d.crashes[0].Variables,
 		small("sample", func(v *variable) *int32 { return &v.Sample }),
 		small("depth", func(v *variable) *int32 { return &v.Depth }),

@@ -26,7 +26,7 @@ func tiny() *profile.Profile {
 	stack := b.Stack(b.Stack(0, b.NamedFrame("main", 0)), b.NamedFrame("größe", 0))
 	b.TimedSample(stack, b.Thread(profile.Thread{Name: "main"}), 1.5, 1<<60+1)
 	b.P.Markers = []profile.Marker{{Name: b.String("GC"), Start: 1, End: 2}}
-	b.P.Crash = &profile.Crash{Text: "#0 main", Spans: []profile.Span{{Start: 3, End: 7, Frame: 1, Given: 1, Style: "s", Opening: "o", Separator: "\n", Before: "b", After: "a", Quoted: true}}}
+	b.P.Crash = &profile.Crash{Text: "#0 main", WithoutRules: []string{"app"}, Spans: []profile.Span{{Start: 3, End: 7, Frame: 1, Given: 1, Style: "s", Opening: "o", Separator: "\n", Before: "b", After: "a", Quoted: true}}}
 	b.Fact("version", 3)
 	b.Warnf("lost")
 	return b.P

@@ -145,6 +145,10 @@ func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) 
 	module := &r.P.Modules[id]
 	if len(frames) == 0 {
 		module.Report = reportOn(*module, r.locator.MatchGiven(*module))
+		// A scan of a dump's stack takes no frame in a module whose file is refused, so only this tells of it.
+		if r.P.Crash != nil && r.P.Crash.Text == "" && module.Report.Status == profile.Mismatch {
+			r.Warnf("%s: mismatch. %s", module.Name, module.Report.Hint)
+		}
 		return
 	}
 	if module.Arch == symtab.ScriptArch {

@@ -3,6 +3,7 @@ package unwind
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/symtab"
@@ -82,6 +83,7 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 		}
 		// Some dumps hold a missing library's code, but its frames could be neither checked nor named.
 		if w.hasFile(mapped.Module) && w.filesOf(mapped.Module).isMissing() {
+			w.passOver(mapped.Module)
 			continue
 		}
 		if w.strip(value) == best.returnAddress {
@@ -105,6 +107,18 @@ func (w *walker) byScan(at *cursor, limit uint64, least verdict) (best candidate
 		}
 	}
 	return best, ok
+}
+
+// passOver notes that a scan has left out an address in a module with no file. Stale addresses in
+// libraries lie on every stack, so only the program is remembered. Dumps list it first.
+func (w *walker) passOver(id profile.ModuleID) {
+	if w.passedOver != 0 && w.passedOver <= id {
+		return
+	}
+	name := strings.ToLower(w.P.Modules[id].Name)
+	if !strings.Contains(name, ".so") && !strings.HasSuffix(name, ".dll") && !strings.HasSuffix(name, ".dylib") {
+		w.passedOver = id
+	}
 }
 
 // framePointers lists the registers that may be a frame pointer. Thumb code uses r7.

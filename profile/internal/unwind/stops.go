@@ -5,6 +5,8 @@ package unwind
 type stop struct {
 	reason stopReason
 	module string
+	// program is set if its file would also continue a stack that needs the module's.
+	program string
 }
 
 type stopReason uint8
@@ -17,17 +19,22 @@ const (
 	noRules
 	astray
 	tooMuchWork
-	// These two leave a gap in a stack, and do not end it.
+	// These leave a gap in a stack, and do not end it.
 	scannedPast
+	steppedPast
+	lacksProgram
 	lacksLeafCaller
 )
 
 // frameName is empty for a stack that has its root.
 func (s stop) frameName() string {
 	switch s.reason {
-	case outermost, scannedPast, lacksLeafCaller:
+	case outermost, scannedPast, steppedPast, lacksProgram, lacksLeafCaller:
 		return ""
 	case needsBinary:
+		if s.program != "" {
+			return "[callers unknown: needs " + s.program + " or " + s.module + "]"
+		}
 		return "[callers unknown: needs " + s.module + "]"
 	case noRules:
 		return "[callers unknown: no unwind information in " + s.module + "]"
@@ -44,7 +51,11 @@ func (s stop) explanation(isCrash bool) string {
 	case s.reason == needsBinary:
 		return "stop early: no file given has unwind information for that part of " + s.module + addBinary
 	case s.reason == scannedPast:
-		return "were searched for callers, so they may lack frames or have stale ones: no file given has unwind information for " + s.module + addBinary
+		return "were searched for callers, so they may lack frames in the middle or have stale ones: no file given has unwind information for " + s.module + addBinary
+	case s.reason == steppedPast:
+		return "were followed by the frame pointer, so they may lack frames in the middle: no file given has unwind information for " + s.module + addBinary
+	case s.reason == lacksProgram:
+		return "hold addresses in " + s.module + ", whose file is missing or of another build; add the " + s.module + " that ran to see its frames"
 	case s.reason == lacksLeafCaller:
 		return "may lack the caller of their innermost function: that takes the unwind information of " + s.module + addBinary
 	case s.reason == noRules:

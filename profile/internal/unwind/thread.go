@@ -69,7 +69,7 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 	at.found = profile.FoundInContext
 	depth := 0
 	var why stop
-	var scanned []string
+	var scanned, stepped []string
 	for stopped := false; !stopped; depth++ {
 		// The outer frames go round a ring.
 		slot := depth
@@ -83,6 +83,8 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 		t.states[slot].pack(&at.regs, at.regs.Known&^at.guessed)
 		if why, stopped = w.step(&at); !stopped && why.reason == needsBinary && at.found == profile.FoundByScan {
 			scanned = lists.AppendNew(scanned, why.module)
+		} else if !stopped && why.reason == needsBinary {
+			stepped = lists.AppendNew(stepped, why.module)
 		}
 		if !stopped && at.regs.Interrupted {
 			frames[slot].Return = false
@@ -90,9 +92,11 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 			t.states[slot].cfa = at.regs.SP()
 		}
 	}
-	for _, module := range scanned {
-		if why.module != module {
-			w.stops.add(stop{reason: scannedPast, module: module})
+	w.noteGaps(scanned, stepped)
+	if id := w.passedOver; id != 0 && !slices.ContainsFunc(frames, func(f profile.Frame) bool { return f.Module == id }) {
+		w.stops.add(stop{reason: lacksProgram, module: w.P.Modules[id].Name})
+		if why.reason == needsBinary {
+			why.program = w.P.Modules[id].Name
 		}
 	}
 	if leftOut := depth - len(frames); leftOut > 0 {
@@ -103,4 +107,17 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 		t.states = slices.Concat(t.states[:innerFrames], []packedState{{}}, t.states[oldest:], t.states[innerFrames:oldest])
 	}
 	return frames, why
+}
+
+// noteGaps takes the modules without their binaries that a stack left by a scan, and by the frame pointer.
+func (w *walker) noteGaps(scanned, stepped []string) {
+	for _, module := range scanned {
+		w.stops.add(stop{reason: scannedPast, module: module})
+	}
+	for _, module := range stepped {
+		w.P.Crash.WithoutRules = lists.AppendNew(w.P.Crash.WithoutRules, module)
+		if !slices.Contains(scanned, module) {
+			w.stops.add(stop{reason: steppedPast, module: module})
+		}
+	}
 }

@@ -29,6 +29,9 @@ func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pr
 	}
 	b := build.Restack(p)
 	b.P.Captures, b.P.Embedded, b.P.Unwind = nil, nil, nil //nolint:staticcheck // The adapter would keep the captures alive.
+	if p.Crash != nil {
+		b.P.Crash = new(*p.Crash) // The walk adds to it.
+	}
 	w := newWalker(b, tableOf)
 	var frames []profile.Frame
 	captures := p.Captures
@@ -46,7 +49,7 @@ func Threads(p *profile.Profile, tableOf func(profile.Module) symtab.Table) (*pr
 				frames, why = w.walkSample(frames[:max(len(frames)-1, 0)], c)
 			}
 			if captures = captures[1:]; why.reason != outermost {
-				w.stops.add(why)
+				w.stops.add(stop{reason: why.reason, module: why.module})
 			}
 			if name := why.frameName(); name != "" {
 				frames = append(frames, b.P.Frames[b.NamedFrame(name, profile.Pseudo)])

@@ -37,6 +37,8 @@ type walker struct {
 	memory  watchedMemory
 	// pointers are the values that scans have seen which may be a saved frame pointer.
 	pointers []uint64
+	// passedOver is the program, if scans of this stack have left out its addresses for want of its file.
+	passedOver profile.ModuleID
 	// next is the caller that is being tried, and code its call. They are kept here so that a step allocates nothing.
 	next cursor
 	code [machine.CallBytes]byte
@@ -73,7 +75,7 @@ func (w *walker) start(c *profile.Capture) cursor {
 	if c.Memory == nil {
 		w.memory.Memory = noMemory{}
 	}
-	w.pointers = w.pointers[:0]
+	w.pointers, w.passedOver = w.pointers[:0], 0
 	at := cursor{regs: *c.Registers}
 	at.regs.Interrupted = true
 	return at
