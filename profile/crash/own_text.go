@@ -34,7 +34,7 @@ func parseOwnText(text string) (frame, bool) {
 	f := frame{number: number, span: spanOf(text, "", 0)}
 	if f.name(rest[:open]); f.known == nil {
 		f.known = []call{{name: place[1:], flags: profile.Unknown}}
-	} else if marked := parseCall("f" + strings.TrimSuffix(marks, scannedMark)); marked != nil {
+	} else if marked := parseCall("f" + strings.TrimSuffix(strings.TrimSuffix(marks, scannedMark), steppedMark)); marked != nil {
 		f.known[0].inlined, f.known[0].flags, f.known[0].also = marked[0].inlined, marked[0].flags, marked[0].also
 	}
 	return f, true

@@ -23,3 +23,14 @@ func TestTheTextOfADumpKeepsItsNamesAndTakesNoSymbols(t *testing.T) {
 		}
 	}
 }
+
+func TestAMarkOfDoubtHidesNoOtherMark(t *testing.T) {
+	stacks := func(mark string) string {
+		text := "app crashed with SIGSEGV.\n\nThread 1 (crashed):\n  #0   leaf at a.c:1 (app+0x10)\n" +
+			"  #1   inner at a.c:2 (app+0x20) [inlined] [guessed]" + mark + "\n  #1   main at a.c:3 (app+0x20) [guessed]" + mark + "\n"
+		return string(drop.Export(t, drop.Resolve(t, nil, input.Bytes("again.txt", []byte(text))), "folded"))
+	}
+	if got, want := stacks(" [found by the frame pointer: frames above it may be missing]"), stacks(""); got != want || !strings.Contains(got, "inner") {
+		t.Errorf("the stacks are %s, want %s", got, want)
+	}
+}
