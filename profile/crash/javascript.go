@@ -169,3 +169,17 @@ func scriptOpening(text string) int {
 	}
 	return 0
 }
+
+// scriptError returns the "TypeError: message" of a line, less any prefix of a log, or "".
+func scriptError(text string) string {
+	const longest = 200
+	for _, kind := range [...]string{"Error", "Exception"} {
+		before, after, found := strings.Cut(text, kind)
+		// Node puts an error's code in square brackets.
+		if found && (after == "" || strings.HasPrefix(after, ": ") || strings.HasPrefix(after, " [") && strings.Contains(after, "]: ")) {
+			thrown := text[strings.LastIndexAny(before, blanks+`>[("`)+1:]
+			return strings.ToValidUTF8(thrown[:min(len(thrown), longest)], "")
+		}
+	}
+	return ""
+}

@@ -3,7 +3,9 @@ package crash
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/jsonout"
@@ -26,10 +28,13 @@ type jsonWriter struct {
 	printed map[profile.FrameID]uint64
 	// mappings lists each module's places in the process.
 	mappings map[profile.ModuleID][]profile.Mapping
+	// givenNames has the names that a crash's text gives its threads.
+	givenNames func() map[string]bool
 }
 
 func writeJSON(to io.Writer, p *profile.Profile) error {
-	w := jsonWriter{jsonout.New(to), p, map[profile.FrameID]uint64{}, map[profile.ModuleID][]profile.Mapping{}}
+	w := jsonWriter{jsonout.New(to), p, map[profile.FrameID]uint64{}, map[profile.ModuleID][]profile.Mapping{}, nil}
+	w.givenNames = sync.OnceValue(func() map[string]bool { return givenNames(p.Crash.Text) })
 	for _, span := range p.Crash.Spans {
 		if other, seen := w.printed[span.Frame]; seen && other != span.PC {
 			span.PC = 0
@@ -50,6 +55,30 @@ func writeJSON(to io.Writer, p *profile.Profile) error {
 		})
 	})
 	return w.Close()
+}
+
+// givenNames reads a text again, since a profile does not tell a thread's name from the heading that stands in for one.
+func givenNames(text string) map[string]bool {
+	names := map[string]bool{}
+	newDocument(text).scanLines(func(s *stack) {
+		if !s.thread.isHeading {
+			names[s.thread.Name] = true
+		}
+	})
+	return names
+}
+
+var threadHeadings = []pattern{
+	compile("Thread %d"), compile("thread T%d"), compile("by main thread"), compile("Exception Backtrace"), compile("Specific Backtrace"),
+}
+
+// tellsOfThread reports whether a heading says whose stack follows, as Apple's "Thread 2 Crashed" and a sanitizer's
+// "freed by thread T1 here" do.
+func tellsOfThread(heading string) bool {
+	return slices.ContainsFunc(threadHeadings, func(p pattern) bool {
+		_, ok := p.find(heading)
+		return ok
+	})
 }
 
 // crashedFirst returns the sample at a position of the output.
@@ -85,7 +114,9 @@ func (w jsonWriter) thread(sample int) {
 	p := w.p
 	thread := p.Threads[p.Samples.Thread[sample]]
 	w.number("id", thread.TID)
-	w.text("name", thread.Name)
+	if p.Crash.Text == "" || thread.TID != 0 || tellsOfThread(thread.Name) || w.givenNames()[thread.Name] {
+		w.text("name", thread.Name)
+	}
 	w.flag("crashed", sample == int(p.Crash.Crashed))
 
 	type entry struct {

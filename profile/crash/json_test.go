@@ -116,3 +116,35 @@ func TestTheCrashedThreadComesFirst(t *testing.T) {
 		t.Errorf("got %q, with %s at %s", names, crash.Reason, crash.Address)
 	}
 }
+
+func TestTheLineAboveAStackIsNoThreadsNameInJSON(t *testing.T) {
+	const native = "\n./app(+0x1189)[0x55d0c8a01189]\n./app(+0x1200)[0x55d0c8a01200]\n"
+	const panicked = "\nstack backtrace:\n   0:     0x562cd47baf2d - <unknown>\n   1:     0x562cd47ace2a - <unknown>\n"
+	for _, c := range []struct{ heading, frames, inJSON, inViews string }{
+		{"", native, "", "backtrace"},
+		{"==5748== Invalid write of size 4", native, "", "==5748== Invalid write of size 4"},
+		{"freed by thread T1 here:", native, "freed by thread T1 here", "freed by thread T1 here"},
+		{"thread 'worker' panicked at a.rs:1:2:", panicked, "worker", "worker"},
+	} {
+		report := input.Bytes("synthetic.txt", []byte(c.heading+c.frames))
+		inJSON, inViews := asJSON(t, report).Threads[0].Name, drop.Resolve(t, nil, report).Threads[0].Name
+		if inJSON != c.inJSON || inViews != c.inViews {
+			t.Errorf("under %q, JSON has %q and the profile %q", c.heading, inJSON, inViews)
+		}
+	}
+}
+
+func TestAScriptsErrorIsTheReason(t *testing.T) {
+	const frames = "\n    at f (/srv/app.min.js:1:456)\n    at /srv/app.min.js:1:384\n"
+	for heading, want := range map[string]string{
+		"throw new Error(\"bad \"+e)\n^\n\nError: bad 9":   "Error: bad 9",
+		"09:14:27 Uncaught TypeError: x is null":           "TypeError: x is null",
+		"RangeError [ERR_OUT_OF_RANGE]: too big\nIt was 9": "RangeError [ERR_OUT_OF_RANGE]: too big",
+		"Error: the child got SIGKILL":                     "Error: the child got SIGKILL",
+		"no Errors so far":                                 "",
+	} {
+		if got := asJSON(t, input.Bytes("synthetic.txt", []byte(heading+frames))); got.Reason != want || !got.Threads[0].Crashed {
+			t.Errorf("under %q: got %+v", heading, got)
+		}
+	}
+}

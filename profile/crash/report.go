@@ -105,9 +105,14 @@ type verdict struct {
 	// crashes counts the reports with a crashed stack, of which latest is the last.
 	crashes int
 	latest  *report
+	// thrown is the error of the first stack, if that is a script's.
+	thrown string
 }
 
 func (v *verdict) consider(s *stack, sample int) {
+	if sample == 0 && s.isScript() {
+		v.thrown = s.thrown
+	}
 	crashedness := s.crashedness()
 	if crashedness == notCrashed {
 		// With no word of a fault, a backtrace is still taken for a crash. A list of all threads may be of a hang.
@@ -125,6 +130,9 @@ func (v *verdict) consider(s *stack, sample int) {
 }
 
 func (v *verdict) crash() *profile.Crash {
+	if v.thrown != "" {
+		return &profile.Crash{Reason: v.thrown}
+	}
 	r := v.report
 	if r == nil {
 		return &profile.Crash{Crashed: int32(v.sample)}

@@ -23,6 +23,8 @@ type scanner struct {
 	open   *stack
 	// heading is the last line that is no frame.
 	heading string
+	// thrown is the last line since a stack that may be a script's error. Its message may go on for more lines.
+	thrown string
 	// thread is the one that the text named last.
 	thread thread
 	// link is a link register that was printed before its program counter.
@@ -103,6 +105,9 @@ func (s *scanner) pass(text string) {
 	}
 	if s.gap++; text != "" {
 		s.heading, s.interrupted = text, true
+		if thrown := scriptError(text); thrown != "" {
+			s.thrown = thrown
+		}
 	}
 }
 
@@ -229,14 +234,14 @@ func (s *scanner) begin(first frame) {
 	s.seekReason(&first)
 	thread := s.thread
 	if !thread.isNamed() {
-		thread.Name = threadName(s.heading)
+		thread.Name, thread.isHeading = threadName(s.heading), true
 	}
 	if !thread.staysNamed {
 		s.thread = noThread
 	}
 	s.passOnLatest()
-	s.latest = stack{thread: thread, report: s.reports[s.reportsBegun-1], frames: append(s.latest.frames[:0], first)}
-	s.open, s.dense, s.report.hasStacks = &s.latest, false, true
+	s.latest = stack{thread: thread, report: s.reports[s.reportsBegun-1], frames: append(s.latest.frames[:0], first), thrown: s.thrown}
+	s.open, s.dense, s.report.hasStacks, s.thrown = &s.latest, false, true, ""
 }
 
 // seekReason searches the text since the last stack, unless a form's header has given the reason.

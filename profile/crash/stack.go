@@ -15,6 +15,8 @@ type stack struct {
 	frames []frame
 	// doubt tells the user of an inference.
 	doubt string
+	// thrown is the line with the error, above a script's stack.
+	thrown string
 }
 
 func (s *stack) form() *form { return s.frames[0].form }
@@ -27,6 +29,8 @@ type thread struct {
 	isNumbered bool
 	// staysNamed is set when the name holds for all the stacks that follow, and not only the next.
 	staysNamed bool
+	// isHeading is set when the text names no thread, so that Name is only the line above the stack.
+	isHeading bool
 }
 
 var noThread thread
