@@ -76,7 +76,7 @@ type Profile struct {
 	// The unwinders that find returns take file offsets; nil means that no file describes the module.
 	//
 	// Deprecated: Resolve the profile with a symbolicate.Session, which works from Captures.
-	Unwind func(find func(Module) symtab.Unwinder) (*Profile, error)
+	Unwind func(find func(Module) symtab.Unwinder) (*Profile, error) //nolint:staticcheck // Both are deprecated.
 }
 
 // A Stack is a frame and the stack of its caller.

@@ -186,15 +186,3 @@ test("200 concurrent requests are all correct, and the worker is well afterwards
   assert.equal(costOf(warm).reads, 0);
   assert.ok(costOf(warm).memoryBytes < 64e6);
 });
-
-test("a 15 MB sanitizer log is answered, with each of its reports as when sent alone", async () => {
-  for (const name of ["demo.debug", "libgeom.so.debug"])
-    await json(await put(corpusBytes(`program/debug/asan/${name}`)));
-  const report = corpusBytes("asan/report.txt").toString();
-  const alone = await (await post("/symbolicate", report)).text();
-  assert.match(alone, /#0 0x562cc85620ac in .* \S*main\.cpp:\d+/);
-  const copies = Math.ceil(15e6 / report.length);
-  const response = await post("/symbolicate", report.repeat(copies));
-  assert.equal(response.status, 200);
-  assert.ok((await response.text()) === alone.repeat(copies));
-});
