@@ -2,6 +2,8 @@ package perf_test
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -92,4 +94,25 @@ func TestEveryEarlyStopIsMarked(t *testing.T) {
 	expectStacks(t, p, leaf+"a+20^ [callers unknown: needs a]", leaf+"[callers unknown: beyond the recorded stack]",
 		leaf+"[callers unknown: unwinding failed]", leaf+"[callers not unwound]")
 	expectWarning(t, p, "1 of 4 stacks stop early: only x86-64")
+}
+
+// The dynamic linker's entry point is assembly with no unwind rules, as this program's is.
+func TestAStackThatEndsAtTheEntryPointAsksForNoFile(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "a")
+	link := exec.Command(fixture.Tool(t, "clang"), "--target=x86_64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static",
+		"-Wl,-z,separate-code", "-x", "assembler", "-", "-o", program)
+	fixture.Tool(t, "ld.lld")
+	link.Stdin = strings.NewReader(".globl _start\n.type _start,@function\n_start: .fill 16,1,0x90\n.size _start,16\n")
+	if out, err := link.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	r := newRecording()
+	r.fields, r.userRegisters = usualFields|1<<12|1<<13, 1<<6|1<<7|1<<8
+	r.add(80, 0, 6, uint32(8), "x86_64")
+	r.mmap(0, 1, 0x1000, 0x1000, 0x1000, "/bin/a")
+	r.add(9, inUser, 1, 0x1004, int32(1), int32(1), 1, 1, 0, 2, 0, 0x8000, 0x1004, 16, 1, 0, 16)
+	recording := input.Bytes("perf.data", r.pipe())
+	expectWarning(t, drop.Resolve(t, nil, recording).Profile, "add the binary itself")
+	result := drop.Resolve(t, nil, recording, fixture.Disk(t, program))
+	expect(t, "stacks and warnings", []any{string(drop.Export(t, result, "folded")), result.Warnings}, "[_start 1\n []]")
 }
