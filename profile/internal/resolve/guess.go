@@ -59,7 +59,8 @@ func (j job) isOffPage(b *binding, answers []answer) bool {
 
 // noteDoubts tells of the signs that are too weak to refuse a file by, or that concern a file whose id fits.
 func (j job) noteDoubts(b *binding, answers []answer) {
-	if j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions {
+	switch {
+	case j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions:
 		if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && fit.roomy {
 			b.notef("The file may be of another build: %s.", fit)
 		}
@@ -67,9 +68,11 @@ func (j job) noteDoubts(b *binding, answers []answer) {
 		if unnamed := len(j.frames) - len(named); 2*unnamed > len(j.frames) {
 			b.notef("%d of the %d addresses lie in none of the file's functions, so it may be of another build.", unnamed, len(j.frames))
 		}
-	} else if outside, placed := j.outsideSegments(b); j.match.Status == profile.Matched && 2*outside > placed {
-		b.notef("%d of the %d addresses lie outside the file's code, although its id fits. If the binary was rewritten after "+
-			"linking, as by BOLT, add the rewritten binary; its input's debug file does not describe the moved code.", outside, placed)
+	case j.match.Status == profile.Matched:
+		if outside, placed := j.outsideSegments(b); 2*outside > placed {
+			b.notef("%d of the %d addresses lie outside the file's code, although its id fits. If the binary was rewritten after "+
+				"linking, as by BOLT, add the rewritten binary; its input's debug file does not describe the moved code.", outside, placed)
+		}
 	}
 }
 
