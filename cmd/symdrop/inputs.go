@@ -18,8 +18,9 @@ type inputs struct {
 	symbols, settings    []string
 	noSystem, debuginfod bool
 	verbose, noProgress  bool
-	// metric is a flag of the commands that resolve a profile.
+	// metric and merge are flags of the commands that resolve a profile.
 	metric string
+	merge  bool
 	// locals is a flag of the root command.
 	locals bool
 

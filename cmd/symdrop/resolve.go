@@ -19,9 +19,15 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 	}
 	var name string
 	switch profiles := session.Profiles(); {
+	case len(profiles) > 1 && in.merge:
+		return in.resolveNamed(session, profiles...)
 	case len(profiles) > 1:
-		return nil, usageErrorf("there are %d profiles; name just one, and give folders with --symbols:\n  %s",
-			len(profiles), strings.Join(profiles, "\n  "))
+		orMerge := ""
+		if in.cmd.Flags().Lookup("merge") != nil {
+			orMerge = "; or sum them with --merge"
+		}
+		return nil, usageErrorf("there are %d profiles; name just one, and give folders with --symbols%s:\n  %s",
+			len(profiles), orMerge, strings.Join(profiles, "\n  "))
 	case len(profiles) == 1:
 		name = profiles[0]
 		in.reportStandIn(session.Files(), name)
@@ -32,6 +38,10 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 	return in.resolveNamed(session, name)
 }
 
+func (in *inputs) registerMerge() {
+	in.cmd.Flags().BoolVar(&in.merge, "merge", false, "sum all the recordings among the files")
+}
+
 // modulesWithBaseline returns the modules of p and then those of the baseline that it was saved with.
 func modulesWithBaseline(p *profile.Profile) []profile.Module {
 	if p.Baseline == nil {
@@ -40,21 +50,26 @@ func modulesWithBaseline(p *profile.Profile) []profile.Module {
 	return slices.Concat(p.Modules, p.Baseline.Modules[1:])
 }
 
-func (in *inputs) resolveNamed(session *symbolicate.Session, name string) (*symbolicate.Result, error) {
+// resolveNamed resolves one profile, or the sum of several.
+func (in *inputs) resolveNamed(session *symbolicate.Session, names ...string) (*symbolicate.Result, error) {
 	defer in.bar.clear()
-	recorded, err := session.Read(name)
-	if err != nil {
+	var modules []profile.Module
+	for _, name := range names {
+		recorded, err := session.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		modules = append(modules, modulesWithBaseline(recorded)...)
+	}
+	if err := session.Add(in.buildTreeSources(modules)...); err != nil {
 		return nil, err
 	}
-	if err := session.Add(in.buildTreeSources(modulesWithBaseline(recorded))...); err != nil {
-		return nil, err
-	}
-	result, err := session.Resolve(name)
+	result, err := session.Merge(names...)
 	if err != nil {
 		return nil, err
 	}
 	if result, err = result.WithMetric(in.metric); err != nil {
-		return nil, usageErrorf("%s: %w", cmp.Or(name, "--metric"), err)
+		return nil, usageErrorf("%s: %w", cmp.Or(strings.Join(names, ", "), "--metric"), err)
 	}
 	if in.locals {
 		result = result.WithVariables()

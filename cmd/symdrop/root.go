@@ -39,6 +39,7 @@ func newRootCommand() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 	}
 	c.inputs.register(cmd)
+	c.registerMerge()
 	c.queries.register(cmd)
 	var formats []string
 	for _, export := range symbolicate.Exports(nil) {

@@ -37,6 +37,7 @@ func newTopCommand() *cobra.Command {
 		RunE:  c.run,
 	}
 	c.register(cmd)
+	c.registerMerge()
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.By, "by", "function", "rank by `WHAT`: "+strings.Join(groupings, ", "))
 	flags.BoolVar(&c.options.NoInline, "no-inline", false, "give inlined code to the function that holds it")

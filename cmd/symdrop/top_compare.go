@@ -77,8 +77,8 @@ func (c *topCommand) resolveBase(metric string, others []string) (*profile.Profi
 		return nil, err
 	}
 	profiles := session.Profiles()
-	if len(profiles) != 1 {
-		return nil, usageErrorf("--base must give one profile, and gives %d", len(profiles))
+	if len(profiles) == 0 || len(profiles) > 1 && !c.merge {
+		return nil, usageErrorf("--base must give one profile, or several with --merge, and gives %d", len(profiles))
 	}
 	others = slices.DeleteFunc(slices.Clone(others), func(path string) bool { return path == "-" })
 	sources, err := c.sources(symbolicate.Source{SymbolsOnly: true, Fallback: 1}, others...)
@@ -89,7 +89,7 @@ func (c *topCommand) resolveBase(metric string, others []string) (*profile.Profi
 		return nil, err
 	}
 	c.metric, c.messagePrefix = metric, "in the base, "
-	result, err := c.resolveNamed(session, profiles[0])
+	result, err := c.resolveNamed(session, profiles...)
 	if err != nil {
 		return nil, err
 	}

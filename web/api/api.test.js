@@ -134,3 +134,14 @@ test("the same module works in a browser", needsChromium(), async (t) => {
   });
   assert.deepEqual([total, rows[0].function.split("(")[0], rows[0].self], [574, "geom::potential", 195]);
 });
+
+test("several recordings are summed, each with its own build's symbols", async () => {
+  const files = ["perf-gcc/perf.data", "perf-lld/perf.data", "program/debug"].map(corpus);
+  await assert.rejects(symbolicate(files), /several profiles.*"merge"/);
+  const result = await symbolicate(files, { merge: true });
+  const { total, rows } = await result.top({ noInline: true });
+  assert.deepEqual([total, rows[0].self], [574 + 549, 195 + 194]);
+  assert.match(result.warnings.join(), /different builds/);
+  await result.close();
+  await assert.rejects(symbolicate([files[0], corpus("go/heap.pb.gz")], { merge: true }), /measure different things/);
+});

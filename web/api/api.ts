@@ -132,28 +132,34 @@ async function open<Content>(
 ): Promise<Declared.Result> {
   const { files, profiles } = await engine.ask<"files">(inputs, { op: "files" }, options);
   const problems = [...unread, ...problemsOf(files)];
-  const profile = options.profile || profiles[0];
+  const merge = options.merge === true ? profiles : listOf(options.merge || [], "recordings to merge");
+  const profile = options.profile || merge[0] || profiles[0];
   if (!profile) throw refusal("None of the files is a profile or crash report that can be read.", problems);
-  if (!options.profile && profiles.length > 1) {
-    throw new Error(`There are several profiles. Name one with the "profile" option:\n${profiles.join("\n")}`);
+  if (!options.profile && merge.length === 0 && profiles.length > 1) {
+    throw refusal(
+      'There are several profiles. Name one with the "profile" option, or sum them with "merge":',
+      profiles,
+    );
   }
   const { format, warnings, metrics, modules } = await engine.ask<"summary">(
     inputs,
-    { op: "summary", profile },
+    { op: "summary", profile, merge },
     options,
   );
   return {
-    name: profile,
+    name: merge.some((other) => other !== profile) ? "merged" : profile,
     format,
     warnings: [...problems, ...warnings],
     metrics,
     modules,
     files,
     top: ({ by, noInline, metric, ...control } = {}) =>
-      engine.ask<"top">(inputs, { op: "top", profile, by, noInline, metric }, control),
+      engine.ask<"top">(inputs, { op: "top", profile, merge, by, noInline, metric }, control),
     async export(format, { metric, locals, ...control } = {}) {
       const template = format === "html" ? REPORT_TEMPLATE : undefined;
-      return join(await engine.read(inputs, { op: "export", profile, format, metric, locals, template }, control));
+      return join(
+        await engine.read(inputs, { op: "export", profile, merge, format, metric, locals, template }, control),
+      );
     },
     close: () => engine.release(),
   };

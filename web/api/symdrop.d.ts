@@ -26,6 +26,8 @@ export interface SymbolicateOptions extends Control {
   symbols?: Iterable<Input>;
   /** The name of the profile to open, when the files hold several. */
   profile?: string;
+  /** Sums all the recordings among the files, or those with these names, as `--merge` does. */
+  merge?: boolean | string[];
   /** From a module's name to the name of the file that holds its symbols. */
   assign?: Record<string, string>;
   /** Facts that a file cannot hold, as `--set` takes them. */

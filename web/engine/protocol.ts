@@ -39,8 +39,11 @@ export interface Range {
   limit: number;
 }
 
+/** With `merge`, a question about `profile` is about the sum of that recording and these. A repeated name counts once. */
+export type Query = Question & { merge?: readonly string[] };
+
 /** `profile` is a file's name, or empty for the symbol files by themselves. */
-export type Query =
+type Question =
   | { op: "files" }
   | { op: "view"; profile: string; baseline?: boolean }
   | { op: "summary" | "sources" | "rehearse"; profile: string }

@@ -85,6 +85,15 @@ func moduleOf(p *profile.Profile, id profile.FrameID) profile.ModuleID {
 	return frame.Module
 }
 
+// shownModule is the module of a frame's row. In a merge of several builds, one of them stands for all.
+func shownModule(p *profile.Profile, id profile.FrameID) profile.ModuleID {
+	own, ofFunction := moduleOf(p, id), p.Funcs[p.Sites[p.Frames[id].Site].Func].Module
+	if p.Modules[ofFunction].Name == p.Modules[own].Name {
+		return ofFunction
+	}
+	return own
+}
+
 func isUnknown(p *profile.Profile, id profile.FrameID) bool {
 	return p.Funcs[p.Sites[p.Frames[id].Site].Func].Flags&profile.Unknown != 0
 }

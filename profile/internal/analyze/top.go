@@ -74,7 +74,7 @@ func groupingBy(by string) (grouping, error) {
 func byFunction(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
 	return rowKey{function: site.Func}, Row{
 		Function: p.FuncName(site.Func),
-		Module:   p.Modules[moduleOf(p, frame)].Name,
+		Module:   p.Modules[shownModule(p, frame)].Name,
 		File:     p.Strings[p.Funcs[site.Func].File],
 		Also:     Names(p.Strings[p.Funcs[site.Func].Also]),
 	}
@@ -85,18 +85,18 @@ func byLine(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKe
 	key, row := byFunction(p, frame, site)
 	row.File, row.Line = p.Strings[site.File], site.Line
 	if key.text, key.line = row.File, site.Line; site.File != 0 && site.Line != 0 {
-		key.function, key.module = 0, moduleOf(p, frame)
+		key.function, key.module = 0, shownModule(p, frame)
 	}
 	return key, row
 }
 
 func byModule(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
-	module := moduleOf(p, frame)
+	module := shownModule(p, frame)
 	return rowKey{module: module}, Row{Module: p.Modules[module].Name}
 }
 
 func byGroup(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
-	module := p.Modules[moduleOf(p, frame)]
+	module := p.Modules[shownModule(p, frame)]
 	group := cmp.Or(module.Group, module.Name, "no module")
 	if isUnknown(p, frame) {
 		group = "not in any function"

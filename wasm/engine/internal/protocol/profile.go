@@ -6,13 +6,15 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/symdrop/symdrop/profile/report"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
 
 func (s *Server) resolve(r request) (*symbolicate.Result, error) {
-	return remembered(s.results, r.Profile, s.session.Resolve)
+	names := append([]string{r.Profile}, r.Merge...)
+	return remembered(s.results, strings.Join(names, "\x00"), func(string) (*symbolicate.Result, error) { return s.session.Merge(names...) })
 }
 
 func (s *Server) view(w io.Writer, r request) error {

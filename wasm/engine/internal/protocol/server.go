@@ -50,6 +50,8 @@ type request struct {
 	Template string `json:"template"`
 	By       string `json:"by"`
 	NoInline bool   `json:"noInline"`
+	// Merge names further recordings, which are summed with Profile.
+	Merge []string `json:"merge"`
 	// Baseline asks for a view of the baseline that Profile was saved with.
 	Baseline bool `json:"baseline"`
 	// Locals asks for an export with a dump's variables. Sample and Depth name one of its frames.

@@ -1,0 +1,42 @@
+package symbolicate
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/analyze"
+	"github.com/symdrop/symdrop/profile/internal/lists"
+)
+
+// Merge resolves the recordings in these files, each with the symbols of its own build, and sums them into one
+// result. Their timelines follow one another in the order given. With one name it is Resolve.
+func (s *Session) Merge(names ...string) (*Result, error) {
+	switch names = lists.AppendNew(nil, names...); {
+	case len(names) == 1:
+		return s.Resolve(names[0])
+	case len(names) == 0 || slices.Contains(names, ""):
+		return nil, errors.New("name the recordings to merge")
+	}
+	var parts []*profile.Profile
+	for _, name := range names {
+		part, err := s.Resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part.Profile)
+	}
+	merged, err := analyze.Merge(parts)
+	if err != nil {
+		return nil, err
+	}
+	// The merged profile passes through the stages as a saved report does. That tells apart static functions of one
+	// name which were sampled in different recordings, and lets the result answer questions about other addresses.
+	result, err := s.runStages(names[0], merged, s.locator())
+	if err != nil {
+		return nil, err
+	}
+	result.Warnings = slices.Clone(merged.Warnings)
+	analyze.JoinBuilds(result.Profile, parts)
+	return result, nil
+}
