@@ -5,7 +5,7 @@ import type { FrameState, Module, Profile } from "./model/profile.ts";
 export interface SourceFile {
   /** The path as it was dropped, with forward slashes. */
   path: string;
-  file: Blob;
+  file: Pick<Blob, "size" | "arrayBuffer">;
 }
 
 /** An entry of the Download menu. */
@@ -30,6 +30,10 @@ export interface ViewerProps {
   /** The profile that Compare sets against `profile`. */
   baseline?: Profile;
   sources?: readonly SourceFile[];
+  /** Asks for a folder that will then be among `sources`. Without it, the viewer keeps the folders that it is given. */
+  pickSourceFolder?(): void;
+  /** Names are still to come, so nothing is said of those that are lacking. */
+  isPreview?: boolean;
   /** The template of a saved report. Without it, none can be saved. */
   reportTemplate?: string;
   /** Items of the top bar, before the Download menu. */

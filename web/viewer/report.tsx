@@ -9,6 +9,7 @@ import {
   unpackView,
   VIEW_BLOCK,
 } from "./model/report_file.ts";
+import { titleOf } from "./model/title.ts";
 import { Viewer } from "./ui/viewer.tsx";
 
 const textOf = (selector: string) => document.querySelector(selector)?.textContent ?? "";
@@ -22,7 +23,7 @@ async function open() {
   const [profile, baseline] = await Promise.all([readProfile(PROFILE_BLOCK), readProfile(BASELINE_BLOCK)]);
   if (!profile) throw new Error("It holds no profile.");
   profile.savedView = unpackView(textOf(`#${VIEW_BLOCK}`)) || profile.savedView;
-  document.title = `${profile.name} · symdrop report`;
+  document.title = `${titleOf(profile)} · symdrop report`;
   // Hashing needs a secure context. Served over plain HTTP, a report opens but cannot save another.
   const template = isSecureContext ? await reportTemplate(textOf("script[type=module]"), textOf("style")) : undefined;
   return <Viewer profile={profile} baseline={baseline} reportTemplate={template} />;

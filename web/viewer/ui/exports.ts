@@ -1,7 +1,7 @@
 import { SVG_WIDTH, toSVG } from "../draw/svg.ts";
 import { toCSV } from "../model/csv.ts";
-import { baseName } from "../model/funcs.ts";
 import { fillReport } from "../model/report_file.ts";
+import { fileStem, titleOf } from "../model/title.ts";
 import { describeWeight } from "../model/units.ts";
 import type { Span } from "../model/view.ts";
 import type { GraphModel } from "./graph_model.ts";
@@ -10,8 +10,7 @@ import type { Session } from "./session.ts";
 import type { Column } from "./table.tsx";
 
 function fileName({ profile }: Session, suffix: string): string {
-  const stem = baseName(profile.name).replace(/(\.report)?(\.(json|txt|html?|data|pb))?(\.(gz|zst|xz))?$/i, "");
-  return `${stem || "profile"}.${suffix.toLowerCase().replaceAll(" ", "-")}`;
+  return `${fileStem(profile)}.${suffix.toLowerCase().replaceAll(" ", "-")}`;
 }
 
 export function saveTable<Row>(session: Session, label: string, columns: Column<Row>[], rows: Row[]): void {
@@ -27,7 +26,7 @@ export function saveTable<Row>(session: Session, label: string, columns: Column<
 export function saveGraph<Item>(session: Session, graph: GraphModel<Item>, zoom: Span): void {
   const { profile, analysis, metric, palette } = session;
   const viewport = { zoom, width: SVG_WIDTH, firstRow: 0, lastRow: graph.rows };
-  const title = `${baseName(profile.name)}: ${describeWeight(analysis.total, metric)}`;
+  const title = `${titleOf(profile)}: ${describeWeight(analysis.total, metric)}`;
   const svg = toSVG({ ...graph, title, boxes: graph.layout(viewport), viewport, palette });
   saveFile(fileName(session, `${graph.label}.svg`), new Blob([svg], { type: "image/svg+xml" }));
 }

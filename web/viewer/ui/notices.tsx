@@ -16,7 +16,7 @@ export function Notices({ tab }: { tab: string }) {
   const baseline = tab === "compare" ? props.baseline : undefined;
   const all = useMemo(() => findingsOf(profile, baseline), [profile, baseline]);
   const findings = tab === "modules" ? all.filter(({ module }) => !module) : all;
-  if (dismissed === profile || findings.length === 0) return null;
+  if (props.isPreview || dismissed === profile || findings.length === 0) return null;
   const rest = findings.length > MOST_LINES ? findings.slice(MOST_LINES - 1) : [];
   const shown = withAll ? findings : findings.slice(0, findings.length - rest.length);
   const firstModule = shown.find(({ module }) => module);

@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 
-const TAKES_KEYS = "input:not([type=checkbox]), textarea, select, [contenteditable], dialog";
+const TAKES_KEYS = "input:not([type=checkbox], [type=file]), textarea, select, [contenteditable], dialog";
 
 /** Runs the action of a plain key, unless the key is meant for a field or was taken by a view. */
 export function useShortcuts(actions: Record<string, () => void>): void {

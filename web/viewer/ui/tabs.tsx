@@ -16,11 +16,12 @@ export interface Tab extends ExtraView {
   ofSamples?: boolean;
 }
 
-export function tabsOf({ profile, baseline, baselineActions, views = [] }: ViewerProps, sources: Sources): Tab[] {
+export function tabsOf(props: ViewerProps, sources: Sources): Tab[] {
+  const { profile, baseline, baselineActions, isPreview, views = [] } = props;
   const ofSamples = (id: string, label: string, render: Tab["render"]) => ({ id, label, render, ofSamples: true });
   const tree = ofSamples("tree", "Call tree", () => <TreeView />);
   const source = ofSamples("source", "Source", () => <SourceView sources={sources} />);
-  const troubled = profile.modules.filter(needsAttention).length;
+  const troubled = isPreview ? 0 : profile.modules.filter(needsAttention).length;
   const modules = { id: "modules", label: "Modules", badge: troubled || undefined, render: () => <ModulesView /> };
   const { crash } = profile;
   if (crash)

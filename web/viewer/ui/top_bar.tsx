@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
-import { baseName } from "../model/funcs.ts";
 import { timeSpan } from "../model/timeline.ts";
+import { titleOf } from "../model/title.ts";
 import { describeWeight, formatDuration, metricLabel } from "../model/units.ts";
 import { WHOLE } from "../model/view.ts";
 import type { Download } from "../props.ts";
@@ -26,7 +26,7 @@ export function TopBar({ onTheme, onHelp }: { onTheme(): void; onHelp(): void })
   return (
     <header class="topbar">
       <Logo />
-      <h1 title={profile.name}>{baseName(profile.name)}</h1>
+      <h1 title={profile.name}>{titleOf(profile)}</h1>
       {!profile.text && <strong class="grand-total">{describeWeight(analysis.grandTotal(), metric)}</strong>}
       {profile.metrics.length > 1 && (
         <select

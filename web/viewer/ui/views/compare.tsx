@@ -12,10 +12,11 @@ import {
   pairFuncs,
 } from "../../model/diff.ts";
 import { layoutFlame, type Viewport } from "../../model/flame.ts";
-import { baseName, funcName, moduleOf, refTo } from "../../model/funcs.ts";
+import { funcName, moduleOf, refTo } from "../../model/funcs.ts";
 import { foldedInto, isGuessed, spellSuffix } from "../../model/marks.ts";
 import type { Profile } from "../../model/profile.ts";
 import { findMatches } from "../../model/search.ts";
+import { titleOf } from "../../model/title.ts";
 import { describeWeight, formatShare, signed } from "../../model/units.ts";
 import { deepest } from "../../model/weigh.ts";
 import { FuncName } from "../cells.tsx";
@@ -64,9 +65,8 @@ function Compared({ baseline }: { baseline: Profile }) {
     <div class="split even">
       <div class="subject">
         <span class="compared">
-          Before: <b title={baseline.name}>{baseName(baseline.name)}</b>,{" "}
-          {describeWeight(comparison.before.total, metric)}
-          {view.range && " (all of its time)"}. After: <b title={profile.name}>{baseName(profile.name)}</b>,{" "}
+          Before: <b title={baseline.name}>{titleOf(baseline)}</b>, {describeWeight(comparison.before.total, metric)}
+          {view.range && " (all of its time)"}. After: <b title={profile.name}>{titleOf(profile)}</b>,{" "}
           {describeWeight(analysis.total, metric)}.
         </span>
         <Choice

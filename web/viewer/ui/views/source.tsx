@@ -36,7 +36,7 @@ function usePlace(): { file: number; line: number } {
 
 /** A file's lines, or why they cannot be shown. Undefined while there is no file, or it is being read. */
 function useLines(source: SourceFile | undefined): string[] | string | undefined {
-  const [read, setRead] = useState<{ file: Blob; lines: string[] | string }>();
+  const [read, setRead] = useState<{ file: SourceFile["file"]; lines: string[] | string }>();
   const file = source?.file;
   useEffect(() => {
     if (!file) return;
@@ -131,6 +131,14 @@ export function SourceView({ sources }: { sources: Sources }) {
 }
 
 function FolderButton({ sources }: { sources: Sources }) {
+  const { pickSourceFolder } = useSession().props;
+  if (pickSourceFolder) {
+    return (
+      <button type="button" class="button" onClick={pickSourceFolder}>
+        Add a source folder
+      </button>
+    );
+  }
   return (
     <label class="button file-button">
       Add a source folder
