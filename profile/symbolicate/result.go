@@ -66,6 +66,24 @@ func (r *Result) At(addr uint64) ([]Place, error) {
 	return analyze.ProbedPlaces(probed, addr), nil
 }
 
+// AtOffset is At for a place that is given as an unknown frame is named, as in demo+0x1e24.
+// module is a name or a path.
+func (r *Result) AtOffset(module string, offset uint64) (places []Place, err error) {
+	for id, m := range r.Modules {
+		if id == 0 || m.Name != module && m.Path != module {
+			continue
+		}
+		var probed *profile.Profile
+		var addr uint64
+		r.origin.session.meetNeeds(r.origin.locator, func() { probed, addr, err = r.origin.resolution.ProbeOffset(profile.ModuleID(id), offset) })
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, analyze.ProbedPlaces(probed, addr)...)
+	}
+	return places, nil
+}
+
 // Places lists the profile's own addresses that lie in a module, in order. They are the
 // process's where the profile tells them.
 func (r *Result) Places() []Place { return analyze.Places(r.Profile) }

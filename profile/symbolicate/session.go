@@ -50,6 +50,14 @@ func (s *Session) Add(sources ...Source) error { return s.files.Add(sources...) 
 // Files reports on every file, in the order in which they were added.
 func (s *Session) Files() []FileReport { return s.files.Reports() }
 
+// Content returns the file with this name in Files, which may be a member of an archive.
+func (s *Session) Content(name string) (file input.File, found bool) {
+	if f := s.files.File(name); f != nil {
+		return f.Source.File, true
+	}
+	return file, false
+}
+
 // Profiles returns the sorted names of the profiles that the user gave one by one or,
 // if there are none, of those that came in folders.
 func (s *Session) Profiles() []string { return s.files.Profiles() }

@@ -177,6 +177,8 @@ export interface FileReport {
   format: string;
   /** What is wrong and what to do. */
   message?: string;
+  /** A symbol file that can serve without being a module's own, as a .dwo file or a memory map does. */
+  companion?: true;
   /** The settings that bear on this file. */
   settings?: { name: string; help: string }[];
 }

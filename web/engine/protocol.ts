@@ -45,7 +45,8 @@ export type Query = Question & { merge?: readonly string[] };
 /** `profile` is a file's name, or empty for the symbol files by themselves. */
 type Question =
   | { op: "files" }
-  | { op: "view"; profile: string; baseline?: boolean }
+  | { op: "view" | "preview"; profile: string; baseline?: boolean; title?: string }
+  | { op: "command"; profile: string }
   | { op: "summary" | "sources" | "rehearse"; profile: string }
   | {
       op: "export";
@@ -55,18 +56,20 @@ type Question =
       gzip?: boolean;
       template?: string;
       locals?: boolean;
+      title?: string;
     }
   | { op: "frame"; profile: string; sample: number; depth: number }
   | { op: "top"; profile: string; by?: string; noInline?: boolean; metric?: string }
   | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
-  | { op: "at"; profile: string; from: string }
+  | { op: "at"; profile: string; from: string; text?: string }
   | { op: "lookup"; addresses: string[]; arch?: string }
-  | { op: "inspect"; file: string }
+  | { op: "inspect" | "content"; file: string }
   | ({ op: "listing"; file: string; part: number; listing: number } & Range);
 
-/** The answers that are JSON. Those to `view` and `export` are bytes. */
+/** The answers that are JSON. Those to `view`, `preview`, `content` and `export` are bytes. */
 export interface Answers {
   files: { files: FileReport[]; profiles: string[] };
+  command: string;
   sources: { path: string; text: string }[];
   summary: {
     format: string;

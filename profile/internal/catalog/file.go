@@ -46,6 +46,8 @@ type FileReport struct {
 	Format   string   `json:"format"`
 	// Message says what is wrong and what to do. It does not repeat Name.
 	Message string `json:"message,omitempty"`
+	// Companion marks a symbol file that can serve without being a module's own, as a .dwo file or a memory map does.
+	Companion bool `json:"companion,omitzero"`
 	// Settings are those that bear on this file.
 	Settings []input.Setting `json:"settings,omitempty"`
 }

@@ -66,6 +66,7 @@ func (f *File) readObjects(format *symtab.Format) {
 	for _, o := range objects {
 		o.File, o.Format = f.Source.File, format.Name
 		f.Objects = append(f.Objects, &Object{Object: o, In: f})
+		f.Companion = f.Companion || o.Attach != nil || o.Detail == symtab.Companion && !o.Script.IsCode && !o.Script.HasMap
 	}
 	if len(objects) > 0 || err == nil {
 		f.Kind = KindSymbols

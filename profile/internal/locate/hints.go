@@ -163,10 +163,10 @@ func (m Match) mismatchHint(module profile.Module) string {
 
 func (m Match) guessHint(module profile.Module) string {
 	how, lacking := "by its name", "it has"
-	if module.Unnamed {
-		how = "as the only build given"
-	} else if m.Chosen {
+	if m.assigned {
 		how = "by your assignment"
+	} else if module.Unnamed {
+		how = "as the only build given"
 	}
 	if module.ID.IsZero() {
 		lacking = "the recording has"

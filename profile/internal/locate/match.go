@@ -17,6 +17,8 @@ type Match struct {
 	Used, Rejected []*catalog.Object
 	// Chosen is set when the user picked the files, by assigning them or by giving no others for bare addresses.
 	Chosen bool
+	// assigned is set for the first of those two ways.
+	assigned bool
 	// objection is why the first of Rejected was refused, when it was not for its id.
 	objection string
 }
@@ -36,13 +38,15 @@ func (l *Locator) MatchGiven(module profile.Module) Match {
 		return m
 	}
 	if module.Arch == symtab.ScriptArch {
-		return l.matchScript(module)
+		m = l.matchScript(module)
+	} else {
+		if m.Used = l.givenWithID(module.ID); len(m.Used) > 0 {
+			m.Status = profile.Matched
+		}
+		l.matchByName(&m, module)
 	}
-	if m.Used = l.givenWithID(module.ID); len(m.Used) > 0 {
-		m.Status = profile.Matched
-	}
-	l.matchByName(&m, module)
-	m.Chosen = module.Unnamed || len(l.Files.AssignedTo(module)) > 0
+	m.assigned = len(l.Files.AssignedTo(module)) > 0
+	m.Chosen = module.Unnamed || m.assigned
 	return m
 }
 

@@ -15,7 +15,40 @@ import (
 // It reuses what the recorded frames showed of each module and address space, so that a question
 // costs little and cannot sway an inference.
 func (r *Resolution) Probe(addr uint64) (*profile.Profile, error) {
-	frames, p := framesAt(r.Profile, addr), build.New(build.Count).P
+	return r.probe(framesAt(r.Profile, addr))
+}
+
+// ProbeOffset is Probe for a place that is given as an unknown frame is named, MODULE+OFFSET.
+// It also returns the place's address as List gives addresses.
+func (r *Resolution) ProbeOffset(id profile.ModuleID, offset uint64) (*profile.Profile, uint64, error) {
+	frame := profile.Frame{Kind: profile.RelativeAddress, Address: offset, Module: id}
+	for _, recorded := range r.Profile.Frames {
+		if recorded.Module != id {
+			continue
+		}
+		// An unknown function whose bounds are known is named by its start, which counts from the module's base.
+		unknown := r.Profile.Funcs[r.Profile.Sites[recorded.Site].Func].Flags&profile.Unknown != 0
+		if unknown && recorded.Resolved.FuncSize > 0 && recorded.Resolved.FuncStart == offset {
+			frame.Kind = profile.RelativeAddress
+			break
+		}
+		// Any other is named by its address as recorded.
+		if recorded.Kind == profile.FileOffset || recorded.Kind == profile.LinkAddress {
+			frame.Kind = recorded.Kind
+		}
+	}
+	probed, err := r.probe([]profile.Frame{frame})
+	if err != nil {
+		return nil, 0, err
+	}
+	if b := r.bindingOf(id); b.table != nil && probed.Frames[1].Resolved.HasAddress {
+		offset = probed.Frames[1].Resolved.Address + b.base + b.slideIn(MappingsOf(r.Profile, id))
+	}
+	return probed, offset, nil
+}
+
+func (r *Resolution) probe(frames []profile.Frame) (*profile.Profile, error) {
+	p := build.New(build.Count).P
 	p.Modules, p.Spaces, p.Frames = r.Profile.Modules, r.Profile.Spaces, append(p.Frames, frames...)
 	probe := newResolver(p, r.locator, r.names)
 	bySpace := map[profile.SpaceID][]profile.FrameID{}

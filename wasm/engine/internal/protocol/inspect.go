@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -39,6 +40,16 @@ func (s *Server) inspect(r request) (any, error) {
 		}
 	}
 	return answer, nil
+}
+
+// content writes a file as it is stored, which is how the page reads source code from an archive.
+func (s *Server) content(w io.Writer, r request) error {
+	file, found := s.session.Content(r.File)
+	if !found {
+		return fmt.Errorf("%s is not one of the files", r.File)
+	}
+	_, err := io.Copy(w, io.NewSectionReader(file, 0, file.Size))
+	return err
 }
 
 func (s *Server) listing(r request) (any, error) {

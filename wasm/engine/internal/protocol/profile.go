@@ -23,12 +23,21 @@ func (s *Server) view(w io.Writer, r request) error {
 		return err
 	}
 	if !r.Baseline {
-		return report.Encode(w, result.Profile)
+		return report.Encode(w, titled(result.Profile, r.Title))
 	}
 	if result.Baseline == nil {
 		return fmt.Errorf("%s holds no baseline", r.Profile)
 	}
 	return report.Encode(w, result.Baseline)
+}
+
+// preview writes a view without names, or nothing if the names will not be long.
+func (s *Server) preview(w io.Writer, r request) error {
+	p, err := s.session.Preview(r.Profile)
+	if p == nil {
+		return err
+	}
+	return report.Encode(w, titled(p, r.Title))
 }
 
 // rehearse does all the work of a first view again, and keeps none of it. It gives a browser cause to optimise that code.
@@ -63,7 +72,7 @@ func (s *Server) export(w io.Writer, r request) error {
 	if export.Name == report.Export.Name {
 		export = report.ExportWith([]byte(r.Template))
 	}
-	return symbolicate.Write(w, result.Profile, export, r.Gzip)
+	return symbolicate.Write(w, titled(result.Profile, r.Title), export, r.Gzip)
 }
 
 func (s *Server) top(r request) (any, error) {

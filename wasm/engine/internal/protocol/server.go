@@ -52,6 +52,8 @@ type request struct {
 	NoInline bool   `json:"noInline"`
 	// Merge names further recordings, which are summed with Profile.
 	Merge []string `json:"merge"`
+	// Title is what the viewer and a report are to call the profile, if its file's name is not enough.
+	Title string `json:"title"`
 	// Baseline asks for a view of the baseline that Profile was saved with.
 	Baseline bool `json:"baseline"`
 	// Locals asks for an export with a dump's variables. Sample and Depth name one of its frames.
@@ -115,6 +117,10 @@ func (s *Server) Handle(w io.Writer, encoded []byte) error {
 		return s.rehearse(r)
 	case "view":
 		return s.view(w, r)
+	case "preview":
+		return s.preview(w, r)
+	case "content":
+		return s.content(w, r)
 	case "export":
 		return s.export(w, r)
 	}
@@ -133,6 +139,8 @@ func (s *Server) answer(r request) (any, error) {
 		return s.summary(r)
 	case "sources":
 		return s.sourceTexts(r)
+	case "command":
+		return s.command(r)
 	case "top":
 		return s.top(r)
 	case "symbols":

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -59,16 +60,42 @@ func (s *Server) symbols(r request) (any, error) {
 	return pageOf(result.Symbols(query), r, func(s symbolicate.Symbol) symbolicate.Symbol { return s }), nil
 }
 
+// at takes an address, or an offset from the module or function that r.Text names.
 func (s *Server) at(r request) (any, error) {
 	address, err := parseAddresses(r.From)
 	if err != nil {
 		return nil, err
 	}
 	result, err := s.resolve(r)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case r.Text == "":
+		return result.At(address[0])
+	case slices.ContainsFunc(result.Modules, func(m profile.Module) bool { return m.Name == r.Text || m.Path == r.Text }):
+		return result.AtOffset(r.Text, address[0])
 	}
-	return result.At(address[0])
+	return inFunction(result, r.Text, address[0])
+}
+
+// inFunction tells what lies at an offset in each function of a name, which may lack its parameters.
+func inFunction(result *symbolicate.Result, name string, offset uint64) (places []symbolicate.Place, err error) {
+	known := false
+	for symbol := range result.Symbols(symbolicate.Query{Text: name}) {
+		if symbol.Name != name && symbol.Linkage != name && !strings.HasPrefix(symbol.Name, name+"(") {
+			continue
+		}
+		known = true
+		found, err := result.At(uint64(symbol.Start) + offset)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, slices.DeleteFunc(found, func(p symbolicate.Place) bool { return p.Module != symbol.Module })...)
+	}
+	if !known {
+		return nil, fmt.Errorf("no module or function is called %q", name)
+	}
+	return places, nil
 }
 
 type lookedUp struct {
