@@ -12,6 +12,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/internal/decode"
 	"github.com/symdrop/symdrop/symtab/internal/postfix"
 	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -36,15 +37,52 @@ func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.M
 	if !t.indexed {
 		t.index()
 	}
-	rules := t.rulesAt(address)
-	if len(rules) == 0 {
+	found := t.rulesAt(address)
+	if len(found) == 0 {
 		return t.frames.Caller(address, regs, memory)
 	}
 	if t.reader.windows {
-		return rules.Caller(regs, memory, rewind.PreservedOnWindows(regs.Arch))
+		return found.Caller(regs, memory, rewind.PreservedOnWindows(regs.Arch))
 	}
-	return rules.Caller(regs, memory, regs.Arch.CalleeSaved)
+	return found.Caller(regs, memory, regs.Arch.CalleeSaved)
 }
+
+// UnwindRules implements rules.Holder.
+func (t *table) UnwindRules() []rules.Set {
+	if !t.indexed {
+		t.index()
+	}
+	sets := []rules.Set{{Kind: rules.Breakpad, Arch: t.arch, Entries: t.entries}}
+	if t.reader.windows {
+		sets[0].Kind = rules.BreakpadWindows
+	}
+	if t.arch == machine.X86.Name {
+		sets = append(sets, rules.Set{Kind: rules.FrameData, Arch: t.arch, Entries: t.frames.Entries})
+	}
+	return sets
+}
+
+// entries yields the STACK CFI records of each function. Neighbours are read together.
+func (t *table) entries(yield func(rules.Entry) bool) {
+	const readAhead = 32 << 10
+	var window []byte
+	var windowAt uint64
+	for _, r := range t.ranges {
+		if r.offset < windowAt || r.offset+r.length > windowAt+uint64(len(window)) {
+			size := max(r.length, min(readAhead, uint64(t.reader.file.Size)-r.offset))
+			windowAt = r.offset
+			if window, _ = decode.RangeInto(window, t.reader.file, r.offset, size, "unwind rules"); window == nil {
+				continue
+			}
+		}
+		if !yield(rules.Entry{Start: r.start, Size: r.size, Data: window[r.offset-windowAt:][:r.length]}) {
+			return
+		}
+	}
+}
+
+// CodeRanges implements rules.Holder.
+func (t *table) CodeRanges() []symtab.Segment { return nil }
 
 // index passes over damaged records, whose code then has no rules.
 func (t *table) index() {
@@ -111,27 +149,16 @@ func (t *table) addFrame(f *fields, programs map[string]string) {
 
 func (t *table) rulesAt(address uint64) postfix.Rules {
 	const maxCached = 1 << 14
-	rules, isCached := t.rules[address]
+	found, isCached := t.rules[address]
 	after := sort.Search(len(t.ranges), func(i int) bool { return t.ranges[i].start > address })
 	if isCached || after == 0 || address-t.ranges[after-1].start >= t.ranges[after-1].size {
-		return rules
+		return found
 	}
 	text, _ := decode.Range(t.reader.file, t.ranges[after-1].offset, t.ranges[after-1].length, "unwind rules")
-	for line := range bytes.Lines(text) {
-		rest, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("STACK CFI "))
-		rest, isFirst := bytes.CutPrefix(rest, []byte("INIT "))
-		f := fields{rest: rest}
-		from := f.hex()
-		if isFirst {
-			f.hex()
-		}
-		if ok && !f.bad && from <= address {
-			rules.Update(string(f.rest))
-		}
-	}
+	found = postfix.RulesAt(text, address)
 	if t.rules == nil || len(t.rules) == maxCached {
 		t.rules = map[uint64]postfix.Rules{}
 	}
-	t.rules[address] = rules
-	return rules
+	t.rules[address] = found
+	return found
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/internal/dwarf"
 	"github.com/symdrop/symdrop/symtab/internal/exidx"
 	"github.com/symdrop/symdrop/symtab/internal/gopclntab"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -108,6 +109,31 @@ func (t *table) Caller(addr uint64, regs *machine.Registers, memory machine.Memo
 		return t.armTables().Caller(addr, regs, memory)
 	}
 	return err
+}
+
+// UnwindRules implements rules.Holder.
+func (t *table) UnwindRules() []rules.Set {
+	arch := t.file.arch()
+	if machine.Named(arch) == nil || t.file.bigEndian {
+		return nil
+	}
+	ehFrame, _ := t.ehFrame() // What is damaged has no unwind information.
+	debugFrame, _ := t.debugFrame()
+	return []rules.Set{
+		{Kind: rules.CFI, Arch: arch, Entries: ehFrame.Entries},
+		{Kind: rules.CFI, Arch: arch, Entries: debugFrame.Entries},
+		{Kind: rules.ARM, Arch: arch, Entries: t.armTables().Entries},
+	}
+}
+
+// CodeRanges implements rules.Holder.
+func (t *table) CodeRanges() (ranges []symtab.Segment) {
+	for _, s := range t.file.segments {
+		if s.kind == segmentLoad && !t.file.isDebugOnly() {
+			ranges = append(ranges, symtab.Segment{Address: s.address, Offset: s.offset, Size: s.fileSize, Executable: s.executable})
+		}
+	}
+	return ranges
 }
 
 // armTables reads the exception tables of 32-bit ARM. What is damaged has no unwind information.

@@ -6,7 +6,8 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
-	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/compact"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/internal/variables"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
@@ -15,7 +16,7 @@ import (
 type table struct {
 	symtab.Table
 	image               *image
-	compact             func() compactTable
+	compact             func() compact.Table
 	ehFrame, debugFrame func() *cfi.Table
 	readOnly            *variables.ReadOnly
 }
@@ -30,7 +31,7 @@ func (m *image) table(names symtab.Table) *table {
 	}
 	return &table{
 		Table: names, image: m, ehFrame: frames("__eh_frame"), debugFrame: frames("__debug_frame"),
-		compact: sync.OnceValue(func() compactTable { return m.content("__unwind_info") }),
+		compact: sync.OnceValue(func() compact.Table { return compact.Table{Data: m.content("__unwind_info"), Base: m.base} }),
 	}
 }
 
@@ -49,38 +50,31 @@ func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.M
 	if t.image.arch() != regs.Arch.Name || regs.Arch != machine.X86_64 && regs.Arch != machine.ARM64 {
 		return symtab.ErrNoUnwindInfo
 	}
-	step, entry := rewind.Start(regs, memory), t.compact().at(address-t.image.base)
-	if !entry.isCompact(regs.Arch) {
-		return t.callerByDWARF(address, regs, memory)
-	}
-	// A compact encoding describes only a finished frame.
-	leaves := false
-	switch {
-	case rewind.IsAtCall(address, regs):
-	case regs.Arch == machine.ARM64:
-		address, leaves = step.RunARM64(t, address)
-	default:
-		address, leaves = step.RunX64(t, address, true)
-	}
-	switch entry = t.compact().at(address - t.image.base); {
-	case leaves:
-	case !entry.isCompact(regs.Arch): // A tail call led to another function.
-		ahead := step
-		err := t.callerByDWARF(address, &ahead.Registers, &ahead)
-		if err == nil {
-			*regs = ahead.Registers
-		}
-		return err
-	case regs.Arch == machine.ARM64:
-		undoARM64(&step, entry.encoding)
-	default:
-		if err := t.undoX64(&step, entry); err != nil {
-			return err
-		}
-	}
-	step.Return()
-	return step.Finish(regs, regs.Arch.CalleeSaved)
+	return compact.Unwinder{Find: t.compact().Find, Code: t, ByDWARF: t.callerByDWARF}.Caller(address, regs, memory)
 }
+
+// UnwindRules implements rules.Holder.
+func (t *table) UnwindRules() []rules.Set {
+	arch := t.image.arch()
+	if arch != machine.X86_64.Name && arch != machine.ARM64.Name {
+		return nil
+	}
+	sets := []rules.Set{
+		{Kind: rules.Compact, Arch: arch, Entries: t.compact().Entries},
+		{Kind: rules.CFI, Arch: arch, Entries: t.ehFrame().Entries},
+		{Kind: rules.CFI, Arch: arch, Entries: t.debugFrame().Entries},
+	}
+	for start := range t.debugFrame().Functions() {
+		if start>>32 == 0 {
+			sets[2].Kind = rules.CFI32
+		}
+		break
+	}
+	return sets
+}
+
+// CodeRanges implements rules.Holder.
+func (t *table) CodeRanges() []symtab.Segment { return t.image.loadedSections() }
 
 func (t *table) callerByDWARF(address uint64, regs *machine.Registers, memory machine.Memory) error {
 	err := t.ehFrame().Caller(address, regs, memory)

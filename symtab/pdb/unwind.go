@@ -6,6 +6,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
 	"github.com/symdrop/symdrop/symtab/internal/postfix"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -19,6 +20,14 @@ type table struct {
 func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.Memory) error {
 	return t.frames().Caller(address, regs, memory)
 }
+
+// UnwindRules implements rules.Holder.
+func (t *table) UnwindRules() []rules.Set {
+	return []rules.Set{{Kind: rules.FrameData, Arch: machine.X86.Name, Entries: t.frames().Entries}}
+}
+
+// CodeRanges implements rules.Holder.
+func (t *table) CodeRanges() []symtab.Segment { return nil }
 
 // readFrameData reads both kinds of record. What is damaged has no rules.
 func (r *reader) readFrameData() *postfix.FrameData {

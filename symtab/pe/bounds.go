@@ -1,6 +1,10 @@
 package pe
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/symdrop/symdrop/symtab/internal/pdata"
+)
 
 // readBounds reads the exception table, which lists every function that uses the stack. x86 has none.
 func (c *collector) readBounds() error {
@@ -32,7 +36,7 @@ func (c *collector) continues(unwind uint64, previous bound) bool {
 	b := c.at(unwind, "unwind information")
 	flags, _, codes, _ := b.U8(), b.U8(), uint64(b.U8()), b.U8()
 	b.Bytes((codes + codes&1) * 2)
-	return flags&chainedInfo != 0 && uint64(b.U32())-previous.start < previous.size
+	return flags&pdata.ChainedInfo != 0 && uint64(b.U32())-previous.start < previous.size
 }
 
 // armLength reads a function's length, from its packed entry or from the record that it points to.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/cfi"
-	"github.com/symdrop/symdrop/symtab/internal/decode"
 	"github.com/symdrop/symdrop/symtab/internal/dwarf"
-	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/pdata"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -21,16 +21,17 @@ type table struct {
 	// exceptions is the exception table, .pdata, which the linker sorts by address.
 	exceptions func() []byte
 	// frames are the DWARF rules that MinGW writes for x86, which has no exception table.
-	frames func() []*cfi.Table
-	// codes is room for the unwind codes of one arm64 function.
-	codes []armCode
+	frames  func() []*cfi.Table
+	windows pdata.Unwinder
 }
 
 func (m *image) table(names symtab.Table) *table {
-	return &table{
+	t := &table{
 		Table: names, memory: m.memory(), frames: sync.OnceValue(m.readFrames),
 		exceptions: sync.OnceValue(func() []byte { return m.readDirectory(exceptionDirectory, "the exception table").Data }),
 	}
+	t.windows = pdata.Unwinder{Find: t.find, Code: t}
+	return t
 }
 
 func (m *image) readFrames() (tables []*cfi.Table) {
@@ -50,44 +51,72 @@ func (t *table) Caller(address uint64, regs *machine.Registers, memory machine.M
 	if t.memory.arch != regs.Arch.Name {
 		return symtab.ErrNoUnwindInfo
 	}
-	if regs.Arch == machine.X86 || len(t.exceptions()) == 0 {
-		for _, frames := range t.frames() {
-			if err := frames.Caller(address, regs, memory); !errors.Is(err, symtab.ErrNoUnwindInfo) {
-				return err
-			}
+	if t.hasExceptionTable() {
+		return t.windows.Caller(address, regs, memory)
+	}
+	for _, frames := range t.frames() {
+		if err := frames.Caller(address, regs, memory); !errors.Is(err, symtab.ErrNoUnwindInfo) {
+			return err
 		}
-		return symtab.ErrNoUnwindInfo
 	}
-	step, isAtCall := rewind.Start(regs, memory), rewind.IsAtCall(address, regs)
-	err := symtab.ErrNoUnwindInfo
-	switch regs.Arch {
-	case machine.X86_64:
-		err = t.unwindX64(&step, address-t.memory.base, isAtCall)
-	case machine.ARM64:
-		err = t.unwindARM64(&step, address-t.memory.base, isAtCall)
-	}
-	if err != nil {
-		return err
-	}
-	return step.Finish(regs, rewind.PreservedOnWindows(regs.Arch))
+	return symtab.ErrNoUnwindInfo
 }
 
-// entryBefore returns the last entry of the exception table that starts at or below a relative address.
-// Without one, the buffer reads as zeros.
-func (t *table) entryBefore(address uint64, entrySize int) decode.Buffer {
-	data := t.exceptions()
-	after := sort.Search(len(data)/entrySize, func(i int) bool { return uint64(binary.LittleEndian.Uint32(data[i*entrySize:])) > address })
-	return decode.Buffer{Name: "the exception table", Data: data[max(after-1, 0)*entrySize : after*entrySize]}
+func (t *table) hasExceptionTable() bool { return t.memory.arch != "x86" && len(t.exceptions()) > 0 }
+
+func (t *table) entrySize() int {
+	if t.memory.arch == "x86_64" {
+		return 12
+	}
+	return 8
 }
 
-// unwindLeaf serves code that has no entry. By the ABI, it neither moves the stack pointer nor calls.
-func (t *table) unwindLeaf(step *rewind.Step, address uint64, isAtCall bool) error {
-	if i := t.memory.sectionOf(address); isAtCall || i < 0 || !t.memory.sections[i].Executable {
-		return symtab.ErrNoUnwindInfo
+// entry returns one entry of the exception table. Its Data reuses room.
+func (t *table) entry(position int, room []byte) rules.Entry {
+	word := func(n int) uint32 { return binary.LittleEndian.Uint32(t.exceptions()[position*t.entrySize()+4*n:]) }
+	e := rules.Entry{Start: t.memory.base + uint64(word(0))}
+	if t.memory.arch == "x86_64" {
+		e.Size, e.Data = uint64(max(word(1), word(0))-word(0)), pdata.AppendX64(room[:0], t.memory.at, word(2))
+	} else {
+		e.Size, e.Data = t.memory.armLength(word(1)), pdata.AppendARM64(room[:0], t.memory.at, word(1))
 	}
-	step.Return()
-	return nil
+	return e
 }
+
+// find is a rules.Finder.
+func (t *table) find(address uint64) (rules.Entry, bool) {
+	data, size := t.exceptions(), t.entrySize()
+	after := sort.Search(len(data)/size, func(i int) bool { return t.memory.base+uint64(binary.LittleEndian.Uint32(data[i*size:])) > address })
+	if after == 0 {
+		return rules.Entry{}, false
+	}
+	e := t.entry(after-1, nil)
+	return e, address-e.Start < e.Size
+}
+
+// UnwindRules implements rules.Holder.
+func (t *table) UnwindRules() (sets []rules.Set) {
+	if t.hasExceptionTable() {
+		return []rules.Set{{Kind: rules.Windows, Arch: t.memory.arch, Entries: func(yield func(rules.Entry) bool) {
+			var e rules.Entry
+			for position := range len(t.exceptions()) / t.entrySize() {
+				if e = t.entry(position, e.Data); !yield(e) {
+					return
+				}
+			}
+		}}}
+	}
+	if machine.Named(t.memory.arch) == nil {
+		return nil
+	}
+	for _, frames := range t.frames() {
+		sets = append(sets, rules.Set{Kind: rules.CFI, Arch: t.memory.arch, Entries: frames.Entries})
+	}
+	return sets
+}
+
+// CodeRanges implements rules.Holder.
+func (t *table) CodeRanges() []symtab.Segment { return t.memory.layout().Segments }
 
 // ReadCode implements machine.Code.
 func (t *table) ReadCode(address uint64, p []byte) int {

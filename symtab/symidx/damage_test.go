@@ -12,7 +12,13 @@ import (
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
+	"github.com/symdrop/symdrop/symtab/machine"
 )
+
+type zeros struct{}
+
+func (zeros) Word(uint64, int) (uint64, bool) { return 0, true }
 
 // useAll does with a file all that can be done with an index, and returns what went wrong.
 func useAll(t *testing.T, data []byte) error {
@@ -33,6 +39,12 @@ func useAll(t *testing.T, data []byte) error {
 	symbols, symbolsErr := table.Symbols()
 	if len(locations) != len(addrs) || symbols == nil {
 		t.Errorf("%d answers for %d addresses, and symbols %v", len(locations), len(addrs), symbols)
+	}
+	for _, addr := range addrs {
+		for _, arch := range []*machine.Arch{machine.X86_64, machine.ARM64, machine.ARM, machine.X86} {
+			_ = table.(machine.Unwinder).Caller(addr, &machine.Registers{Arch: arch, Known: math.MaxUint64}, zeros{})
+		}
+		table.(machine.Code).ReadCode(addr, make([]byte, 8))
 	}
 	_, describeErr := objects[0].Describe()
 	return errors.Join(boundsErr, lookupErr, symbolsErr, describeErr)
@@ -70,8 +82,8 @@ func TestDamageCostsOnlyItsBlock(t *testing.T) {
 
 func TestLaterVersionSaysToUpdate(t *testing.T) {
 	data := written(t, sample())
-	data[len(magic)] = 3
-	if err := useAll(t, data); err == nil || !strings.Contains(err.Error(), "version 3, and this symdrop reads up to version 2: update") {
+	data[len(magic)] = 4
+	if err := useAll(t, data); err == nil || !strings.Contains(err.Error(), "version 4, and this symdrop reads up to version 3: update") {
 		t.Errorf("err = %v", err)
 	}
 }
@@ -113,6 +125,10 @@ func FuzzIndex(f *testing.F) {
 		c := contents{
 			addressBlocks: []block{must(t, func() (block, error) { return p.pack(0x401000, rows) })},
 			symbolBlocks:  []block{must(t, func() (block, error) { return p.pack(0x401000, symbols) })},
+		}
+		if len(toc) > 0 {
+			blocks := []block{must(t, func() (block, error) { return p.pack(0x401000, symbols) })}
+			c.ruleSets = []ruleSet{{kind: rules.Kind(toc[0] % 8), arch: []string{"x86_64", "arm64", "arm", "x86"}[toc[0]>>6], blocks: blocks}}
 		}
 		_ = useAll(t, assemble(module, c.encode(), p.packed...))
 		_ = useAll(t, assemble(module, toc, p.packed...))

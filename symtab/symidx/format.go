@@ -5,7 +5,6 @@ package symidx
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -28,6 +27,7 @@ func read(f input.File) ([]*symtab.Object, error) {
 		if err != nil {
 			return nil, err
 		}
+		t.note = companions.Note
 		for _, note := range t.notes {
 			companions.Note(fmt.Sprintf("%s was written from incomplete symbols: %s", f.Base(), note))
 		}
@@ -66,7 +66,7 @@ func (x *index) openTable() (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := decodeContents(record, x.header.contents.end(), uint64(x.file.Size))
+	c := decodeContents(record, x.header.version, x.header.contents.end(), uint64(x.file.Size))
 	return &table{file: x.file, version: x.header.version, contents: c}, record.Err
 }
 
@@ -89,6 +89,8 @@ func (x *index) describe() (symtab.Description, error) {
 		{Name: "index version", Value: int(x.header.version)},
 		{Name: "address blocks", Value: len(t.addressBlocks)},
 		{Name: "symbol blocks", Value: len(t.symbolBlocks)},
+		{Name: "unwind rules", Value: len(t.ruleSets) > 0},
+		{Name: "code", Value: len(t.codeBlocks) > 0},
 	}
 	for _, note := range t.notes {
 		facts = append(facts, symtab.Fact{Name: "incomplete", Value: note})
@@ -103,6 +105,5 @@ func Verify(f input.File) (*symtab.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	ignore := func(int, []byte) error { return nil }
-	return module, errors.Join(fetch(t.file, t.addressBlocks, ignore), fetch(t.file, t.symbolBlocks, ignore))
+	return module, fetch(t.file, t.allBlocks(), func(int, []byte) error { return nil })
 }

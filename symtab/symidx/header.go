@@ -13,7 +13,7 @@ import (
 const (
 	// magic holds a high bit and a line feed, so that a transfer as text breaks it at once.
 	magic      = "\x89SYMIDX\n"
-	version    = 2
+	version    = 3
 	headerSize = 40
 	// maxPart limits a record, and a block both packed and unpacked.
 	maxPart = 64 << 20

@@ -19,6 +19,8 @@ type rank struct {
 	// layout is 0 with no segments, 1 with inferred ones and 2 with a binary's own.
 	layout uint64
 	notes  int
+	// unwinding is 1 for unwind rules, plus 2 for code.
+	unwinding uint64
 }
 
 func (r rank) detail() symtab.Detail {
@@ -32,7 +34,7 @@ func (r rank) above(other rank) bool {
 	return cmp.Or(
 		cmp.Compare(r.detail(), other.detail()),
 		cmp.Compare(r.lines, other.lines), cmp.Compare(r.names, other.names),
-		cmp.Compare(r.layout, other.layout), cmp.Compare(other.notes, r.notes), cmp.Compare(r.rows, other.rows),
+		cmp.Compare(r.unwinding, other.unwinding), cmp.Compare(r.layout, other.layout), cmp.Compare(other.notes, r.notes), cmp.Compare(r.rows, other.rows),
 	) > 0
 }
 
@@ -62,7 +64,7 @@ func outranks(heldFile, offeredFile input.File) bool {
 // which spares reading all of a large index to turn down a small one.
 func (t *table) rank(stated symtab.Detail, enough func(rank) bool) rank {
 	const blocksAtOnce = 256
-	r := rank{stated: stated, notes: len(t.notes)}
+	r := rank{stated: stated, notes: len(t.notes), unwinding: bit(len(t.ruleSets) > 0) + 2*bit(len(t.codeBlocks) > 0)}
 	if len(t.layout.Segments) > 0 {
 		r.layout = 2 - bit(t.layout.Inferred)
 	}

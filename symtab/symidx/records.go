@@ -3,9 +3,11 @@ package symidx
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/internal/decode"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 )
 
 // An encoder appends the values that all records and blocks are made of.
@@ -88,6 +90,25 @@ type contents struct {
 	notes                       []string
 	layout                      symtab.Layout
 	addressBlocks, symbolBlocks []block
+	codeBlocks                  []block
+	ruleSets                    []ruleSet
+}
+
+// A ruleSet is a rules.Set whose entries lie in blocks.
+type ruleSet struct {
+	kind   rules.Kind
+	arch   string
+	shift  uint64
+	blocks []block
+}
+
+// allBlocks lists the blocks in the order of the file.
+func (c *contents) allBlocks() []block {
+	blocks := slices.Concat(c.addressBlocks, c.symbolBlocks, c.codeBlocks)
+	for _, set := range c.ruleSets {
+		blocks = append(blocks, set.blocks...)
+	}
+	return blocks
 }
 
 // A block is a deflated span. first is the address of its first row or symbol.
@@ -101,26 +122,45 @@ func (c *contents) encode() []byte {
 	var e encoder
 	e.texts(c.notes)
 	e.layout(c.layout)
-	for _, blocks := range [][]block{c.addressBlocks, c.symbolBlocks} {
-		e.count(len(blocks))
-		previous := uint64(0)
-		for _, b := range blocks {
-			e.number(b.first - previous)
-			e.number(uint64(b.size))
-			e.number(uint64(b.unpacked))
-			e = binary.LittleEndian.AppendUint32(e, b.crc)
-			previous = b.first
-		}
+	e.blocks(c.addressBlocks)
+	e.blocks(c.symbolBlocks)
+	e.blocks(c.codeBlocks)
+	e.count(len(c.ruleSets))
+	for _, set := range c.ruleSets {
+		e.number(uint64(set.kind))
+		e.text(set.arch)
+		e.number(set.shift)
+		e.blocks(set.blocks)
 	}
 	return e
 }
 
+func (e *encoder) blocks(blocks []block) {
+	e.count(len(blocks))
+	previous := uint64(0)
+	for _, b := range blocks {
+		e.number(b.first - previous)
+		e.number(uint64(b.size))
+		e.number(uint64(b.unpacked))
+		*e = binary.LittleEndian.AppendUint32(*e, b.crc)
+		previous = b.first
+	}
+}
+
 // decodeContents places the blocks back to back from start. Since their offsets are not stored,
 // no file can make two of them overlap.
-func decodeContents(b *decode.Buffer, start, fileSize uint64) contents {
+func decodeContents(b *decode.Buffer, version uint32, start, fileSize uint64) contents {
 	c := contents{notes: texts(b), layout: decodeLayout(b)}
 	c.addressBlocks, start = decodeBlocks(b, start)
 	c.symbolBlocks, start = decodeBlocks(b, start)
+	if version >= 3 {
+		c.codeBlocks, start = decodeBlocks(b, start)
+		for range atMost(b, maxRuleSets, "the number of sets of unwind rules") {
+			set := ruleSet{kind: rules.Kind(atMost(b, uint64(rules.BreakpadWindows), "a kind of unwind rule")), arch: string(text(b)), shift: b.ULEB()}
+			set.blocks, start = decodeBlocks(b, start)
+			c.ruleSets = append(c.ruleSets, set)
+		}
+	}
 	if start != fileSize {
 		b.Failf("the blocks end at offset %#x, and the file at %#x", start, fileSize)
 	}
@@ -144,7 +184,7 @@ func decodeBlocks(b *decode.Buffer, offset uint64) (blocks []block, end uint64) 
 
 func (e *encoder) layout(l symtab.Layout) {
 	e.number(l.Base)
-	e.number(bit(l.Inferred))
+	e.number(bit(l.Inferred) | bit(l.TakesOffsets)<<1)
 	e.count(len(l.Segments))
 	for _, s := range l.Segments {
 		e.number(s.Address)
@@ -159,7 +199,8 @@ func (e *encoder) layout(l symtab.Layout) {
 }
 
 func decodeLayout(b *decode.Buffer) symtab.Layout {
-	l := symtab.Layout{Base: b.ULEB(), Inferred: b.ULEB() != 0}
+	base, flags := b.ULEB(), b.ULEB()
+	l := symtab.Layout{Base: base, Inferred: flags&1 != 0, TakesOffsets: flags&2 != 0}
 	for range count(b, 4) {
 		l.Segments = append(l.Segments,
 			symtab.Segment{Address: b.ULEB(), Offset: b.ULEB(), Size: b.ULEB(), Executable: b.ULEB() != 0})

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/klauspost/compress/flate"
 
@@ -18,7 +17,7 @@ import (
 // maxSymbolBytes limits the unpacked list of symbols, which is the one part that is read whole.
 const maxSymbolBytes = 1 << 30
 
-// A table keeps no block between lookups, so its memory does not grow with use.
+// A table keeps no block between lookups, and only a few for unwinding, so its memory does not grow with use.
 type table struct {
 	file    input.File
 	version uint32
@@ -26,6 +25,10 @@ type table struct {
 
 	symbols    *symtab.Index
 	symbolsErr error
+
+	unwinding
+	// note is told of the damage that unwinding meets. It may be nil.
+	note func(message string)
 }
 
 // unpack inflates each of blocks in turn and has use decode it.
@@ -56,7 +59,7 @@ func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	var starts []int
 	previous := -1
 	for i, addr := range addrs {
-		n := sort.Search(len(t.addressBlocks), func(n int) bool { return t.addressBlocks[n].first > addr }) - 1
+		n := blockAt(t.addressBlocks, addr)
 		if n > previous {
 			hit, starts, previous = append(hit, t.addressBlocks[n]), append(starts, i), n
 		}

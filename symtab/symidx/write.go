@@ -26,7 +26,8 @@ const (
 type Source struct {
 	// Module gives the index its Names, Arch, IDs, Link and Detail.
 	Module *symtab.Object
-	Table  symtab.Table
+	// Table gives its unwind rules and code too, if it is one that a symtab.Format opened.
+	Table symtab.Table
 	// Notes says what lessens the table's answers, such as an absent companion file.
 	// It is called after the last lookup, and may be nil.
 	Notes func() []string
@@ -43,6 +44,9 @@ func Write(w io.Writer, source Source) (warnings []string, err error) {
 		return nil, err
 	}
 	if c.symbolBlocks, err = p.packSymbols(source.Table); err != nil {
+		return nil, err
+	}
+	if err = p.packUnwinding(source.Table, &c); err != nil {
 		return nil, err
 	}
 	if source.Notes != nil {

@@ -9,6 +9,7 @@ import (
 	"sort"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -33,12 +34,21 @@ func (t *Table) follow(at int) uint32 {
 	return t.IndexAddress + uint32(at) + uint32(int32(binary.LittleEndian.Uint32(t.Index[at:])<<1)>>1)
 }
 
-// program returns the unwinding instructions of the function that holds an address.
-func (t *Table) program(address uint32) ([]byte, bool) {
-	entry := sort.Search(len(t.Index)/entrySize, func(i int) bool { return t.follow(i*entrySize) > address }) - 1
-	if entry < 0 {
-		return nil, false
+// Entries yields the unwinding instructions of each function that has some. A function ends where the next starts.
+func (t *Table) Entries(yield func(rules.Entry) bool) {
+	for entry := range len(t.Index) / entrySize {
+		start, end := uint64(t.follow(entry*entrySize)), uint64(1<<32)
+		if entry+1 < len(t.Index)/entrySize {
+			end = max(start, uint64(t.follow((entry+1)*entrySize)))
+		}
+		if program, ok := t.program(entry); ok && !yield(rules.Entry{Start: start, Size: end - start, Data: program}) {
+			return
+		}
 	}
+}
+
+// program returns the unwinding instructions of an entry.
+func (t *Table) program(entry int) ([]byte, bool) {
 	words := t.Index[entry*entrySize+4:][:4]
 	if first := binary.LittleEndian.Uint32(words); first == cannotUnwind {
 		return nil, false
@@ -68,12 +78,20 @@ func (t *Table) program(address uint32) ([]byte, bool) {
 
 // Caller implements machine.Unwinder. The tables describe a function only after its prologue.
 func (t *Table) Caller(address uint64, regs *machine.Registers, memory machine.Memory) error {
-	program, ok := t.program(uint32(address))
-	if !ok {
-		return symtab.ErrNoUnwindInfo
+	entry := sort.Search(len(t.Index)/entrySize, func(i int) bool { return t.follow(i*entrySize) > uint32(address) }) - 1
+	if entry >= 0 {
+		if program, ok := t.program(entry); ok {
+			return Run(program, regs, memory)
+		}
 	}
+	return symtab.ErrNoUnwindInfo
+}
+
+// Run is Caller for a function with these unwinding instructions.
+func Run(program []byte, regs *machine.Registers, memory machine.Memory) error {
 	f := frame{Registers: *regs, memory: memory}
 	for len(program) > 0 {
+		var ok bool
 		if program, ok = f.run(program); !ok {
 			return symtab.ErrNoUnwindInfo
 		}

@@ -2,12 +2,15 @@ package postfix
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/internal/decode"
 	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -56,19 +59,63 @@ func narrowest(frames []Frame, address uint64) int {
 	return -1
 }
 
+// at returns the frame for an address, and whether the address is the first of its function.
+func (d *FrameData) at(address uint64) (frame Frame, isFirst, ok bool) {
+	for _, frames := range [...][]Frame{d.Frames, d.FPO} {
+		if i := narrowest(frames, address); i >= 0 {
+			return frames[i], address == uint64(frames[i].Start) && narrowest(frames[:i], address) < 0, true
+		}
+	}
+	return Frame{}, false, false
+}
+
+// Entries yields the frames, cut into ranges that do not nest, in the form that CallerByFrame reads.
+func (d *FrameData) Entries(yield func(rules.Entry) bool) {
+	var bounds []uint64
+	for _, frame := range slices.Concat(d.Frames, d.FPO) {
+		bounds = append(bounds, uint64(frame.Start), uint64(frame.Start)+uint64(frame.Size))
+	}
+	slices.Sort(bounds)
+	bounds = slices.Compact(bounds)
+	var data []byte
+	for i := 1; i < len(bounds); i++ {
+		frame, isFirst, ok := d.at(bounds[i-1])
+		if data = append(data[:0], 0); isFirst {
+			data[0] = 1
+		}
+		for _, size := range [...]uint32{frame.Parameters, frame.SavedRegisters, frame.Locals} {
+			data = binary.AppendUvarint(data, uint64(size))
+		}
+		data = append(data, frame.Program...)
+		if ok && !yield(rules.Entry{Start: bounds[i-1], Size: bounds[i] - bounds[i-1], Data: data}) {
+			return
+		}
+	}
+}
+
+// CallerByFrame is FrameData.Caller for one of its Entries.
+func CallerByFrame(e rules.Entry, address uint64, regs *machine.Registers, memory machine.Memory) error {
+	b := decode.Buffer{Name: "the frame data", Data: e.Data}
+	isFirst := b.U8() != 0 && address == e.Start
+	frame := Frame{Parameters: uint32(b.ULEB()), SavedRegisters: uint32(b.ULEB()), Locals: uint32(b.ULEB())}
+	if frame.Program = string(b.Bytes(uint64(b.Left()))); b.Err != nil {
+		return b.Err
+	}
+	return frame.caller(isFirst && !rewind.IsAtCall(address, regs), regs, memory)
+}
+
 // Caller implements machine.Unwinder, for addresses that count from the image's base.
 func (d *FrameData) Caller(address uint64, regs *machine.Registers, memory machine.Memory) error {
-	frames := d.Frames
-	i := narrowest(frames, address)
-	if i < 0 {
-		frames = d.FPO
-		i = narrowest(frames, address)
-	}
-	if i < 0 || regs.Arch != machine.X86 {
+	frame, isFirst, ok := d.at(address)
+	if !ok || regs.Arch != machine.X86 {
 		return symtab.ErrNoUnwindInfo
 	}
-	frame := frames[i]
-	if !rewind.IsAtCall(address, regs) && address == uint64(frame.Start) && narrowest(frames[:i], address) < 0 {
+	return frame.caller(isFirst && !rewind.IsAtCall(address, regs), regs, memory)
+}
+
+func (f *Frame) caller(isAtEntry bool, regs *machine.Registers, memory machine.Memory) error {
+	frame := *f
+	if isAtEntry {
 		// One record may cover a whole function, but its first instruction has no frame yet.
 		frame = Frame{Parameters: frame.Parameters, Program: FPOProgram}
 	}

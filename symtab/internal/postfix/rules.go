@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/symtab/internal/rewind"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
@@ -14,6 +15,22 @@ type Rules []rule
 
 // A rule computes .cfa, .ra or a register of the caller from the callee's registers.
 type rule struct{ name, expression string }
+
+// RulesAt applies those of a function's STACK CFI records that start at or below an address.
+func RulesAt(records []byte, address uint64) (r Rules) {
+	for line := range strings.Lines(string(records)) {
+		rest, isRecord := strings.CutPrefix(strings.TrimSpace(line), "STACK CFI ")
+		rest, isFirst := strings.CutPrefix(rest, "INIT ")
+		start, rest, _ := strings.Cut(rest, " ")
+		if isFirst {
+			_, rest, _ = strings.Cut(rest, " ")
+		}
+		if from, ok := input.Hex(start); isRecord && ok && from <= address {
+			r.Update(rest)
+		}
+	}
+	return r
+}
 
 // Update takes the "NAME: EXPRESSION ..." of a record, which replace earlier rules for those names.
 func (r *Rules) Update(text string) {

@@ -1,4 +1,4 @@
-package pe
+package pdata
 
 import "slices"
 

@@ -1,4 +1,4 @@
-package pe
+package pdata
 
 import (
 	"cmp"
@@ -36,21 +36,19 @@ const (
 
 const armFP, armLR, armLastSaved = 29, 30, 28
 
-// unwindARM64 takes a relative address.
-func (t *table) unwindARM64(step *rewind.Step, address uint64, isAtCall bool) error {
-	entry := t.entryBefore(address, 8)
-	start, word := uint64(entry.U32()), entry.U32()
-	if entry.Err != nil || address-start >= t.memory.armLength(word) {
-		return t.unwindLeaf(step, address, isAtCall)
+func (u *Unwinder) unwindARM64(step *rewind.Step, address uint64, isAtCall bool) error {
+	entry, ok := u.Find(address)
+	if !ok {
+		return u.unwindLeaf(step, address, isAtCall)
 	}
 	var err error
-	if done := int(address-start) / 4; word&3 != 0 {
-		t.codes = packedCodes(t.codes[:0], word, done)
+	b := decode.Buffer{Name: infoName, Data: entry.Data}
+	if word, done := b.U32(), int(address-entry.Start)/4; word&3 != 0 {
+		u.codes = packedCodes(u.codes[:0], word, done)
 	} else {
-		b := t.memory.at(uint64(word), "unwind information")
-		t.codes, err = recordedCodes(t.codes[:0], &b, done)
+		u.codes, err = recordedCodes(u.codes[:0], &b, done)
 	}
-	runARMCodes(step, t.codes)
+	runARMCodes(step, u.codes)
 	return err
 }
 
@@ -95,30 +93,42 @@ func runARMCodes(step *rewind.Step, codes []armCode) {
 	}
 }
 
-// recordedCodes returns the codes of an .xdata record that apply after done instructions of the function.
-func recordedCodes(room []armCode, b *decode.Buffer, done int) ([]armCode, error) {
-	header := b.U32()
-	length, hasOneEpilogue, epilogues, words := int(header&(1<<18-1)), header>>21&1 != 0, header>>22&31, header>>27
-	if version := header >> 18 & 3; version != 0 {
+// A recordHeader starts an .xdata record. length counts instructions, and words the 4-byte words of codes.
+type recordHeader struct {
+	length           int
+	hasOneEpilogue   bool
+	epilogues, words uint32
+}
+
+func readRecordHeader(b *decode.Buffer) recordHeader {
+	word := b.U32()
+	h := recordHeader{int(word & (1<<18 - 1)), word>>21&1 != 0, word >> 22 & 31, word >> 27}
+	if version := word >> 18 & 3; version != 0 {
 		b.Failf("version %d is not supported", version)
 	}
-	if epilogues == 0 && words == 0 {
-		epilogues, words = uint32(b.U16()), uint32(b.U16()&0xff)
+	if h.epilogues == 0 && h.words == 0 {
+		h.epilogues, h.words = uint32(b.U16()), uint32(b.U16()&0xff)
 	}
+	return h
+}
+
+// recordedCodes returns the codes of an .xdata record that apply after done instructions of the function.
+func recordedCodes(room []armCode, b *decode.Buffer, done int) ([]armCode, error) {
+	h := readRecordHeader(b)
 	// The count of a single epilogue, which ends the function, is the index of its first code.
-	epilogueAt, epilogueIndex := -1, epilogues
-	for i := uint32(0); !hasOneEpilogue && i < epilogues && b.Err == nil; i++ {
+	epilogueAt, epilogueIndex := -1, h.epilogues
+	for i := uint32(0); !h.hasOneEpilogue && i < h.epilogues && b.Err == nil; i++ {
 		if scope := b.U32(); int(scope&(1<<18-1)) <= done {
 			epilogueAt, epilogueIndex = int(scope&(1<<18-1)), scope>>22
 		}
 	}
-	all := decode.Buffer{Name: b.Name, Origin: b.Origin + uint64(b.Pos), Data: b.Bytes(4 * uint64(words))}
-	if hasOneEpilogue || epilogueAt >= 0 {
+	all := decode.Buffer{Name: b.Name, Origin: b.Origin + uint64(b.Pos), Data: b.Bytes(4 * uint64(h.words))}
+	if h.hasOneEpilogue || epilogueAt >= 0 {
 		epilogue := all
 		epilogue.MoveTo(uint64(epilogueIndex))
 		codes, instructions := readARMCodes(room, &epilogue)
-		if hasOneEpilogue {
-			epilogueAt = length - instructions - 1
+		if h.hasOneEpilogue {
+			epilogueAt = h.length - instructions - 1
 		}
 		if epilogue.Err != nil || done >= epilogueAt && done-epilogueAt <= instructions {
 			return skipInstructions(codes, done-epilogueAt), cmp.Or(b.Err, epilogue.Err)

@@ -1,63 +1,68 @@
-package macho
+package compact
 
 import (
 	"encoding/binary"
 	"errors"
 	"slices"
-	"sort"
 
 	"github.com/symdrop/symdrop/symtab/internal/rewind"
+	"github.com/symdrop/symdrop/symtab/internal/rules"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
-// A compactTable is the section __unwind_info, as <mach-o/compact_unwind_encoding.h> defines it:
-// a sorted index of pages, each of which gives a 32-bit encoding to ranges of code.
-type compactTable []byte
+// An Unwinder serves x86-64 and arm64. ByDWARF is asked about the functions that have no compact encoding.
+type Unwinder struct {
+	Find    rules.Finder
+	Code    machine.Code
+	ByDWARF func(address uint64, regs *machine.Registers, memory machine.Memory) error
+}
 
-// A compactEntry's start counts from the image's base. Neighbours with one encoding share an entry.
-type compactEntry struct {
+// An entry's start is a link-time address. Encoding 0 stands for no rules.
+type entry struct {
 	start    uint64
 	encoding uint32
 }
 
-// word reads zeros past the end, which is the encoding for no rules.
-func (c compactTable) word(at uint64) uint64 {
-	if at+4 > uint64(len(c)) {
-		return 0
+func (u Unwinder) at(address uint64) entry {
+	if e, ok := u.Find(address); ok && len(e.Data) == 4 {
+		return entry{e.Start, binary.LittleEndian.Uint32(e.Data)}
 	}
-	return uint64(binary.LittleEndian.Uint32(c[at:]))
+	return entry{}
 }
 
-// search returns where the last of count sorted entries lies whose first word, masked, is at most key.
-func (c compactTable) search(first, count, size, mask, key uint64) (at uint64, ok bool) {
-	after := uint64(sort.Search(int(min(count, uint64(len(c)))), func(i int) bool { return c.word(first+uint64(i)*size)&mask > key }))
-	return first + (after-1)*size, after > 0
-}
-
-func (c compactTable) at(offset uint64) compactEntry {
-	const regularPage, compressedPage, all, low24 = 2, 3, 1<<32 - 1, 1<<24 - 1
-	version, common, commonCount := c.word(0), c.word(4), c.word(8)
-	index, ok := c.search(c.word(20), c.word(24), 12, all, offset)
-	pageStart, page := c.word(index), c.word(index+4)
-	if version != 1 || !ok || page == 0 { // The last entry of the index only marks the end of the code.
-		return compactEntry{}
+// Caller implements machine.Unwinder.
+func (u Unwinder) Caller(address uint64, regs *machine.Registers, memory machine.Memory) error {
+	step, entry := rewind.Start(regs, memory), u.at(address)
+	if !entry.isCompact(regs.Arch) {
+		return u.ByDWARF(address, regs, memory)
 	}
-	entries, count := page+c.word(page+4)&0xffff, c.word(page+4)>>16
-	switch c.word(page) {
-	case regularPage:
-		if at, ok := c.search(entries, count, 8, all, offset); ok {
-			return compactEntry{c.word(at), uint32(c.word(at + 4))}
+	// A compact encoding describes only a finished frame.
+	leaves := false
+	switch {
+	case rewind.IsAtCall(address, regs):
+	case regs.Arch == machine.ARM64:
+		address, leaves = step.RunARM64(u.Code, address)
+	default:
+		address, leaves = step.RunX64(u.Code, address, true)
+	}
+	switch entry = u.at(address); {
+	case leaves:
+	case !entry.isCompact(regs.Arch): // A tail call led to another function.
+		ahead := step
+		err := u.ByDWARF(address, &ahead.Registers, &ahead)
+		if err == nil {
+			*regs = ahead.Registers
 		}
-	case compressedPage:
-		if at, ok := c.search(entries, count, 4, low24, offset-pageStart); ok {
-			encodings, number := common, c.word(at)>>24
-			if number >= commonCount {
-				encodings, number = page+c.word(page+8)&0xffff, number-commonCount
-			}
-			return compactEntry{pageStart + c.word(at)&low24, uint32(c.word(encodings + 4*number))}
+		return err
+	case regs.Arch == machine.ARM64:
+		undoARM64(&step, entry.encoding)
+	default:
+		if err := u.undoX64(&step, entry); err != nil {
+			return err
 		}
 	}
-	return compactEntry{}
+	step.Return()
+	return step.Finish(regs, regs.Arch.CalleeSaved)
 }
 
 // The modes of an encoding, other than those that refer to __eh_frame.
@@ -68,7 +73,7 @@ const (
 
 func modeOf(encoding uint32) uint32 { return encoding >> 24 & 15 }
 
-func (e compactEntry) isCompact(arch *machine.Arch) bool {
+func (e entry) isCompact(arch *machine.Arch) bool {
 	mode := modeOf(e.encoding)
 	if arch == machine.ARM64 {
 		return mode == arm64Frameless || mode == arm64Frame
@@ -79,7 +84,7 @@ func (e compactEntry) isCompact(arch *machine.Arch) bool {
 var errBadEncoding = errors.New("a compact unwind encoding is damaged")
 
 // undoX64 leaves the return address on top of the stack.
-func (t *table) undoX64(step *rewind.Step, e compactEntry) error {
+func (u Unwinder) undoX64(step *rewind.Step, e entry) error {
 	registers := []int{3, 12, 13, 14, 15, 6} // rbx, r12 to r15, and rbp
 	size := uint64(e.encoding >> 16 & 0xff)
 	switch modeOf(e.encoding) {
@@ -95,7 +100,7 @@ func (t *table) undoX64(step *rewind.Step, e compactEntry) error {
 		return nil
 	case x64LargeStack: // The size is in the prologue's sub instruction, and the encoding says where.
 		var operand [4]byte
-		if t.ReadCode(t.image.base+e.start+size, operand[:]) < len(operand) {
+		if u.Code.ReadCode(e.start+size, operand[:]) < len(operand) {
 			return errBadEncoding
 		}
 		size = uint64(binary.LittleEndian.Uint32(operand[:])) + 8*uint64(e.encoding>>13&7)

@@ -1,8 +1,7 @@
-package pe
+package pdata
 
 import (
 	"cmp"
-	"errors"
 	"math"
 
 	"github.com/symdrop/symdrop/symtab/internal/decode"
@@ -24,40 +23,30 @@ const (
 	pushMachineFrame
 )
 
-// chainedInfo flags unwind information that is followed by the entry of the function's earlier part.
-const chainedInfo = 4 << 3
+// ChainedInfo flags unwind information that is followed by the entry of the function's earlier part.
+const ChainedInfo = 4 << 3
 
-// unwindX64 takes a relative address.
-func (t *table) unwindX64(step *rewind.Step, address uint64, isAtCall bool) error {
-	const entrySize, maxChain = 12, 32
+func (u *Unwinder) unwindX64(step *rewind.Step, address uint64, isAtCall bool) error {
 	if !isAtCall {
-		end, leaves := step.RunX64(t, t.memory.base+address, false)
-		if address = end - t.memory.base; leaves {
+		var leaves bool
+		if address, leaves = step.RunX64(u.Code, address, false); leaves {
 			step.Return()
 			return nil
 		}
 	}
-	entry := t.entryBefore(address, entrySize)
-	start, end, info := uint64(entry.U32()), uint64(entry.U32()), uint64(entry.U32())
-	if address >= end {
-		return t.unwindLeaf(step, address, isAtCall)
+	entry, ok := u.Find(address)
+	if !ok {
+		return u.unwindLeaf(step, address, isAtCall)
 	}
-	offset := address - start
-	for range maxChain {
-		b := t.memory.at(info&^1, "unwind information")
-		// An odd address is that of another entry, whose information this one shares.
-		if info&1 == 0 && !undoX64Prologue(step, &b, offset) {
-			if !step.Interrupted {
-				step.Return()
-			}
-			return b.Err
-		}
-		b.Bytes(8)
-		if info, offset = uint64(b.U32()), math.MaxUint64; b.Err != nil {
-			return b.Err
-		}
+	b := decode.Buffer{Name: infoName, Data: entry.Data}
+	// The prologues of a function's earlier parts have run to their ends.
+	for offset := address - entry.Start; undoX64Prologue(step, &b, offset) && b.Err == nil; {
+		offset = math.MaxUint64
 	}
-	return errors.New("chained unwind information forms a loop")
+	if !step.Interrupted {
+		step.Return()
+	}
+	return b.Err
 }
 
 // undoX64Prologue undoes what a prologue has done in its first offset bytes, and reports whether an entry is chained to it.
@@ -67,7 +56,7 @@ func undoX64Prologue(step *rewind.Step, b *decode.Buffer, offset uint64) (isChai
 		b.Failf("version %d is not supported", version)
 	}
 	codes := decode.Buffer{Name: b.Name, Origin: b.Origin + uint64(b.Pos), Data: b.Bytes(2 * count)}
-	isChained = flags&chainedInfo != 0
+	isChained = flags&ChainedInfo != 0
 
 	// Registers are saved relative to the stack pointer as the prologue left it. The body may move
 	// the stack pointer only if the function has a frame register, which then gives that value.
@@ -102,9 +91,6 @@ func undoX64Prologue(step *rewind.Step, b *decode.Buffer, offset uint64) (isChai
 			step.Known &= rewind.PreservedOnWindows(step.Arch) | 1<<sp | 1<<step.Arch.PC
 			step.Interrupted = true
 		}
-	}
-	if isChained {
-		b.Bytes(2 * (count & 1))
 	}
 	b.Err = cmp.Or(b.Err, codes.Err)
 	return isChained
