@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { nativeCommand } from "../../scripts/lib/native.js";
 import { ROW_HEIGHT } from "../viewer/draw/look.ts";
 import { drop, openPage } from "./helpers.js";
+import { openTab } from "./tabs.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -26,6 +28,17 @@ export async function openViewer(t, files, options) {
   const page = await openPage(t, options);
   await drop(page, ...files);
   return page;
+}
+
+/**
+ * @param {import("node:test").TestContext} t
+ * @param {string} path of a saved report
+ * @param {import("./tabs.js").TabOptions} [options]
+ */
+export async function openReport(t, path, options) {
+  const report = await openTab(t, pathToFileURL(path).href, options);
+  await report.locator(".viewer").waitFor();
+  return report;
 }
 
 /**
@@ -99,4 +112,30 @@ export async function tooltipAt(page, row, part) {
 export async function saved(page, name) {
   const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
   return readFileSync(await file.path(), "utf8");
+}
+
+/**
+ * @param {Page} page
+ * @param {...string} keys
+ */
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/**
+ * Clicks the first row of a table that has a text.
+ * @param {Page} page
+ * @param {string} label
+ * @param {RegExp} text
+ */
+export function selectRow(page, label, text) {
+  return page.locator(`table[aria-label="${label}"] tbody tr`).filter({ hasText: text }).first().click();
+}
+
+/**
+ * Returns a reader of the weight that the narrowing leaves.
+ * @param {Page} page
+ */
+export function shown(page) {
+  return () => page.getByRole("status", { name: "Shown" }).textContent();
 }

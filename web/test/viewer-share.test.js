@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { findProgram, root } from "../../scripts/lib/paths.js";
@@ -11,16 +10,9 @@ import { decodeProfile } from "../viewer/model/decode.ts";
 import { unpackProfile } from "../viewer/model/report_file.ts";
 import { assertAccessible } from "./accessibility.js";
 import { download, drop, pageURL, scratch, showTab, written } from "./helpers.js";
-import { openTab } from "./tabs.js";
-import { DEMO, openViewer, POTENTIAL, rowsOf, saved, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
+import { DEMO, openReport, openViewer, POTENTIAL, rowsOf, saved, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
 
 const FROZEN = join(root, "testdata/frozen/v1.report.html");
-
-async function openReport(t, path) {
-  const report = await openTab(t, pathToFileURL(path).href);
-  await report.locator("main").waitFor();
-  return report;
-}
 
 test("a saved report opens by itself in the same view, and again on the page", async (t) => {
   const page = await openViewer(t, DEMO);
@@ -36,9 +28,6 @@ test("a saved report opens by itself in the same view, and again on the page", a
   const again = await download(report, "HTML report");
   const other = await openViewer(t, [written(t, again.name, again.bytes)]);
   await shows(() => rowsOf(other, "Call tree"), expected);
-
-  const cut = await openReport(t, written(t, "cut.html", bytes.subarray(0, -500)));
-  assert.match(await cut.locator("main").innerText(), /cut short or damaged/);
 });
 
 test("--format html writes a report that opens", async (t) => {

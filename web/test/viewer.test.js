@@ -6,12 +6,22 @@ import { test } from "node:test";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { assertAccessible } from "./accessibility.js";
 import { drop, scratch, showTab } from "./helpers.js";
-import { DEMO, openViewer, POTENTIAL, pointAt, rowsOf, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
+import {
+  DEMO,
+  openViewer,
+  POTENTIAL,
+  pointAt,
+  press,
+  rowsOf,
+  shown,
+  shows,
+  symdrop,
+  tooltipAt,
+} from "./viewer-helpers.js";
 
 const WORKER = "demo::worker(int)";
 const firstRow = (page, label) => async () => (await rowsOf(page, label))[0];
 const selectedRow = (page, label) => async () => (await rowsOf(page, label, "[aria-selected=true]"))[0];
-const shown = (page) => () => page.getByRole("status", { name: "Shown" }).textContent();
 const top = (...args) => JSON.parse(symdrop("top", "--json", "-n", "0", ...args, ...DEMO.map(corpus))).rows;
 const topCells = (name, ...args) =>
   top(...args)
@@ -74,18 +84,15 @@ test("one selection follows through the graphs, the trees and the source", async
 
 test("the keyboard alone drives the flame graph and the call tree", async (t) => {
   const page = await openViewer(t, DEMO);
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  await press("2", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight");
+  await press(page, "2", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight");
   assert.match(await page.locator(".panel [aria-live]").textContent(), /crunch.*: 126 \(22.0%\)/);
-  await press("4", "ArrowLeft");
+  await press(page, "4", "ArrowLeft");
   await shows(async () => (await selectedRow(page, "Call tree")())?.[2], WORKER);
-  await press("ArrowLeft");
+  await press(page, "ArrowLeft");
   await shows(async () => (await rowsOf(page, "Call tree")).some((row) => row[2] === POTENTIAL), false);
-  await press("ArrowRight", "ArrowRight", "f");
+  await press(page, "ArrowRight", "ArrowRight", "f");
   await shows(shown(page), "195 samples (34.0%)");
-  await press("?");
+  await press(page, "?");
   assert.match(await page.getByRole("dialog").innerText(), /Keep only the samples under this function/);
 });
 

@@ -25,10 +25,14 @@ export interface ExtraView {
 }
 
 export interface ViewerProps {
-  /** Replacing the profile keeps the view. Give the Viewer a new `key` for another recording. */
+  /** Replacing the profile keeps the view, whether by the same with new symbols or by another recording. */
   profile: Profile;
   /** The profile that Compare sets against `profile`. */
   baseline?: Profile;
+  /** Names the choice of profile and baseline. A new choice is a step of the browser's history. */
+  shown?: string;
+  /** Back or Forward asks for an earlier value of `shown`. It returns whether that choice can still be made. */
+  onShow?(shown: string): boolean;
   sources?: readonly SourceFile[];
   /** Asks for a folder that will then be among `sources`. Without it, the viewer keeps the folders that it is given. */
   pickSourceFolder?(): void;

@@ -1,4 +1,4 @@
-import { findFunc } from "./funcs.ts";
+import { findFunc, firstFrames } from "./funcs.ts";
 import type { Profile } from "./profile.ts";
 import type { Step } from "./view.ts";
 
@@ -26,9 +26,15 @@ const FRAMELESS = 1;
 /** A stack that does not pass through the functions in focus. */
 export const DROPPED = -1;
 
+export interface Focus {
+  func: number;
+  /** Its inlined copies count even where they are shown as the functions that hold them. */
+  inlined: boolean;
+}
+
 export interface Narrowing {
   /** Each function is called, at any distance, by the one before. The last becomes the root. */
-  focus: number[];
+  focus: Focus[];
   /** By function. What a hidden function costs goes to its nearest caller that is shown. */
   hidden: Uint8Array;
 }
@@ -51,10 +57,12 @@ export function resolveSteps(profile: Profile, steps: Step[]): Narrowing {
   );
   const hidden = new Uint8Array(profile.funcs.module.length);
   for (let func = 0; func < hidden.length; func++) hidden[func] = Number(hides[profile.funcs.module[func]]);
-  const focus: number[] = [];
+  const focus: Focus[] = [];
   for (const step of steps) {
-    if (step.kind === "focus") focus.push(findFunc(profile, step.func));
-    if (step.kind === "hide") hidden[findFunc(profile, step.func)] = 1;
+    if (!("func" in step)) continue;
+    const func = findFunc(profile, step.func);
+    if (step.kind === "hide") hidden[func] = 1;
+    else focus.push({ func, inlined: step.inlines === true || firstFrames(profile)[func] === 0 });
   }
   return { focus, hidden };
 }
@@ -72,10 +80,13 @@ export function buildCalls(profile: Profile, { focus, hidden }: Narrowing, shape
     let reached = focusReached[stacks.parent[stack]];
     let length = 0;
     for (let site = frames.site[stacks.frame[stack]]; site !== 0; site = sites.outer[site]) chain[length++] = site;
-    for (let link = expand ? length - 1 : Math.min(length - 1, 0); link >= 0; link--) {
+    for (let link = length - 1; link >= 0; link--) {
+      if (reached < focus.length) {
+        const counts = shape.inlines || link === length - 1 || focus[reached].inlined;
+        if (counts && sites.func[chain[link]] === focus[reached].func) reached++;
+      }
       const func = sites.func[chain[shape.inlines ? link : length - 1]];
-      if (reached < focus.length && func === focus[reached]) reached++;
-      if (reached < focus.length || hidden[func]) continue;
+      if (reached < focus.length || hidden[func] || (!expand && link > 0)) continue;
       const earlier = shape.collapseRecursion && seen[func] ? findAbove(calls, node, func) : ROOT;
       node = earlier || addNode(calls, node, func, chain[link], expand && link < length - 1);
       seen[func] = 1;

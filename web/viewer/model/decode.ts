@@ -33,7 +33,10 @@ export function decodeProfile(data: Uint8Array): Profile {
     modules,
     funcs: readFuncs(sections, modules),
     sites: columns(sections, "site", ["func", "file", "line", "outer"]),
-    frames: columns(sections, "frame", ["site", "label"], ["found"]),
+    frames: {
+      ...columns(sections, "frame", ["site", "label"], ["found"]),
+      address: sections.addresses("frame.address"),
+    },
     stacks: columns(sections, "stack", ["parent", "frame"]),
     threads: readThreads(sections),
     metrics: sections.texts("metric.name").map((name, row) => ({ name, unit: units[row] })),

@@ -82,3 +82,14 @@ export function funcOfLine(analysis: Analysis, site: number): number {
   }
   return shares.heaviestFirst()[0]?.key ?? analysis.profile.sites.func[site];
 }
+
+/** The function whose row stands for `func`: itself or, where it has no row because it is inlined, its heaviest holder. */
+export function shownAs(analysis: Analysis, func: number): number {
+  if (func <= 0 || analysis.shapes.inlines || analysis.functions().total[func] !== 0) return func;
+  const { calls, total } = analysis.byLine();
+  const shares = new Shares();
+  for (let node = 1; node < calls.count; node++) {
+    if (analysis.profile.sites.func[calls.site[node]] === func) shares.add(calls.func[node], total[node]);
+  }
+  return shares.heaviestFirst()[0]?.key ?? func;
+}

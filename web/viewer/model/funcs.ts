@@ -1,7 +1,12 @@
+import { perObject } from "./lazy.ts";
 import { sharedDepth } from "./paths.ts";
 import { type Module, type Profile, UNKNOWN } from "./profile.ts";
+import { recordingOf } from "./timeline.ts";
 
-/** Names a function in a way that outlives its row number. `hint` is the row that it had. */
+/**
+ * Names a function in a way that holds in any profile: after new symbols, in another build, in a baseline.
+ * `hint` is the row that it had, which only spares a search.
+ */
 export interface FuncRef {
   module: string;
   name: string;
@@ -9,6 +14,18 @@ export interface FuncRef {
   /** Tells it from its namesakes in another build. Views that were saved earlier lack it. */
   home?: string;
   hint: number;
+  /** Finds it again when new symbols give it another name. */
+  anchor?: Anchor;
+  /** It has no name yet, only an address. */
+  unknown?: boolean;
+}
+
+/** One frame of one recording, whose address no symbols change. Its row does only when stacks are unwound again. */
+export interface Anchor {
+  recording: string;
+  frame: number;
+  /** In decimal, since a number would round it. */
+  address: string;
 }
 
 /** Function 0 stands for the samples that have no frame, or none that is not hidden. */
@@ -47,15 +64,31 @@ export function refTo(profile: Profile, func: number): FuncRef {
     linkage,
     home: homeOf(profile, func),
     hint: func,
+    anchor: anchorOf(profile, func),
+    unknown: isUnknown(profile, func),
   };
 }
+
+export function isSameRef(a: FuncRef, b: FuncRef): boolean {
+  return a.module === b.module && a.name === b.name && a.linkage === b.linkage;
+}
+
+/** Marks the functions that a frame names. Those that later symbols replaced keep their rows, and must not be found. */
+const usedFuncs = perObject(({ funcs, frames, sites }: Profile) => {
+  const used = new Uint8Array(funcs.name.length).fill(1, 0, 1);
+  for (const innermost of frames.site) {
+    for (let site = innermost; site !== 0; site = sites.outer[site]) used[sites.func[site]] = 1;
+  }
+  return used;
+});
 
 /** Returns the function with the same linkage name, else one with the same name that is no mere namesake, else -1. */
 export function findFunc(profile: Profile, ref: FuncRef): number {
   const { name, linkage } = profile.funcs;
   // In a baseline, the module may go by another name.
   const anyModule = !profile.modules.some((module) => module.name === ref.module);
-  const inModule = (func: number) => anyModule || moduleOf(profile, func).name === ref.module;
+  const used = usedFuncs(profile);
+  const inModule = (func: number) => used[func] === 1 && (anyModule || moduleOf(profile, func).name === ref.module);
   const named = (func: number) => funcName(profile, func) === ref.name;
   const linked = (func: number) => profile.string(linkage[func]) === ref.linkage && (ref.linkage !== "" || named(func));
   if (ref.hint in name && inModule(ref.hint) && linked(ref.hint)) return ref.hint;
@@ -88,4 +121,18 @@ export function holderOf({ sites }: Profile, site: number): number {
   let outermost = site;
   while (sites.outer[outermost] !== 0) outermost = sites.outer[outermost];
   return sites.func[outermost];
+}
+
+/** For each function, the first frame that it holds; 0 for one that is only ever inlined. */
+export const firstFrames = perObject((profile: Profile) => {
+  const { site } = profile.frames;
+  const first = new Int32Array(profile.funcs.name.length);
+  for (let frame = site.length - 1; frame > 0; frame--) first[holderOf(profile, site[frame])] = frame;
+  return first;
+});
+
+function anchorOf(profile: Profile, func: number): Anchor | undefined {
+  const frame = firstFrames(profile)[func];
+  const address = profile.frames.address[frame];
+  return address ? { recording: recordingOf(profile), frame, address: String(address) } : undefined;
 }

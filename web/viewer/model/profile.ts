@@ -18,7 +18,8 @@ export interface Profile {
   funcs: Columns<"module" | "name" | "linkage" | "file" | "flags" | "also">;
   /** A site is a line in a function. For an inlined function, `outer` is the site of the call. */
   sites: Columns<"func" | "file" | "line" | "outer">;
-  frames: Columns<"site" | "label" | "found">;
+  /** `address` is as recorded, and 0 for a frame that is only a name. */
+  frames: Columns<"site" | "label" | "found"> & { address: BigUint64Array };
   stacks: Columns<"parent" | "frame">;
   threads: Thread[];
   metrics: Metric[];

@@ -68,6 +68,11 @@ export class Sections {
     return counts;
   }
 
+  addresses(name: string): BigUint64Array {
+    const { rows, data } = this.section(name, 8);
+    return new BigUint64Array(data.buffer, data.byteOffset, rows);
+  }
+
   /** Returns a reader that decodes each text when it is first asked for. */
   lazyTexts(name: string): (row: number) => string {
     const ends = this.ints(name);

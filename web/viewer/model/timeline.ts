@@ -157,3 +157,9 @@ export function chooseThreads(chosen: number[], clicked: number[], toggle: boole
   }
   return [...already];
 }
+
+/** Tells one recording from another by its samples, which no symbols change. */
+export const recordingOf = perObject((profile: Profile): string => {
+  const { stack, time } = profile.samples;
+  return [stack.length, grandTotal(profile, 0), time[0], time.at(-1), profile.threads[0]?.tid].join();
+});

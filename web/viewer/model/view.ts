@@ -1,8 +1,12 @@
 import type { CallRef } from "./crash.ts";
-import type { FuncRef } from "./funcs.ts";
+import { type FuncRef, isSameRef } from "./funcs.ts";
 
-/** One step of narrowing, which is also one breadcrumb. */
-export type Step = { kind: "focus" | "hide"; func: FuncRef } | { kind: "hideModule" | "onlyModule"; module: string };
+/**
+ * One step of narrowing, which is also one breadcrumb. `inlines` says that it was taken with inlined functions shown,
+ * so that a focus keeps the samples of the function's inlined copies when they no longer are.
+ */
+export type Step =
+  { kind: "focus" | "hide"; func: FuncRef; inlines?: boolean } | { kind: "hideModule" | "onlyModule"; module: string };
 
 export type Span = readonly [from: number, to: number];
 
@@ -15,6 +19,8 @@ export interface View {
   /** Empty is the first tab, and the default metric. */
   tab: string;
   metric: string;
+  /** The recording that `threads`, `range`, `call` and `zoom` are of. Views that were saved earlier leave it empty. */
+  recording: string;
   /** Positions in `Profile.threads`. Empty is all of them. */
   threads: number[];
   /** In milliseconds; the end is left out. */
@@ -42,6 +48,7 @@ export const WHOLE: Span = [0, 1];
 export const FIRST_VIEW: View = {
   tab: "",
   metric: "",
+  recording: "",
   threads: [],
   range: null,
   steps: [],
@@ -59,18 +66,24 @@ export const FIRST_VIEW: View = {
 
 const RESHAPING = ["tab", "metric", "threads", "range", "steps", "inlines", "collapseRecursion", "inverted"];
 
-/** Whether a change redraws the graphs, and so deserves an entry in the browser's history. */
-export function reshapes(change: Partial<View>): boolean {
-  return RESHAPING.some((key) => key in change);
+/** These change bit by bit: with each arrow key, letter or turn of the wheel. */
+const GRADUAL = ["selected", "place", "call", "search", "zoom"];
+
+export function isGradual(change: Partial<View>): boolean {
+  return Object.keys(change).every((key) => GRADUAL.includes(key));
 }
 
+/** A change that redraws the graphs ends their zoom. */
 export function applyChange(view: View, change: Partial<View>): View {
-  return { ...view, zoom: reshapes(change) ? WHOLE : view.zoom, ...change };
+  return { ...view, zoom: RESHAPING.some((key) => key in change) ? WHOLE : view.zoom, ...change };
 }
 
 export function addStep(steps: Step[], step: Step): Step[] {
-  const repeated = steps.some((other) => JSON.stringify(other) === JSON.stringify(step));
-  return repeated ? steps : [...steps, step];
+  const repeats = (other: Step) =>
+    "func" in step && "func" in other
+      ? other.kind === step.kind && isSameRef(other.func, step.func)
+      : JSON.stringify(other) === JSON.stringify(step);
+  return steps.some(repeats) ? steps : [...steps, step];
 }
 
 type Check = (value: unknown) => boolean;
@@ -84,12 +97,18 @@ const oneOf = (...allowed: string[]) => {
 };
 const isSpan: Check = (value) =>
   Array.isArray(value) && value.length === 2 && value.every(Number.isFinite) && value[0] < value[1];
+const isAnchor = shaped({
+  recording: is("string"),
+  frame: Number.isInteger,
+  address: (address) => /^\d+$/.test(String(address)),
+});
 const isFunc = shaped({
   module: is("string"),
   name: is("string"),
   linkage: is("string"),
   home: (home) => home === undefined || typeof home === "string",
   hint: Number.isInteger,
+  anchor: (anchor) => anchor === undefined || isAnchor(anchor),
 });
 const isFuncStep = shaped({ kind: oneOf("focus", "hide"), func: isFunc });
 const isModuleStep = shaped({ kind: oneOf("hideModule", "onlyModule"), module: is("string") });
@@ -97,6 +116,7 @@ const isModuleStep = shaped({ kind: oneOf("hideModule", "onlyModule"), module: i
 const CHECKS: Record<keyof View, Check> = {
   tab: is("string"),
   metric: is("string"),
+  recording: is("string"),
   threads: listOf(Number.isInteger),
   range: isSpan,
   steps: listOf((step) => isFuncStep(step) || isModuleStep(step)),

@@ -50,15 +50,15 @@ export function Details() {
             </div>
           ))}
         </dl>
-        {total[func] === 0 && <p class="muted">It is in none of the samples shown, or only as inlined code.</p>}
+        {total[func] === 0 && <p class="muted">It is in none of the samples shown.</p>}
         <div class="actions">
-          {NARROWINGS.filter(({ step }) => step(profile, func)).map(({ label, key, hint, apply }) => (
+          {NARROWINGS.filter(({ step }) => step(session)).map(({ label, key, hint, apply }) => (
             <button
               key={key}
               type="button"
               class="button small"
               title={`${hint} (${key})`}
-              onClick={() => apply(session, func)}
+              onClick={() => apply(session)}
             >
               {label}
             </button>

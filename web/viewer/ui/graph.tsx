@@ -57,7 +57,7 @@ export function Graph<Item>({ model, tools, ruler }: GraphProps<Item>) {
     },
     jump(zoom) {
       setHovered(undefined);
-      update({ zoom: [zoom[0], zoom[1]] }, true);
+      update({ zoom: [zoom[0], zoom[1]] }, false);
     },
     choose(box) {
       if (surface.current) surface.current.cursor = box;
@@ -75,7 +75,7 @@ export function Graph<Item>({ model, tools, ruler }: GraphProps<Item>) {
   const allTools = (
     <>
       {magnified > 1.001 && (
-        <button type="button" class="button small" onClick={() => update({ zoom: WHOLE }, true)}>
+        <button type="button" class="button small" onClick={() => update({ zoom: WHOLE }, false)}>
           Reset zoom ({magnified.toFixed(magnified < 10 ? 1 : 0)}×)
         </button>
       )}

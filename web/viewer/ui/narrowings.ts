@@ -1,25 +1,27 @@
-import { moduleOf, refTo } from "../model/funcs.ts";
-import type { Profile } from "../model/profile.ts";
+import type { FuncRef } from "../model/funcs.ts";
 import { addStep, type Step } from "../model/view.ts";
-import type { Session } from "./session.ts";
+import { type Session, targetOf } from "./session.ts";
 
-type StepFor = (profile: Profile, func: number) => Step | null;
+type StepFor = (func: FuncRef, inlines: boolean) => Step | null;
 
 function onFunc(kind: "focus" | "hide"): StepFor {
-  return (profile, func) => (func > 0 ? { kind, func: refTo(profile, func) } : null);
+  return (func, inlines) => ({ kind, func, inlines });
 }
 
 function onModule(kind: "hideModule" | "onlyModule"): StepFor {
-  return (profile, func) =>
-    func > 0 && moduleOf(profile, func).name ? { kind, module: moduleOf(profile, func).name } : null;
+  return ({ module }) => (module ? { kind, module } : null);
 }
 
-function narrowing(key: string, label: string, hint: string, step: StepFor) {
-  const apply = ({ profile, view, update }: Session, func: number) => {
-    const added = step(profile, func);
+function narrowing(key: string, label: string, hint: string, stepFor: StepFor) {
+  const step = (session: Session) => {
+    const func = targetOf(session);
+    return func && stepFor(func, session.view.inlines);
+  };
+  const apply = (session: Session) => {
+    const added = step(session);
     if (!added) return;
     const hides = added.kind === "hide" || added.kind === "hideModule";
-    update({ steps: addStep(view.steps, added), ...(hides && { selected: null, place: null }) });
+    session.update({ steps: addStep(session.view.steps, added), ...(hides && { selected: null, place: null }) });
   };
   return { key, label, hint, step, apply };
 }

@@ -67,7 +67,7 @@ export function RangeOverlay({ span, range, width }: { span: Span; range: Span |
     event.preventDefault();
     const moved = Math.max(span[0], Math.min(span[1], edges[edge] + KEY_STEPS[event.key] * length));
     const next: Span = edge === 0 ? [moved, edges[1]] : [edges[0], moved];
-    if (next[0] < next[1]) update({ range: next[0] === span[0] && next[1] === span[1] ? null : next }, range === null);
+    if (next[0] < next[1]) update({ range: next[0] === span[0] && next[1] === span[1] ? null : next }, true);
   };
   return (
     <div class={range ? "range chosen" : "range"} style={{ width: `${width}px` }}>

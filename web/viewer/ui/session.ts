@@ -3,7 +3,8 @@ import { useContext, useMemo } from "preact/hooks";
 import { Palette } from "../draw/palette.ts";
 import { Analysis, shapeProfile } from "../model/analysis.ts";
 import { chosenCall } from "../model/crash.ts";
-import { findFunc, refTo } from "../model/funcs.ts";
+import { shownAs } from "../model/detail.ts";
+import { type FuncRef, findFunc, refTo } from "../model/funcs.ts";
 import type { Metric, Profile } from "../model/profile.ts";
 import { findMatches, type Matches, searchPattern } from "../model/search.ts";
 import { formatShare, formatWeight } from "../model/units.ts";
@@ -23,7 +24,7 @@ export interface Session {
   pattern: RegExp | null;
   /** Null when nothing is searched for. */
   matches: Matches | null;
-  /** -1 when no function is selected. */
+  /** -1 when no function is selected, or one that this profile lacks. */
   selected: number;
   select(func: number, change?: Partial<View>): void;
   weight(value: number): string;
@@ -47,6 +48,7 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
   const analysis = useMemo(() => new Analysis(shapes, slice), [shapes, slice]);
   const query = useMemo(() => searchPattern(view.search), [view.search]);
   const pattern = query instanceof RegExp ? query : null;
+  const chosen = useMemo(() => (view.selected ? findFunc(profile, view.selected) : -1), [profile, view.selected]);
   return {
     props,
     profile,
@@ -57,7 +59,7 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
     palette: useMemo(() => new Palette(profile, dark), [profile, dark]),
     pattern,
     matches: useMemo(() => pattern && findMatches(profile, pattern, inlines), [profile, pattern, inlines]),
-    selected: useMemo(() => (view.selected ? findFunc(profile, view.selected) : -1), [profile, view.selected]),
+    selected: useMemo(() => shownAs(analysis, chosen), [analysis, chosen]),
     select: (func, change) => update({ selected: func >= 0 ? refTo(profile, func) : null, place: null, ...change }),
     weight: (value) => formatWeight(value, profile.metrics[metric]),
     share: (value) => formatShare(value, analysis.total),
@@ -69,4 +71,12 @@ export function subjectOf({ selected, analysis, profile, view }: Session): numbe
   if (selected >= 0) return selected;
   const crashed = profile.crash && chosenCall(profile, view.call);
   return crashed ? profile.sites.func[crashed.site] : (analysis.functions().order[0] ?? -1);
+}
+
+/** The function that Focus and Hide act on. In Compare, it may be one that only the baseline has. */
+export function targetOf(session: Session): FuncRef | null {
+  const { profile, view, selected } = session;
+  if (view.tab === "compare" && view.selected && selected < 0) return view.selected;
+  const func = subjectOf(session);
+  return func > 0 ? refTo(profile, func) : null;
 }

@@ -1,46 +1,57 @@
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
-import { applyChange, parseView, reshapes, type View } from "../model/view.ts";
-
-/** Changes the view. `remember` makes an entry in the browser's history, as a reshaping change does. */
-export type Update = (change: Partial<View>, remember?: boolean) => void;
+import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { fitView } from "../model/fit.ts";
+import { recordingOf } from "../model/timeline.ts";
+import { applyChange, isGradual, parseView, type View } from "../model/view.ts";
+import type { ViewerProps } from "../props.ts";
+import { Trail } from "./trail.ts";
 
 /**
- * Holds the view, and ties it to the browser's back and forward. An entry of the history holds
- * only a number, so no function's name outlives the page in the browser's session files.
+ * Changes the view, as one step of the browser's history. A run of like changes that come bit by bit, as from typing,
+ * the arrow keys or the wheel, is one step in all. `gradual` says otherwise for one change.
  */
-export function useView(saved: string): [View, Update] {
-  const [view, setView] = useState(() => parseView(saved));
-  const trail = useRef({ id: Math.random(), views: [view], at: 0 }).current;
+export type Update = (change: Partial<View>, gradual?: boolean) => void;
 
-  useEffect(() => {
-    history.replaceState({ trail: trail.id, at: 0 }, "");
-    const travel = ({ state }: PopStateEvent) => {
-      if (state?.trail !== trail.id) return;
-      trail.at = state.at;
-      setView(trail.views[trail.at]);
-    };
-    addEventListener("popstate", travel);
-    return () => removeEventListener("popstate", travel);
-  }, [trail]);
+/** It outlives a Viewer, as the entries of the browser's history do. */
+const trail = new Trail<{ view: View; shown?: string }>();
 
-  const update = useCallback<Update>(
-    (change, remember = reshapes(change)) => {
-      const next = applyChange(trail.views[trail.at], change);
-      if (remember && pushed({ trail: trail.id, at: trail.at + 1 })) trail.views.length = ++trail.at;
-      trail.views[trail.at] = next;
-      setView(next);
-    },
-    [trail],
+/** Holds the view, fits it to the profile, and ties it to the browser's Back and Forward. */
+export function useView({ profile, baseline, shown, onShow }: ViewerProps): [View, Update] {
+  const [, redraw] = useState({});
+  const held = useRef({ view: parseView(""), opened: new Set<string>(), travelled: false }).current;
+  // A saved report starts in its saved view. Any other profile takes the view that is open.
+  const recording = recordingOf(profile);
+  if (profile.savedView && !held.opened.has(recording)) held.view = parseView(profile.savedView);
+  held.opened.add(recording);
+  const view = useMemo(() => fitView(held.view, profile, baseline), [held.view, profile, baseline]);
+  const latest = useRef({ profile, baseline, shown, onShow });
+  latest.current = { profile, baseline, shown, onShow };
+
+  useLayoutEffect(() => {
+    const entry = { view: held.view, shown };
+    if (!trail.current) trail.start(entry);
+    else if (trail.current.shown !== shown && !held.travelled) trail.add(entry);
+    else trail.replace(entry);
+    held.travelled = false;
+  }, [shown, recording]);
+
+  useLayoutEffect(
+    () =>
+      trail.follow((entry) => {
+        held.view = entry.view;
+        held.travelled = entry.shown !== latest.current.shown && latest.current.onShow?.(entry.shown ?? "") === true;
+        redraw({});
+      }),
+    [],
   );
-  return [view, update];
-}
 
-/** Safari and Firefox throw when entries come too fast, as from a key that is held down. */
-function pushed(state: object): boolean {
-  try {
-    history.pushState(state, "");
-    return true;
-  } catch {
-    return false;
-  }
+  const update = useCallback<Update>((change, gradual = isGradual(change)) => {
+    const { profile, baseline, shown } = latest.current;
+    const before = fitView(held.view, profile, baseline);
+    held.view = applyChange(before, change);
+    if (JSON.stringify(held.view) !== JSON.stringify(before)) {
+      trail.add({ view: held.view, shown }, gradual ? Object.keys(change).join() : undefined);
+    }
+    redraw({});
+  }, []);
+  return [view, update];
 }

@@ -1,4 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { findFunc } from "../model/funcs.ts";
+import { shorten } from "../model/names.ts";
 import { timeSpan } from "../model/timeline.ts";
 import type { ViewerProps } from "../props.ts";
 import { Empty } from "./controls.tsx";
@@ -9,7 +11,7 @@ import { useTheme } from "./hooks.ts";
 import { Icon } from "./icon.tsx";
 import { NARROWINGS } from "./narrowings.ts";
 import { Notices } from "./notices.tsx";
-import { SessionContext, subjectOf, useNewSession, useSession } from "./session.ts";
+import { SessionContext, useNewSession, useSession } from "./session.ts";
 import { useShortcuts } from "./shortcuts.ts";
 import { useSources } from "./sources.ts";
 import { keyOfTab, type Tab, TabBar, tabsOf } from "./tabs.tsx";
@@ -20,7 +22,7 @@ import { useView } from "./use_view.ts";
 /** The whole viewer. It fills the window. */
 export function Viewer(props: ViewerProps) {
   const { profile } = props;
-  const [view, update] = useView(profile.savedView);
+  const [view, update] = useView(props);
   const [dark, toggleTheme] = useTheme();
   const [withDetails, setWithDetails] = useState(true);
   const help = useRef<HTMLDialogElement>(null);
@@ -41,7 +43,7 @@ export function Viewer(props: ViewerProps) {
     "?": showHelp,
     t: toggleTheme,
     ...(tab.ofSamples && {
-      ...Object.fromEntries(NARROWINGS.map(({ key, apply }) => [key, () => apply(session, subjectOf(session))])),
+      ...Object.fromEntries(NARROWINGS.map(({ key, apply }) => [key, () => apply(session)])),
       "/": () => document.querySelector<HTMLInputElement>(".search input")?.select(),
       i: () => update({ inlines: !view.inlines }),
       r: () => update({ collapseRecursion: !view.collapseRecursion }),
@@ -84,14 +86,20 @@ export function Viewer(props: ViewerProps) {
 }
 
 function Workspace({ tab, withDetails }: { tab: Tab; withDetails: boolean }) {
-  const { analysis, view, metric, update } = useSession();
-  const nothing = tab.ofSamples && analysis.functions().order.length === 0;
+  const { props, profile, analysis, view, metric, update } = useSession();
+  // A comparison still has the baseline's side to show.
+  const compares = tab.id === "compare" && props.baseline;
+  const nothing = tab.ofSamples && !compares && analysis.functions().order.length === 0;
   const narrowed = view.steps.length > 0 || view.threads.length > 0 || view.range !== null;
+  const absent = view.steps
+    .flatMap((step) => (nothing && step.kind === "focus" ? step.func : []))
+    .find((func) => findFunc(profile, func) < 0);
   return (
     <div class="workspace">
       <div class="tab-content" role="tabpanel" aria-label={tab.label} key={tab.id}>
         {nothing ? (
           <Empty title={narrowed ? "No samples are left" : `This profile has no ${metric.name}`}>
+            {absent && <p>This profile has no function {shorten(absent.name, 120)}.</p>}
             {narrowed && (
               <button type="button" class="button" onClick={() => update(EVERYTHING)}>
                 Show the whole profile

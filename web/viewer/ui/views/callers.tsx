@@ -12,7 +12,7 @@ export function CallersView() {
   const { profile, analysis, update, weight, share } = session;
   const func = subjectOf(session);
   const { callers, callees } = useMemo(() => neighbours(analysis.byFunction(), func), [analysis, func]);
-  const goTo = (node: TreeNode) => update({ selected: refTo(profile, node.func), place: null }, true);
+  const goTo = (node: TreeNode) => update({ selected: refTo(profile, node.func), place: null }, false);
   return (
     <div class="split even">
       <TreeTable
