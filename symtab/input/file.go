@@ -26,7 +26,7 @@ func Bytes(name string, data []byte) File {
 func (f File) Base() string {
 	base := path.Base(f.Name)
 	switch ext := path.Ext(base); strings.ToLower(ext) {
-	case ".gz", ".zst", ".xz":
+	case ".gz", ".zst", ".xz", ".bz2":
 		return strings.TrimSuffix(base, ext)
 	}
 	return base

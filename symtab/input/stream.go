@@ -3,6 +3,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -24,7 +25,7 @@ type unwrapper func(io.Reader) (io.Reader, error)
 
 // unwrapper returns nil for a file that is not compressed.
 func (f File) unwrapper() unwrapper {
-	var magic [6]byte
+	var magic [10]byte
 	n, _ := f.ReadAt(magic[:], 0) // A failure shows again when the content is read.
 	switch head := magic[:n]; {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b\x08")):
@@ -33,8 +34,15 @@ func (f File) unwrapper() unwrapper {
 		return func(r io.Reader) (io.Reader, error) { return Zstd(r, maxStreamed) }
 	case bytes.HasPrefix(head, []byte(xzMagic)):
 		return f.unwrapXZ
+	case isBzip2(head):
+		return func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 	}
 	return nil
+}
+
+// isBzip2 also wants the mark of a block, or of an empty stream's end, since a text may start with "BZh".
+func isBzip2(head []byte) bool {
+	return len(head) == 10 && string(head[:3]) == "BZh" && (string(head[4:]) == "1AY&SY" || string(head[4:]) == "\x17rE8P\x90")
 }
 
 // Zstd returns the content of a zstd stream that should unpack to at most size bytes. Reading fails
@@ -47,10 +55,10 @@ func Zstd(r io.Reader, size uint64) (io.Reader, error) {
 	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
 }
 
-// Compressed reports whether the file has a gzip, zstd or xz wrapper.
+// Compressed reports whether the file has a gzip, zstd, xz or bzip2 wrapper.
 func (f File) Compressed() bool { return f.unwrapper() != nil }
 
-// Stream returns the content from its start, less any gzip, zstd or xz wrapper. Reading fails past 4 GiB,
+// Stream returns the content from its start, less any compression wrapper. Reading fails past 4 GiB,
 // or where CheckExpansion does. Each call starts anew, so a reader may make several passes.
 func (f File) Stream() io.Reader {
 	return &guardedStream{stream: f.open(maxStreamed, readAhead), file: f}

@@ -7,12 +7,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/symdrop/symdrop/profile/internal/catalog/archive"
 	"github.com/symdrop/symdrop/profile/internal/formats"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
 // explain says what the file seemed to be, where it broke and what to do.
 func (f *File) explain(err error) string {
+	if errors.Is(err, archive.ErrEncrypted) {
+		return fmt.Sprintf("%s. Unpack it with its password, and give what it holds.", err)
+	}
 	seemed, advice := "it cannot be read", "If it was cut or changed on its way here, copy or make it again"
 	if f.Format != "" {
 		seemed = fmt.Sprintf("it looks like %s, but cannot be read", formats.WithArticle(f.Format))
@@ -54,7 +58,7 @@ func describeUnknown(head input.Head) string {
 
 func unreadArchive(head []byte) string {
 	for _, kind := range [...][2]string{
-		{"BZh91AY&SY", "a bzip2 file"}, {"\xed\xab\xee\xdb", "an RPM package"}, {"7z\xbc\xaf\x27\x1c", "a 7z archive"},
+		{"\xed\xab\xee\xdb", "an RPM package"}, {"7z\xbc\xaf\x27\x1c", "a 7z archive"},
 		{"Rar!\x1a\x07", "a RAR archive"}, {"MSCF\x00", "a cabinet file"}, {"\x04\x22\x4d\x18", "an LZ4 file"},
 	} {
 		if bytes.HasPrefix(head, []byte(kind[0])) {

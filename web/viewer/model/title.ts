@@ -11,6 +11,6 @@ export function titleOf({ facts, name }: Profile): string {
 
 /** The title without the extensions of its file, and with nothing that a file's name cannot hold. */
 export function fileStem(profile: Profile): string {
-  const bare = titleOf(profile).replace(/(\.report)?(\.(json|txt|html?|data|pb))?(\.(gz|zst|xz))?(?=$| \()/i, "");
+  const bare = titleOf(profile).replace(/(\.report)?(\.(json|txt|html?|data|pb))?(\.(gz|zst|xz|bz2))?(?=$| \()/i, "");
   return bare.replace(/[\s/\\:*?"<>|(),#]+/g, "-").replace(/^-|-$/g, "") || "profile";
 }

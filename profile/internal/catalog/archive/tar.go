@@ -31,10 +31,10 @@ func walkDeb(w *Walker, f input.File, visit visitor) error {
 		}
 		offset += int64(len(header))
 		switch name {
-		case "data.tar", "data.tar.gz", "data.tar.xz", "data.tar.zst":
+		case "data.tar", "data.tar.gz", "data.tar.xz", "data.tar.zst", "data.tar.bz2":
 			size = min(size, f.Size-offset)
 			return walkTar(w, input.File{Name: name, Size: size, ReaderAt: io.NewSectionReader(f, offset, size)}, visit)
-		case "data.tar.bz2", "data.tar.lzma":
+		case "data.tar.lzma":
 			return fmt.Errorf("%s has a compression that is not read, so unpack the package with dpkg -x", name)
 		}
 		offset += size + size%2

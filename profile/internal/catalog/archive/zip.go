@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/flate"
 
 	"github.com/symdrop/symdrop/symtab/input"
 )
+
+// ErrEncrypted is wrapped by the error for an archive that has encrypted members. Its other members are visited.
+var ErrEncrypted = errors.New("it is encrypted")
 
 func walkZip(w *Walker, f input.File, visit visitor) error {
 	f, err := f.Unpacked()
@@ -22,22 +26,30 @@ func walkZip(w *Walker, f input.File, visit visitor) error {
 		return fmt.Errorf("its directory, which is at the end of the file, is lacking or damaged: %w", err)
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	var locked []string
 	for _, entry := range archive.File {
-		if entry.Mode().IsRegular() {
+		const encrypted = 1
+		// The format prescribes slashes, but Windows PowerShell and older .NET write backslashes.
+		switch entry.Name = strings.ReplaceAll(entry.Name, `\`, "/"); {
+		case !entry.Mode().IsRegular():
+		case entry.Flags&encrypted != 0:
+			locked = append(locked, entry.Name)
+		default:
 			if err := visitZipEntry(w, f, entry, visit); err != nil {
 				return err
 			}
 		}
 	}
+	if len(locked) > 1 {
+		return fmt.Errorf("%w, so %s and %d more of its files cannot be read", ErrEncrypted, locked[0], len(locked)-1)
+	} else if len(locked) == 1 {
+		return fmt.Errorf("%w, so %s cannot be read", ErrEncrypted, locked[0])
+	}
 	return nil
 }
 
 func visitZipEntry(w *Walker, f input.File, entry *zip.File, visit visitor) error {
-	const encrypted = 1
 	size := int64(entry.UncompressedSize64)
-	if entry.Flags&encrypted != 0 {
-		return fmt.Errorf("%s is encrypted, so unpack the archive first", entry.Name)
-	}
 	if entry.Method == zip.Store {
 		offset, err := entry.DataOffset()
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,16 @@ func asXZ(t *testing.T, content string) []byte {
 	var out bytes.Buffer
 	w, err := xz.NewWriter(&out)
 	return written(t, &out, w, err, content)
+}
+
+func asBzip2(t *testing.T, content string) []byte {
+	tool := exec.Command(fixture.Tool(t, "bzip2"))
+	tool.Stdin = strings.NewReader(content)
+	out, err := tool.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
 }
 
 func written(t *testing.T, out *bytes.Buffer, w io.WriteCloser, err error, content string) []byte {
@@ -97,6 +108,7 @@ func TestLongBombsForEveryReader(t *testing.T) {
 	fixture.Long(t)
 	t.Run("gzip", func(t *testing.T) { refuseBombs(t, asGzip, 5*giB) })
 	t.Run("xz", func(t *testing.T) { refuseBombs(t, asXZ, 2*giB, "a.folded") })
+	t.Run("bzip2", func(t *testing.T) { refuseBombs(t, asBzip2, 2*giB, "a.tar") })
 }
 
 func TestWhatOnlyCompressesWellIsRead(t *testing.T) {
