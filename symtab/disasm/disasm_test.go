@@ -1,0 +1,146 @@
+package disasm
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/symdrop/symdrop/testdata/fixture"
+)
+
+var x86Dialect = dialect{
+	rewrites: []string{
+		`^((data16|cs|ds|es|ss|rex\S*|addr32|\{vex\}) )+`, "", `%[cdes]s:`, "", `,p[nt] `, " ", // Prefixes without effect.
+		`\b(0x)?0\(`, "(", `,\s*%[re]iz(,\d)?`, "", `,1\)`, ")", `%st\(0\)`, "%st",
+		`^(lock|rep|repn|notrack|bnd)e? `, "${1}_", `comip `, "compi ", `^fwait`, "wait",
+		`^(\w+ )\{sae\},(\$\w+)`, "$1$2,{sae}",
+	},
+	same: func(ours, theirs []string) bool {
+		// Either may leave out a size suffix that the operands imply.
+		suffixed := func(long, short string) bool {
+			return long[:len(long)-1] == short && strings.ContainsAny(long[len(short):], "bwlqsxyz")
+		}
+		if strings.HasPrefix(ours[0], "xchg") {
+			slices.Sort(ours[1:])
+			slices.Sort(theirs[1:])
+		}
+		return (ours[0] == theirs[0] || suffixed(ours[0], theirs[0]) || suffixed(theirs[0], ours[0])) && sameOperands(ours, theirs)
+	},
+}
+
+var arm64Dialect = dialect{
+	rewrites: []string{
+		`\bhs\b`, "cs", `\blo\b`, "cc", `\bnv\b`, "al", `^([su])xtl(.*)`, "${1}shll$2, #0", `^bfm (\w+), .zr.*`, "bfc $1", `^(bfc \w+).*`, "$1",
+		`^st(add|clr|eor|set|[su]max|[su]min)(\w* )([wx])(\w+)`, "ld$1$2$3$4, ${3}zr",
+		`\{ (v\S+), v\S+, (?:v\S+, )?(v\S+) \}`, "{$1 $2}", `\{(v\S+)-(v\S+)\}`, "{$1 $2}", `e-0`, "e_0", `e\+0`, "e0",
+	},
+	same: func(ours, theirs []string) bool {
+		// A system register may be given by its number. LLVM gives the distance of adr, and not its target.
+		if ours[0] == "adr" || (ours[0] == "mrs" || ours[0] == "msr") && strings.Contains(ours[1]+ours[2], "_c") {
+			return ours[0] == theirs[0]
+		}
+		return ours[0] == theirs[0] && sameOperands(ours, theirs)
+	},
+}
+
+const arm64Features = "--mattr=+v8.5a,+sve,+mte,+crypto,+fullfp16"
+
+func TestLongAllOfLibcIsAsLLVMHasIt(t *testing.T) {
+	fixture.Long(t)
+	for arch, path := range map[string]string{"x86_64": "/lib/x86_64-linux-gnu/libc.so.6", "arm64": "/usr/aarch64-linux-gnu/lib/libc.so.6"} {
+		t.Run(arch, func(t *testing.T) {
+			if _, err := os.Stat(path); err != nil {
+				t.Skipf("needs Debian's libc for %s: %v", arch, err)
+			}
+			d, flags := x86Dialect, []string{}
+			if arch == "arm64" {
+				d, flags = arm64Dialect, []string{arm64Features}
+			}
+			if counts := compare(t, arch, d, objdump(t, path, flags...)); counts.all < 200_000 || counts.unnamed > counts.all/500 {
+				t.Errorf("too few instructions are named: %+v", counts)
+			}
+		})
+	}
+}
+
+// listCode has llvm-objdump list raw code.
+func listCode(t *testing.T, target string, code []byte, flags ...string) []listed {
+	raw := filepath.Join(t.TempDir(), "code")
+	if err := os.WriteFile(raw, code, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command(fixture.Tool(t, "llvm-objcopy"), "-I", "binary", "-O", target, "--strip-all",
+		"--rename-section=.data=.text,code", raw, raw+".o").CombinedOutput()
+	if err != nil {
+		t.Fatal(err, string(out))
+	}
+	return objdump(t, raw+".o", flags...)
+}
+
+// leftOut has the system instructions whose operand sizes GNU and LLVM spell differently, and two that LLVM 14 misreads.
+var leftOut = regexp.MustCompile(`^([sl][gi]dt|lar|lsl|sysret|sysexit|lret|lcall|ljmp|monitor|mwait|xlat|vmread|(push|pop)w %[fg]s|vgf2p8affine.*1to)`)
+
+// TestLongEveryX86OpcodeIsNamedRightOrNotAtAll tries each opcode of each map under each prefix, with synthetic operands.
+func TestLongEveryX86OpcodeIsNamedRightOrNotAtAll(t *testing.T) {
+	fixture.Long(t)
+	const slot = 24
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() byte { return byte(random.Uint32()) }
+	var code []byte
+	add := func(head ...byte) {
+		one := append(head, some(), some(), some(), some(), some())
+		code = append(append(code, one...), bytes.Repeat([]byte{0x90}, slot-len(one))...) // LLVM finds its footing in these.
+	}
+	for number := range 256 {
+		opcode := byte(number)
+		for pp, prefix := range []string{"", "\x66", "\xf3", "\xf2"} {
+			for form := range byte(16) {
+				modRM := form&7<<3 | some()&7 | [...]byte{0xc0, some() % 3 << 6}[form>>3]
+				rex := [...]string{"", "\x48", "\x45"}[some()%3]
+				for _, escape := range []string{"", "\x0f", "\x0f\x38", "\x0f\x3a"} {
+					if escape != "" || pp < 2 && opcode&0xf0 != 0x40 && strings.IndexByte(legacyPrefixes, opcode) < 0 {
+						add(append([]byte(prefix+rex+escape), opcode, modRM)...)
+					}
+				}
+				// Half have no second source register, since many instructions allow none.
+				wvvvv := some()&0xf8 | some()&1*0x78 | byte(pp)
+				add(escapeVEX3, some()&0xe0|(1+some()%3), wvvvv|some()&4, opcode, modRM)
+				add(escapeEVEX, some()&0xf0|[...]byte{1, 1, 2, 2, 2, 3, 5, 6}[some()%8], wvvvv|4, some()&0x17&(some()|7)|some()%3<<5|8, opcode, modRM)
+			}
+		}
+	}
+	for modRM := range byte(64) {
+		for _, head := range []string{"\x0f\x01", "\xf3\x0f\x01", "\xf3\x0f\x1e", "\x0f\xae", "\xd9", "\xda", "\xdb", "\xdf"} {
+			add(append([]byte(head), 0xc0|modRM)...)
+		}
+	}
+	list := listCode(t, "elf64-x86-64", code)
+	list = slices.DeleteFunc(list, func(l listed) bool {
+		e := outline(l.code)
+		// Intel's CPUs ignore an operand size prefix on a branch, and LLVM follows AMD's, which do not.
+		isShortened := e.selector == 0x66 && (e.escape == 0 && e.opcode&0xfe == 0xe8 || e.opcodeMap == 1 && e.opcode&0xf0 == 0x80)
+		return l.address%slot != 0 || isShortened || leftOut.MatchString(l.text)
+	})
+	compare(t, "x86_64", x86Dialect, list)
+}
+
+func TestLongRandomARM64WordsAreNamedRightOrNotAtAll(t *testing.T) {
+	fixture.Long(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	var code []byte
+	for range 100_000 {
+		code = binary.LittleEndian.AppendUint32(code, random.Uint32())
+	}
+	for hint := range uint32(16) {
+		hint += 24 // Those of branch protection.
+		code = binary.LittleEndian.AppendUint32(code, 0xd503201f|hint<<5)
+	}
+	compare(t, "arm64", arm64Dialect, listCode(t, "elf64-littleaarch64", code, arm64Features))
+}
