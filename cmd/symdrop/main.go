@@ -32,7 +32,7 @@ func main() {
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
-	root.AddCommand(newTopCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newServeCommand())
+	root.AddCommand(newTopCommand(), newAnnotateCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newServeCommand())
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)
 	root.SetOut(guardTerminal(stdout))

@@ -9,16 +9,22 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
+// laterPredicates are those from 8 on, which LLVM spells in the mnemonic of vcmp and x86asm as a number.
+var laterPredicates = strings.Fields("eq_uq nge ngt false neq_oq ge gt true eq_os lt_oq le_oq unord_s neq_us nlt_uq nle_uq ord_s " +
+	"eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us")
+
 var x86Dialect = dialect{
 	rewrites: []string{
 		`^((data16|cs|ds|es|ss|rex\S*|addr32|\{vex\}) )+`, "", `%[cdes]s:`, "", `,p[nt] `, " ", // Prefixes without effect.
 		`\b(0x)?0\(`, "(", `,\s*%[re]iz(,\d)?`, "", `,1\)`, ")", `%st\(0\)`, "%st",
+		`^rep (rex\S* )?(j|nop)`, "$2", `%db`, "%dr", `^(vpcmp.str.)64`, "$1", `^movsxd`, "movslq",
 		`^(lock|rep|repn|notrack|bnd)e? `, "${1}_", `comip `, "compi ", `^fwait`, "wait",
 		`^(\w+ )\{sae\},(\$\w+)`, "$1$2,{sae}",
 	},
@@ -26,6 +32,9 @@ var x86Dialect = dialect{
 		// Either may leave out a size suffix that the operands imply.
 		suffixed := func(long, short string) bool {
 			return long[:len(long)-1] == short && strings.ContainsAny(long[len(short):], "bwlqsxyz")
+		}
+		if i := slices.Index(laterPredicates, strings.TrimPrefix(theirs[0][:max(len(theirs[0])-2, 0)], "vcmp")); i >= 0 {
+			theirs = slices.Concat([]string{"vcmp" + theirs[0][len(theirs[0])-2:], strconv.Itoa(8 + i)}, theirs[1:])
 		}
 		if strings.HasPrefix(ours[0], "xchg") {
 			slices.Sort(ours[1:])
@@ -39,7 +48,7 @@ var arm64Dialect = dialect{
 	rewrites: []string{
 		`\bhs\b`, "cs", `\blo\b`, "cc", `\bnv\b`, "al", `^([su])xtl(.*)`, "${1}shll$2, #0", `^bfm (\w+), .zr.*`, "bfc $1", `^(bfc \w+).*`, "$1",
 		`^st(add|clr|eor|set|[su]max|[su]min)(\w* )([wx])(\w+)`, "ld$1$2$3$4, ${3}zr",
-		`\{ (v\S+), v\S+, (?:v\S+, )?(v\S+) \}`, "{$1 $2}", `\{(v\S+)-(v\S+)\}`, "{$1 $2}", `e-0`, "e_0", `e\+0`, "e0",
+		`\{ ?(v\S+), v\S+, (?:v\S+, )?(v[^ }]+) ?\}`, "{$1 $2}", `\{(v\S+)-(v\S+)\}`, "{$1 $2}", `e-0`, "e_0", `e\+0`, "e0",
 	},
 	same: func(ours, theirs []string) bool {
 		// A system register may be given by its number. LLVM gives the distance of adr, and not its target.
@@ -84,8 +93,8 @@ func listCode(t *testing.T, target string, code []byte, flags ...string) []liste
 	return objdump(t, raw+".o", flags...)
 }
 
-// leftOut has the system instructions whose operand sizes GNU and LLVM spell differently, and two that LLVM 14 misreads.
-var leftOut = regexp.MustCompile(`^([sl][gi]dt|lar|lsl|sysret|sysexit|lret|lcall|ljmp|monitor|mwait|xlat|vmread|(push|pop)w %[fg]s|vgf2p8affine.*1to)`)
+// leftOut has the system instructions whose operand sizes GNU and LLVM spell differently, and a few that LLVM 14 misreads.
+var leftOut = regexp.MustCompile(`^([sl][gi]dt|lar|lsl|sysret|sysexit|lret|lcall|ljmp|monitor|mwait|xlat|vmread|(push|pop)w %[fg]s|vgf2p8affine.*1to|mov(hl|lh)ps)`)
 
 // TestLongEveryX86OpcodeIsNamedRightOrNotAtAll tries each opcode of each map under each prefix, with synthetic operands.
 func TestLongEveryX86OpcodeIsNamedRightOrNotAtAll(t *testing.T) {

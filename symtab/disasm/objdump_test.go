@@ -54,7 +54,7 @@ var (
 // A dialect says where GNU's and LLVM's spellings of one instruction may differ.
 type dialect struct {
 	// rewrites bring either spelling to a common one: a pattern and then its replacement.
-	rewrites     []string
+	rewrites []string
 	// same compares the mnemonics and operands.
 	same func(ours, theirs []string) bool
 }
@@ -74,7 +74,9 @@ func (d dialect) tokens() func(text string) []string {
 	}
 }
 
-func sameOperands(ours, theirs []string) bool { return slices.EqualFunc(ours[1:], theirs[1:], sameOperand) }
+func sameOperands(ours, theirs []string) bool {
+	return slices.EqualFunc(ours[1:], theirs[1:], sameOperand)
+}
 
 // sameOperand takes a negative number for its two's complement of any width.
 func sameOperand(ours, theirs string) bool {
@@ -119,7 +121,7 @@ func compare(t *testing.T, arch string, d dialect, list []listed) (counts agreem
 		case got.Text[0] == '.':
 			counts.unnamed++
 			if m := strings.Fields(want.text)[0]; !reported["u"+m] { // DEBUG
-				reported["u"+m] = true // DEBUG
+				reported["u"+m] = true  // DEBUG
 				t.Logf("UNNAMED %s", m) // DEBUG
 			} // DEBUG
 			continue

@@ -23,7 +23,7 @@ func decodeX86(code []byte, address uint64) machine.Instruction {
 		return decoded
 	}
 	inst, err := x86asm.Decode(code, 64)
-	if err != nil || inst.Op == 0 || inst.Len != e.size || misreadX86(&inst, e) {
+	if err != nil || inst.Op == 0 || inst.Len != e.size || misreadX86(&inst, code, e) {
 		return asBytes(code)
 	}
 	for i, arg := range inst.Args {
@@ -53,14 +53,18 @@ func decodeX86(code []byte, address uint64) machine.Instruction {
 }
 
 // misreadX86 reports whether x86asm may have taken an instruction that it does not know for one that it does.
-func misreadX86(inst *x86asm.Inst, e encoding) bool {
-	if e.escape != escapeLegacy || inst.Op == x86asm.NOP || e.opcodeMap == 1 && e.opcode&0xf0 == 0x80 {
-		return e.opcodeMap > 3 // It reads the maps of half-precision floats as those of single precision.
+func misreadX86(inst *x86asm.Inst, code []byte, e encoding) bool {
+	switch {
+	case e.escape == escapeEVEX:
+		// It reads half-precision instructions as those of single precision, or overlooks their broadcast.
+		broadcasts := code[e.opcodeAt+3]&0x10 != 0 && code[e.modRMAt] < 0xc0
+		return e.opcodeMap > 3 || broadcasts != inst.Broadcast
+	case e.escape != escapeLegacy, e.selector == 0, inst.Op == x86asm.NOP, e.opcodeMap == 1 && e.opcode&0xf0 == 0x80:
+		return false
 	}
 	// New instructions are often old opcodes with a prefix, for which x86asm then finds no use.
-	return inst.Op == x86asm.RDRAND || slices.ContainsFunc(inst.Prefix[:], func(p x86asm.Prefix) bool {
-		return e.selector != 0 && byte(p) == e.selector && p&x86asm.PrefixImplicit == 0
-	})
+	return inst.Op == x86asm.RDRAND || inst.Op == x86asm.XSAVEOPT || inst.Op == x86asm.XSAVEOPT64 ||
+		slices.ContainsFunc(inst.Prefix[:], func(p x86asm.Prefix) bool { return byte(p) == e.selector && p&x86asm.PrefixImplicit == 0 })
 }
 
 // lackingX86 names the instructions that compilers and common libraries use, and x86asm lacks.

@@ -24,6 +24,10 @@ func spellX86(inst x86asm.Inst, code []byte, e encoding, address uint64) string 
 		for i := 1; i < e.modRMAt-1; i++ {
 			inst.Prefix[i] |= x86asm.PrefixImplicit
 		}
+		// Below 512 bits, this narrowing conversion gives 128.
+		if to, _ := inst.Args[0].(x86asm.Reg); inst.Op == x86asm.VCVTTPD2DQ && x86asm.Y0 <= to && to <= x86asm.Y31 && !inst.SAE && code[e.opcodeAt+3]&0x40 == 0 {
+			inst.Args[0] = to - x86asm.Y0 + x86asm.X0
+		}
 		// The number of copies is that of the elements in the operand that would be read without a broadcast.
 		if inst.Broadcast {
 			plain := bytes.Clone(code)

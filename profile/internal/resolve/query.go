@@ -8,6 +8,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/guard"
+	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -168,4 +169,13 @@ func (b *binding) slideIn(mappings []profile.Mapping) uint64 {
 		}
 	}
 	return 0
+}
+
+// Files returns the table by which a module's frames were named, whose Layout().Base their resolved addresses count from.
+// It returns nil if they were named by what the running process said, and not by the files of a build.
+func (r *Resolution) Files(id profile.ModuleID) *locate.Table {
+	if b := r.bindingOf(id); !b.live && !slices.ContainsFunc(r.placements, func(p placement) bool { return p.module == id }) {
+		return b.files
+	}
+	return nil
 }
