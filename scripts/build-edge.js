@@ -19,7 +19,9 @@ export async function buildEdge(page) {
   await buildWasm("./wasm/edge/worker", join(folder, "worker.wasm"), { maxMemoryBytes });
   const { script } = await bundle("wasm/edge/worker/index.ts", { format: "esm", external: ["*.wasm"] });
   update(join(folder, "worker.js"), script);
-  update(join(folder, "assets", "index.html"), readFileSync(page));
+  // The page asks its own origin for symbols only where its content security policy allows that.
+  const servedPage = readFileSync(page, "utf8").replace("connect-src 'none'", "connect-src 'self'");
+  update(join(folder, "assets", "index.html"), servedPage);
   update(join(folder, "assets", "report-template.txt"), readFileSync(join(root, "web", "embedded", "report.html")));
   return folder;
 }

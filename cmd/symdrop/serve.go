@@ -18,9 +18,10 @@ func newServeCommand() *cobra.Command {
 
   POST /symbolicate/v5   Mozilla's symbolication protocol
   POST /symbolicate      a profile or backtrace, alone or with symbol files as multipart
+  GET  /symbols/NAME     a build's index, by which the page names a recording dropped on it
   PUT  /symbols          add to the --store; needs SYMDROP_WRITE_TOKEN
 
-If SYMDROP_READ_TOKEN is set, the first two need it as a bearer token.`,
+If SYMDROP_READ_TOKEN is set, the first three need it as a bearer token.`,
 		Example: "  symdrop serve --allow-origin https://profiler.firefox.com build/",
 		RunE:    c.run,
 	}

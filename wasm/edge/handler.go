@@ -3,6 +3,7 @@
 package edge
 
 import (
+	"bytes"
 	"cmp"
 	"container/list"
 	"context"
@@ -52,7 +53,7 @@ type Config struct {
 	CurrentSymbols func() (files []symbolicate.Source, version int)
 	// Page gives the answer to GET /, and ReportTemplate the viewer for format=html.
 	Page, ReportTemplate func(context.Context) ([]byte, error)
-	// WriteToken turns uploads on. ReadToken, if set, is needed to symbolicate.
+	// WriteToken turns uploads on. ReadToken, if set, is needed to symbolicate and to read indexes.
 	WriteToken, ReadToken string
 	// Origins are the other origins whose pages may call, as in "https://example.com", or "*".
 	Origins []string
@@ -63,8 +64,9 @@ type Config struct {
 
 type handler struct {
 	Config
-	cache  pageCache
-	served servedFiles
+	cache      pageCache
+	served     servedFiles
+	ownIndexes ownIndexes
 }
 
 // NewHandler returns the API. It keeps a cache of bounded size from one request to the next.
@@ -101,8 +103,11 @@ func (h *handler) route(path string) (route, bool) {
 	case "/symbols":
 		return route{http.MethodPut, h.mayWrite, h.serveUpload}, true
 	}
-	return route{}, false
+	return route{http.MethodGet, h.mayRead, h.serveIndex}, strings.HasPrefix(path, indexRoute)
 }
+
+// routePath forgives stray slashes: clients join a server's address and "/symbolicate/v5" without minding a final one.
+func routePath(r *http.Request) string { return "/" + strings.Trim(r.URL.Path, "/") }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -115,11 +120,10 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) error {
 	if err := h.checkOrigin(w, r); err != nil {
 		return err
 	}
-	// Clients join a server's address and "/symbolicate/v5" without minding a final slash.
-	route, ok := h.route("/" + strings.Trim(r.URL.Path, "/"))
+	route, ok := h.route(routePath(r))
 	switch {
 	case !ok:
-		return refuse(http.StatusNotFound, "there is no such route: use POST /symbolicate/v5, POST /symbolicate or PUT /symbols")
+		return refuse(http.StatusNotFound, "there is no such route: use POST /symbolicate/v5, POST /symbolicate, PUT /symbols or GET /symbols/NAME")
 	case r.Method == http.MethodOptions:
 		answerPreflight(w, r, route.method)
 		return nil
@@ -140,6 +144,10 @@ func (h *handler) servePage(w http.ResponseWriter, r *http.Request) error {
 	page, err := h.Page(r.Context())
 	if err != nil {
 		return refuse(http.StatusNotImplemented, "%w", err)
+	}
+	if files, _ := h.CurrentSymbols(); h.SharedStore != nil || len(files) > 0 {
+		// The page asks its own origin for symbols only where its content security policy allows that.
+		page = bytes.Replace(page, []byte("connect-src 'none'"), []byte("connect-src 'self'"), 1)
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-cache")
