@@ -1,15 +1,28 @@
 import { chromium } from "playwright-core";
 import { findChromium, howToGetChromium } from "./find-chromium.js";
 
+/** @param {string[]} args */
+function launchOptions(args) {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error(howToGetChromium);
+  const quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+  return { executablePath, args: [...quiet, "--disable-sync", "--no-first-run", ...args] };
+}
+
 /**
  * Starts the installed Chromium, headless and with its own network traffic turned off.
  * @param {string[]} [args]
  */
 export function launchChromium(args = []) {
-  const executablePath = findChromium();
-  if (!executablePath) throw new Error(howToGetChromium);
-  const quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-  return chromium.launch({ executablePath, args: [...quiet, "--disable-sync", "--no-first-run", ...args] });
+  return chromium.launch(launchOptions(args));
+}
+
+/**
+ * The same with a user's profile, which keeps what pages store from one run to the next.
+ * @param {string} folder
+ */
+export function launchChromiumWithProfile(folder) {
+  return chromium.launchPersistentContext(folder, launchOptions([]));
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { Port } from "./engine.ts";
+import type { Content } from "./remote.ts";
 
 /** browser-worker.ts as one script, put here by the build. */
 declare const WORKER_SCRIPT: string;
@@ -6,7 +7,7 @@ declare const WORKER_SCRIPT: string;
 let workerURL: string | undefined;
 
 /** Starts a worker from a blob, which works from file:// and from any origin's copy of this code. */
-export function browserPort(): Port<Blob> {
+export function browserPort(): Port<Content> {
   workerURL ??= URL.createObjectURL(new Blob([WORKER_SCRIPT], { type: "text/javascript" }));
   const worker = new Worker(workerURL);
   return {

@@ -96,10 +96,11 @@ export class Engine<Content> {
       }
       this.#port = port;
     }
-    const added = inputs.files.slice(this.#held.files.length);
+    const held = new Set(this.#held.files);
+    const added = inputs.files.filter((file) => !held.has(file));
     const change: Change = {
       op: "change",
-      files: added.map(({ id, name, size, inFolder, symbolsOnly }) => ({ id, name, size, inFolder, symbolsOnly })),
+      files: added.map(sourceOf),
       settings: changed(this.#held.settings, inputs.settings),
       assignments: changed(this.#held.assignments, inputs.assignments),
     };
@@ -161,10 +162,15 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
+function sourceOf({ id, name, size, inFolder, symbolsOnly, supplied }: Source): Source {
+  return { id, name, size, inFolder, symbolsOnly, supplied };
+}
+
 /** A session takes more files and other values, but gives nothing back. */
 function canGrowInto<Content>(held: Inputs<Content>, wanted: Inputs<Content>): boolean {
+  const files = new Set(wanted.files);
   return (
-    held.files.every((file, index) => file === wanted.files[index]) &&
+    held.files.every((file) => files.has(file)) &&
     [...held.settings.keys()].every((name) => wanted.settings.has(name)) &&
     [...held.assignments.keys()].every((module) => wanted.assignments.has(module))
   );

@@ -11,6 +11,8 @@ export interface Source {
   size: number;
   inFolder: boolean;
   symbolsOnly?: boolean;
+  /** It meets a need. It is not listed among the files, and serves only a module with its id. */
+  supplied?: boolean;
 }
 
 export interface Pair {
@@ -47,7 +49,7 @@ type Question =
   | { op: "files" }
   | { op: "view" | "preview"; profile: string; baseline?: boolean; title?: string }
   | { op: "command"; profile: string }
-  | { op: "summary" | "sources" | "rehearse"; profile: string }
+  | { op: "summary" | "sources" | "builds" | "rehearse"; profile: string }
   | {
       op: "export";
       profile: string;
@@ -63,10 +65,10 @@ type Question =
   | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
   | { op: "at"; profile: string; from: string; text?: string }
   | { op: "lookup"; addresses: string[]; arch?: string }
-  | { op: "inspect" | "content"; file: string }
+  | { op: "inspect" | "content" | "index"; file: string }
   | ({ op: "listing"; file: string; part: number; listing: number } & Range);
 
-/** The answers that are JSON. Those to `view`, `preview`, `content` and `export` are bytes. */
+/** The answers that are JSON. Those to `view`, `preview`, `content`, `index` and `export` are bytes. */
 export interface Answers {
   files: { files: FileReport[]; profiles: string[] };
   command: string;
@@ -79,7 +81,11 @@ export interface Answers {
     exports: Export[];
     damaged: boolean;
     hasBaseline: boolean;
+    needs: Need[];
+    /** What is wrong with supplied files, by their names. */
+    faults: Pair[];
   };
+  builds: Build[];
   top: Ranking;
   symbols: Page<SymbolRow>;
   at: Place[];
@@ -87,6 +93,21 @@ export interface Answers {
   lookup: Lookup;
   inspect: { format: string; warnings: string[]; parts: Part[] };
   listing: Page<Cell[]>;
+}
+
+/** A module whose symbol index would add names or lines. */
+export interface Need {
+  module: string;
+  /** The names that a store may have the index under, best first. Each is made of the module's id. */
+  indexes: string[];
+}
+
+/** A module whose id one of the user's files bears. */
+export interface Build {
+  module: string;
+  id: string;
+  /** The name that its index is stored under, and that `index` takes as its `file`. */
+  index: string;
 }
 
 export interface Export {

@@ -1,8 +1,10 @@
 // What the user has given and chosen. It is plain data that is never changed in place,
 // so cancelling a step is only keeping the value from before it.
 import type { InputFile, Inputs } from "../engine/engine.ts";
+import type { Content } from "../engine/remote.ts";
 import { baseName } from "../viewer/model/funcs.ts";
 import type { Dropped } from "./dropped.ts";
+import type { SuppliedFile } from "./supply/supplier.ts";
 
 export interface GivenFile extends InputFile<File> {
   /** As dropped. `name` is the same unless another file had it first. */
@@ -18,13 +20,15 @@ export type Tuning = Pick<Inputs<File>, "settings" | "assignments">;
 
 export interface Choices {
   files: readonly GivenFile[];
+  /** The indexes that came from the browser's memory or from a store. */
+  supplied: readonly SuppliedFile[];
   /** The names of files, or empty. The baseline may also be one that a report holds: see `baselineIn`. */
   profile: string;
   baseline: string;
   tunings: ReadonlyMap<string, Tuning>;
 }
 
-export const noChoices: Choices = { files: [], profile: "", baseline: "", tunings: new Map() };
+export const noChoices: Choices = { files: [], supplied: [], profile: "", baseline: "", tunings: new Map() };
 
 /** A report's own baseline is named like a member of an archive, so it is forgotten along with the report. */
 const savedBaseline = "/(saved baseline)";
@@ -58,17 +62,15 @@ function isPassedOver(file: GivenFile): boolean {
 export function withScripts(choices: Choices, names: ReadonlySet<string>): Choices {
   const scripts = new Set(choices.files.filter((file) => isPassedOver(file) && names.has(baseName(file.path))));
   if (scripts.size === 0) return choices;
-  // They go last, since the engine can only add to the files that it has.
-  const others = choices.files.filter((file) => !scripts.has(file));
-  return { ...choices, files: [...others, ...[...scripts].map((file) => ({ ...file, isScript: true }))] };
+  return { ...choices, files: choices.files.map((file) => (scripts.has(file) ? { ...file, isScript: true } : file)) };
 }
 
 export function tuningOf(choices: Choices, profile: string): Tuning {
   return choices.tunings.get(profile) ?? { settings: new Map(), assignments: new Map() };
 }
 
-export function inputsFor(choices: Choices, profile: string): Inputs<File> {
-  return { files: choices.files.filter(isForEngine), ...tuningOf(choices, profile) };
+export function inputsFor(choices: Choices, profile: string): Inputs<Content> {
+  return { files: [...choices.files.filter(isForEngine), ...choices.supplied], ...tuningOf(choices, profile) };
 }
 
 /** Sets one setting or assignment of the chosen profile. The empty value removes it. */

@@ -10,6 +10,6 @@ import { Workspace } from "./workspace.ts";
 
 // The engine starts first: it is compiled and its worker is launched while the page is drawn.
 const compiled = compileEngine();
-const workspace = new Workspace(new Engine<File>(compiled, browserPort));
+const workspace = new Workspace(new Engine(compiled, browserPort));
 render(<App workspace={workspace} />, document.getElementById("page") as HTMLElement);
 void warmUp(compiled, workspace);

@@ -1,6 +1,7 @@
 // From the user's choices to what the page shows.
 import { Crash, type Engine, join, type Watch } from "../engine/engine.ts";
-import type { Export, FileReport } from "../engine/protocol.ts";
+import type { Export, FileReport, Need, Pair } from "../engine/protocol.ts";
+import type { Content } from "../engine/remote.ts";
 import { decodeProfile } from "../viewer/model/decode.ts";
 import type { Module, Profile } from "../viewer/model/profile.ts";
 import type { SourceFile } from "../viewer/props.ts";
@@ -27,6 +28,9 @@ export interface Opened {
   hasBaseline: boolean;
   /** The source files that its source maps hold. */
   sources: SourceFile[];
+  /** The modules that an index would improve, and what is wrong with the indexes that were supplied. */
+  needs: Need[];
+  faults: Pair[];
 }
 
 export interface Outcome {
@@ -39,7 +43,7 @@ export interface Outcome {
 export const noOutcome: Outcome = { choices: noChoices, reports: [] };
 
 export interface Step extends Watch {
-  engine: Engine<File>;
+  engine: Engine<Content>;
   /** What is on the page now. */
   before: Outcome;
   tell(message: Message): void;
@@ -158,12 +162,13 @@ async function tryOpening(choices: Choices, name: string, step: Step): Promise<O
   const inputs = inputsFor(choices, profile);
   try {
     const columns = await step.engine.read(inputs, { op: "view", profile, baseline: profile !== name }, step);
-    const { exports, damaged, hasBaseline } = await step.engine.ask(inputs, { op: "summary", profile }, step);
+    const summary = await step.engine.ask(inputs, { op: "summary", profile }, step);
     const decoded = decodeProfile(join(columns));
     const isMapped = scriptsOf(decoded).some((module) => module.files.length > 0);
     const texts = isMapped ? await step.engine.ask(inputs, { op: "sources", profile }, step) : [];
     const sources = texts.map(({ path, text }) => ({ path, file: new Blob([text]) }));
-    return { name, profile: decoded, exports, damaged, hasBaseline, sources };
+    const { exports, damaged, hasBaseline, needs, faults } = summary;
+    return { name, profile: decoded, exports, damaged, hasBaseline, sources, needs, faults };
   } catch (error) {
     if (error instanceof Crash || step.signal?.aborted) throw error;
     step.tell(describeError(error));

@@ -18,7 +18,7 @@ export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: W
   const isUnused = () => workspace.state.ready && workspace.state.pending + workspace.state.ended === 0;
   if (!isUnused()) return;
   // Workers share compiled code, so a spare one leaves nothing behind in the real engine.
-  const spare = new Engine<File>(compiled, browserPort);
+  const spare = new Engine(compiled, browserPort);
   const dropped = new AbortController();
   addEventListener("drop", () => dropped.abort(), { once: true });
   try {

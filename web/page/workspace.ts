@@ -2,10 +2,12 @@
 // finishes or leaves the page as it was.
 import { type Engine, noInputs } from "../engine/engine.ts";
 import type { Answers, Export, Progress, Query } from "../engine/protocol.ts";
+import type { Content } from "../engine/remote.ts";
 import { type Choices, inputsFor, leavingOut, opening, withFiles } from "./choices.ts";
 import type { Walk } from "./dropped.ts";
 import { count, describeError, type Message } from "./messages.ts";
 import { addedSince, computeOutcome, noOutcome, type Outcome, type Step } from "./outcome.ts";
+import { Supply, type SupplyState } from "./supply/supply.ts";
 
 export interface State extends Outcome {
   /** The engine has started. */
@@ -15,17 +17,19 @@ export interface State extends Outcome {
   ended: number;
   progress?: Progress | undefined;
   messages: readonly Message[];
+  supply: SupplyState;
 }
 
 export class Workspace {
-  state: State = { ...noOutcome, ready: false, pending: 0, ended: 0, messages: [] };
+  state: State = { ...noOutcome, ready: false, pending: 0, ended: 0, messages: [], supply: {} };
   onChange: (state: State) => void = () => {};
   readonly started: Promise<void>;
-  readonly #engine: Engine<File>;
+  readonly supply = new Supply((changes) => this.#set({ supply: { ...this.state.supply, ...changes } }));
+  readonly #engine: Engine<Content>;
   #queue: Promise<unknown> = Promise.resolve();
   #cancelling = new AbortController();
 
-  constructor(engine: Engine<File>) {
+  constructor(engine: Engine<Content>) {
     this.#engine = engine;
     this.started = engine.ask(noInputs, { op: "files" }).then(
       () => this.#set({ ready: true }),
@@ -58,6 +62,7 @@ export class Workspace {
       const wanted = await edit(step.before.choices);
       try {
         this.#set(await computeOutcome(wanted, step));
+        await this.supply.meetNeeds({ ...step, before: this.state }, (outcome) => this.#set(outcome));
       } catch (error) {
         if (!step.signal?.aborted) throw error;
         this.#keepCancelled(wanted);
@@ -67,6 +72,12 @@ export class Workspace {
 
   ask<Op extends keyof Answers>(query: Query & { op: Op }): Promise<Answers[Op]> {
     return this.#question((step) => this.#engine.ask<Op>(this.#inputs(), query, step));
+  }
+
+  /** Runs a step that leaves the choices as they are, and says so if it fails. */
+  perform(work: (step: Step) => Promise<void>): void {
+    if (this.state.pending === 0) this.#set({ messages: [] });
+    this.#question(work).catch((error) => this.#report(error));
   }
 
   /** Gives nothing if the export failed, which the page then says. */
@@ -134,7 +145,10 @@ export class Workspace {
         signal,
         tell: (message) => this.#tell(message),
         onProgress: (progress) => this.#set({ progress }),
-        onUnreadable: (name, reason) => this.#tell({ tone: "bad", text: `${name}: ${reason}.` }),
+        onUnreadable: (name, reason) => {
+          if (!this.supply.noteUnreadable(this.state, name, reason))
+            this.#tell({ tone: "bad", text: `${name}: ${reason}.` });
+        },
       }),
     );
     const end = () => this.#set({ pending: this.state.pending - 1, ended: this.state.ended + 1, progress: undefined });

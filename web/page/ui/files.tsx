@@ -7,6 +7,7 @@ import { Inspector } from "./inspector.tsx";
 import { AddFiles, AddFolderAndText } from "./intake.tsx";
 import { chooseProfile } from "./pickers.tsx";
 import type { PageProps } from "./props.ts";
+import { RememberedBuilds } from "./remembered.tsx";
 import { Settings } from "./settings.tsx";
 
 /** With more files than this the list gets a filter. */
@@ -75,6 +76,7 @@ export function Files(props: PageProps) {
         </tbody>
       </table>
       <Pager range={range} shown={shown.length} more={range.skip + range.limit < fitting.length} onSkip={onSkip} />
+      <RememberedBuilds {...props} />
     </section>
   );
 }

@@ -2,6 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Progress } from "../../engine/protocol.ts";
 import { formatSize } from "../messages.ts";
 import type { PageProps } from "./props.ts";
+import { TokenForm } from "./supplied.tsx";
 
 function describe(progress: Progress | undefined): string {
   if (!progress) return "Working…";
@@ -25,20 +26,22 @@ function Elapsed() {
   );
 }
 
-export function Notices({ state: { pending, progress, messages }, workspace }: PageProps) {
+export function Notices({ state, workspace }: PageProps) {
+  const { pending, progress, messages } = state;
   return (
     <div class="page-notices">
       {pending > 0 && (
         <div class="page-progress" role="status">
           {/* A bar that is animated would take a good part of a core from the work. */}
           <progress aria-label="Progress" value={progress?.done ?? 0} max={progress?.total || 1} />
-          <span>{describe(progress)}</span>
+          <span>{state.supply.activity ?? describe(progress)}</span>
           <Elapsed />
           <button type="button" class="button" onClick={() => workspace.cancel()}>
             Cancel
           </button>
         </div>
       )}
+      <TokenForm state={state} workspace={workspace} />
       {messages.map((message) => (
         <div key={message.text} class={`page-message ${message.tone}`} role="alert">
           <span>{message.text}</span>

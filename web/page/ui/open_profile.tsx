@@ -9,6 +9,7 @@ import { AddFiles } from "./intake.tsx";
 import { Notices } from "./notices.tsx";
 import { AssignPicker, BaselinePicker, ProfilePicker } from "./pickers.tsx";
 import type { PageProps } from "./props.ts";
+import { ModuleSupply } from "./supplied.tsx";
 import { SymbolBrowser } from "./symbol_browser.tsx";
 
 const exportLabels: Record<string, string> = {
@@ -78,7 +79,12 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
         { id: "symbols", label: "Symbols", render: () => <SymbolBrowser {...page} profile={open.name} /> },
         { id: "files", label: "Files", render: () => <Files {...page} /> },
       ]}
-      moduleActions={(module) => <AssignPicker {...page} module={module} />}
+      moduleActions={(module) => (
+        <>
+          <ModuleSupply {...page} module={module} />
+          <AssignPicker {...page} module={module} />
+        </>
+      )}
       baselineActions={<BaselinePicker {...page} />}
     />
   );

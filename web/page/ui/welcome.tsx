@@ -3,6 +3,7 @@ import { Brand } from "./brand.tsx";
 import { AddFiles, AddFolderAndText } from "./intake.tsx";
 import { Notices } from "./notices.tsx";
 import type { PageProps } from "./props.ts";
+import { RememberedBuilds } from "./remembered.tsx";
 
 const columns = [
   {
@@ -67,8 +68,11 @@ export function Welcome({ state, workspace }: PageProps) {
           </section>
         ))}
       </div>
+      <RememberedBuilds state={state} workspace={workspace} />
       <p class="welcome-privacy muted">
-        Nothing is uploaded. Your files are read in this tab, and the page's own policy forbids every connection.
+        {workspace.supply.store
+          ? `Nothing is uploaded. Your files are read in this tab, which asks only ${location.host} for the symbols of their modules, by build id.`
+          : "Nothing is uploaded. Your files are read in this tab, and the page's own policy forbids every connection."}
       </p>
     </main>
   );

@@ -111,6 +111,9 @@ type summary struct {
 	Damaged bool `json:"damaged"`
 	// HasBaseline says that the profile is a saved comparison.
 	HasBaseline bool `json:"hasBaseline"`
+	// Needs are the builds whose index would add names or lines. Faults says what is wrong with supplied files.
+	Needs  []need `json:"needs"`
+	Faults []pair `json:"faults"`
 }
 
 type exportSummary struct {
@@ -125,7 +128,7 @@ func (s *Server) summary(r request) (any, error) {
 		return nil, err
 	}
 	answer := summary{Format: result.Format, Warnings: result.Warnings, Modules: result.ModuleReports(), Damaged: len(s.damage) > 0}
-	answer.HasBaseline = result.Baseline != nil
+	answer.HasBaseline, answer.Needs, answer.Faults = result.Baseline != nil, needsOf(result), s.suppliedFaults()
 	for _, metric := range result.Metrics {
 		answer.Metrics = append(answer.Metrics, metric.Name)
 	}

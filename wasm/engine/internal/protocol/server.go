@@ -9,7 +9,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 	"github.com/symdrop/symdrop/wasm/engine/internal/blocks"
 )
@@ -27,6 +29,8 @@ type Server struct {
 	cache   blocks.Cache
 	session *symbolicate.Session
 	sources []symbolicate.Source
+	// supplied has the files that the host fetched to meet needs.
+	supplied []input.File
 	// damage has the first fault of each symbol file that showed only when it was used.
 	damage map[string]error
 	// results and inspections are by file name, and last until the next change.
@@ -87,6 +91,8 @@ type source struct {
 	Size        int64  `json:"size"`
 	InFolder    bool   `json:"inFolder"`
 	SymbolsOnly bool   `json:"symbolsOnly"`
+	// Supplied marks a file that meets a need. It is not listed among the files, and serves only a module with its id.
+	Supplied bool `json:"supplied"`
 }
 
 // NewServer returns a Server with no files.
@@ -99,6 +105,7 @@ func NewServer(host Host) *Server {
 	}
 	s.session = symbolicate.NewSession(symbolicate.Options{
 		Progress: host.Progress,
+		Find:     func(profile.Module, symtab.Detail) []input.File { return s.supplied },
 		Damaged:  func(name string, err error) { s.damage[name] = cmp.Or(s.damage[name], err) },
 	})
 	return s
@@ -123,6 +130,8 @@ func (s *Server) Handle(w io.Writer, encoded []byte) error {
 		return s.content(w, r)
 	case "export":
 		return s.export(w, r)
+	case "index":
+		return s.index(w, r)
 	}
 	answer, err := s.answer(r)
 	if err != nil {
@@ -141,6 +150,8 @@ func (s *Server) answer(r request) (any, error) {
 		return s.sourceTexts(r)
 	case "command":
 		return s.command(r)
+	case "builds":
+		return s.builds(r)
 	case "top":
 		return s.top(r)
 	case "symbols":
@@ -168,10 +179,14 @@ func (s *Server) change(r request) error {
 		}
 		s.session.Set(setting.Name, setting.Value)
 	}
-	sources := make([]symbolicate.Source, len(r.Files))
-	for i, f := range r.Files {
+	var sources []symbolicate.Source
+	for _, f := range r.Files {
 		file := input.File{Name: f.Name, Size: f.Size, ReaderAt: s.cache.Open(s.host.Open(f.ID), f.Size)}
-		sources[i] = symbolicate.Source{File: file, InFolder: f.InFolder, SymbolsOnly: f.SymbolsOnly}
+		if f.Supplied {
+			s.supplied = append(s.supplied, file)
+		} else {
+			sources = append(sources, symbolicate.Source{File: file, InFolder: f.InFolder, SymbolsOnly: f.SymbolsOnly})
+		}
 	}
 	if err := s.session.Add(sources...); err != nil {
 		return err

@@ -1,0 +1,137 @@
+// Meets the engine's needs. Once a profile is on the page, each module that lacks symbols is asked for by its id, of the
+// browser's memory and then of the store, and the profile is resolved again. That repeats until nothing new comes,
+// since unwinding through one module can lead into another.
+import type { Need } from "../../engine/protocol.ts";
+import { count } from "../messages.ts";
+import { computeOutcome, type Outcome, type Step } from "../outcome.ts";
+import { memory } from "./memory.ts";
+import { Store, TokenRefused } from "./store.ts";
+import { type SuppliedFile, type Supplier, type SupplierName, suppliedFile } from "./supplier.ts";
+
+export interface SupplyState {
+  /** What is being done, for the progress bar. */
+  activity?: string | undefined;
+  /** The store wants a read token: none has been given, or it refused the one that was. */
+  tokenWanted?: "none" | "refused" | undefined;
+}
+
+const titles: Record<SupplierName, string> = { memory: "Remembered symbols", store: "The store" };
+
+type Report = (supplier: SupplierName, reason: Error) => void;
+
+export class Supply {
+  readonly store = Store.ofThisPage();
+  readonly #suppliers: Supplier[] = this.store ? [memory, this.store] : [memory];
+  /** Tells the page of the fields that have changed. */
+  readonly update: (changes: SupplyState) => void;
+  /** The needs that each supplier has been asked for since the profile was opened. */
+  readonly #asked: Record<SupplierName, Set<string>> = { memory: new Set(), store: new Set() };
+  #profile = "";
+  /** Why supplied files failed in the middle of being read, by their names. */
+  readonly #lost = new Map<string, string>();
+
+  constructor(update: (changes: SupplyState) => void) {
+    this.update = update;
+  }
+
+  /** Has the next step ask again for what a supplier lacked. */
+  askAgain(supplier: SupplierName): void {
+    this.#asked[supplier].clear();
+  }
+
+  /** Takes note of a read that failed, and reports whether the file was a supplied one. */
+  noteUnreadable({ choices }: Outcome, name: string, reason: string): boolean {
+    const isSupplied = choices.supplied.some((file) => file.name === name);
+    if (isSupplied) this.#lost.set(name, this.#lost.get(name) ?? reason);
+    return isSupplied;
+  }
+
+  /** Improves `step.before`, and shows each better outcome. If this is cancelled or fails, the last one shown stays. */
+  async meetNeeds(step: Step, show: (outcome: Outcome) => void): Promise<void> {
+    let outcome = step.before;
+    if (outcome.choices.profile !== this.#profile) for (const { name } of this.#suppliers) this.askAgain(name);
+    this.#profile = outcome.choices.profile;
+    const retried = new Set<string>();
+    const askedOfStore = this.#asked.store.size;
+    const failed = new Set<SupplierName>();
+    const report: Report = (supplier, reason) => {
+      failed.add(supplier);
+      if (reason instanceof TokenRefused) return this.update({ tokenWanted: this.store?.token ? "refused" : "none" });
+      const text = `${titles[supplier]} could not be read: ${reason.message}. Some modules may lack names.`;
+      step.tell({ tone: "warn", text });
+    };
+    for (;;) {
+      const { choices } = outcome;
+      const kept = choices.supplied.filter((file) => !this.#lost.has(file.name) && !faultOf(file, outcome));
+      for (const file of choices.supplied.filter((file) => !kept.includes(file))) {
+        // An index that was replaced between two ranges is sound at the second try.
+        const lost = this.#lost.get(file.name);
+        const reason = lost ?? `the index of ${file.need.module} is damaged (${faultOf(file, outcome)})`;
+        if (lost && !retried.has(file.name)) this.#asked[file.supplier].delete(keyOf(file.need));
+        else report(file.supplier, new Error(reason));
+        retried.add(file.name);
+      }
+      this.#lost.clear();
+      const found = kept.length < choices.supplied.length ? [] : await this.#fetch(outcome, step, report);
+      if (kept.length === choices.supplied.length && found.length === 0) break;
+      const wanted = { ...choices, supplied: [...kept, ...found] };
+      const onUnreadable: Step["onUnreadable"] = (name, reason) => {
+        if (!this.noteUnreadable({ ...outcome, choices: wanted }, name, reason)) step.onUnreadable?.(name, reason);
+      };
+      outcome = await computeOutcome(wanted, { ...step, before: outcome, onUnreadable });
+      if (this.#lost.size === 0 && !wanted.supplied.some((file) => faultOf(file, outcome))) show(outcome);
+    }
+    if (this.#asked.store.size > askedOfStore && !failed.has("store")) step.tell(this.#describeStore(outcome));
+  }
+
+  /** Gives what the first supplier that has anything new has. The next is asked only for what is lacking after that. */
+  async #fetch(outcome: Outcome, step: Step, report: Report) {
+    const { open, baseline, choices } = outcome;
+    const all = new Map([open, baseline].flatMap((opened) => opened?.needs ?? []).map((need) => [keyOf(need), need]));
+    for (const supplier of this.#suppliers) {
+      const asked = this.#asked[supplier.name];
+      for (const file of choices.supplied) if (file.supplier === supplier.name) asked.add(keyOf(file.need));
+      const needs = [...all.values()].filter((need) => !asked.has(keyOf(need)));
+      if (needs.length === 0) continue;
+      for (const need of needs) asked.add(keyOf(need));
+      if (supplier === this.store) {
+        const activity = `Asking the store at ${location.host} for the symbols of ${count(needs.length, "module")}`;
+        this.update({ activity, tokenWanted: undefined });
+      }
+      const answers = await Promise.allSettled(needs.map((need) => findFor(need, supplier, step.signal)));
+      this.update({ activity: undefined });
+      step.signal?.throwIfAborted();
+      // A browser that refuses storage has nothing remembered, and the list of remembered symbols says why.
+      for (const answer of supplier === memory ? [] : answers) {
+        if (answer.status === "rejected") report(supplier.name, answer.reason);
+      }
+      const found = answers.flatMap((answer) => (answer.status === "fulfilled" && answer.value) || []);
+      if (found.length > 0) return found;
+    }
+    return [];
+  }
+
+  #describeStore({ choices }: Outcome) {
+    const asked = this.#asked.store;
+    const served = choices.supplied.filter((file) => file.supplier === "store" && asked.has(keyOf(file.need)));
+    const text = `The store at ${location.host} was asked for ${count(asked.size, "module")} by id, and served ${served.length}. Your files stayed in this tab.`;
+    return { tone: "plain", text } as const;
+  }
+}
+
+function keyOf(need: Need): string {
+  return need.indexes[0];
+}
+
+/** The damage that the engine has found in a supplied file. */
+function faultOf(file: SuppliedFile, { open, baseline }: Outcome): string | undefined {
+  return [open, baseline].flatMap((opened) => opened?.faults ?? []).find(({ name }) => name === file.name)?.value;
+}
+
+async function findFor(need: Need, supplier: Supplier, signal?: AbortSignal): Promise<SuppliedFile | undefined> {
+  for (const index of need.indexes) {
+    const content = await supplier.find(index, signal);
+    if (content) return suppliedFile(supplier.name, need, index, content);
+  }
+  return undefined;
+}
