@@ -8,6 +8,6 @@ import (
 	"golang.org/x/term"
 )
 
-func hostArguments() []string { return os.Args[1:] }
+func hostArguments() []string { return os.Args }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

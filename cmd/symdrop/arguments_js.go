@@ -5,12 +5,12 @@ import (
 	"syscall/js"
 )
 
-// hostArguments takes the arguments, and the environment too, from web/api/command.ts.
+// hostArguments takes the program's name and arguments, and the environment too, from web/api/command.ts.
 // Go's own start-up has room for only 8 KB of the two.
 func hostArguments() []string {
 	host := js.Global().Get("symdropHost")
 	if host.IsUndefined() {
-		return os.Args[1:] // Started by go_js_wasm_exec.
+		return os.Args // Started by go_js_wasm_exec.
 	}
 	environment := host.Get("environment")
 	for i := range environment.Length() {

@@ -27,12 +27,16 @@ func usageErrorf(format string, args ...any) error {
 }
 
 func main() {
-	os.Exit(run(hostArguments(), os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(run(asCommand(hostArguments()), os.Stdin, os.Stdout, os.Stderr))
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if code, ran := runStandIn(args, stdin, stdout, stderr); ran {
+		return code
+	}
 	root := newRootCommand()
 	root.AddCommand(newTopCommand(), newAnnotateCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newServeCommand())
+	listStandIns(root)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)
 	root.SetOut(guardTerminal(stdout))

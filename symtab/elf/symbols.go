@@ -31,7 +31,7 @@ const miniDebugSection = ".gnu_debugdata"
 type symbol struct {
 	nameAt      uint32
 	section     uint16
-	info        uint8
+	info, other uint8
 	value, size uint64
 }
 
@@ -65,7 +65,7 @@ func (t *symbolTable) at(number uint64) symbol {
 	if t.word == 4 {
 		s.value, s.size = b.Uint(4), b.Uint(4)
 	}
-	s.info, _, s.section = b.U8(), b.U8(), b.U16()
+	s.info, s.other, s.section = b.U8(), b.U8(), b.U16()
 	if t.word == 8 {
 		s.value, s.size = b.U64(), b.U64()
 	}

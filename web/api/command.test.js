@@ -1,9 +1,10 @@
 // The command line as wasm under Node, beside the native one.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { buildCommand } from "../../scripts/build.js";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
@@ -45,6 +46,28 @@ test("output, messages and exit codes are the same, byte for byte", () => {
 test("standard input is read", () => {
   const { stdout } = runBoth(["--no-system", "-", symbols], { input: corpusBytes("glibc-backtrace/gcc.txt") });
   assert.match(stdout, /main\.cpp:55/);
+});
+
+test("started as addr2line, it answers a line while stdin is still open", async () => {
+  for (const [name, command] of [
+    ["aarch64-linux-gnu-addr2line", wasm],
+    ["addr2line.exe", native],
+  ]) {
+    symlinkSync(command.at(-1), join(dir, name));
+    const [program, ...first] = command.with(-1, join(dir, name));
+    const tool = spawn(program, [...first, "-fCspe", join(symbols, "demo.debug")]);
+    const answers = createInterface(tool.stdout)[Symbol.asyncIterator]();
+    try {
+      tool.stdin.write("main\n");
+      assert.match((await answers.next()).value, /^main at main\.cpp:\d+$/);
+      tool.stdin.write(",\n");
+      assert.equal((await answers.next()).value, "?? ??:0");
+    } finally {
+      tool.stdin.end();
+    }
+  }
+  const input = `"${corpus("program/debug/lld/demo.debug")}" 0x314c\nabsent 0x1\nnonsense\n`;
+  assert.match(runBoth(["llvm-symbolizer", "--output-style=JSON"], { input }).stdout, /stl_heap\.h/);
 });
 
 test("a file is written to a relative path", () => {

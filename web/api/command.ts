@@ -33,7 +33,7 @@ function supervise() {
     });
   }
   new Worker(new URL(import.meta.url), {
-    argv: process.argv.slice(2),
+    argv: process.argv.slice(1), // Go wants the name that the command was started under too.
     workerData,
     transferList: [workerData],
     // Go writes to the descriptors itself. Node's own streams would make a pipe non-blocking.
