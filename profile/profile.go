@@ -108,6 +108,21 @@ type Metric struct {
 	Name, Unit string
 }
 
+// Nanoseconds returns the length of a metric's unit, or 0 if it is not one of time.
+func Nanoseconds(unit string) float64 {
+	switch unit {
+	case "nanoseconds":
+		return 1
+	case "microseconds":
+		return 1e3
+	case "milliseconds":
+		return 1e6
+	case "seconds":
+		return 1e9
+	}
+	return 0
+}
+
 // A Marker is an event on a thread's timeline. An instant has End equal to Start.
 type Marker struct {
 	Thread     int32

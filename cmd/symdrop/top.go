@@ -18,9 +18,9 @@ import (
 
 type topCommand struct {
 	inputs
-	options                         symbolicate.TopOptions
+	options                         symbolicate.CompareOptions
 	rows                            int
-	json, strict, normalize         bool
+	json, strict                    bool
 	base, failAbove, failRegression []string
 	// namesakes has the module and name of each function that shares both with another.
 	namesakes map[[2]string]bool
@@ -38,6 +38,7 @@ func newTopCommand() *cobra.Command {
 	}
 	c.register(cmd)
 	c.registerMerge()
+	c.registerFilters()
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.By, "by", "function", "rank by `WHAT`: "+strings.Join(groupings, ", "))
 	flags.BoolVar(&c.options.NoInline, "no-inline", false, "give inlined code to the function that holds it")
@@ -45,7 +46,7 @@ func newTopCommand() *cobra.Command {
 	flags.IntVarP(&c.rows, "rows", "n", 20, "print at most `ROWS` rows; 0 is all")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	flags.StringArrayVar(&c.base, "base", nil, "rank the changes since the profile in `FILE`; repeat it for that build's symbols")
-	flags.BoolVar(&c.normalize, "normalize", false, "with --base: scale the base to the same total")
+	flags.BoolVar(&c.options.Normalize, "normalize", false, "with --base: scale the base to the same total")
 	flags.StringArrayVar(&c.failAbove, "fail-above", nil,
 		"given `PATTERN=PERCENT`, exit 3 if more of the weight than that passes through matching functions (repeatable)")
 	flags.StringArrayVar(&c.failRegression, "fail-regression", nil,
@@ -66,7 +67,7 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		return usageErrorf("-n %d: give a number of rows, or 0 for all", c.rows)
 	case len(growths) > 0 && len(c.base) == 0:
 		return usageErrorf("--fail-regression goes with --base")
-	case c.normalize && len(c.base) == 0:
+	case c.options.Normalize && len(c.base) == 0:
 		return usageErrorf("--normalize goes with --base")
 	}
 	result, err := c.resolve(paths, false)
@@ -74,30 +75,30 @@ func (c *topCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	session := c.session // Resolving the base makes another.
-	ranking, err := symbolicate.Top(result.Profile, c.options)
+	narrowed, err := result.Narrow(c.options.Filter)
 	if err != nil {
-		return err
+		return usageErrorf("%w", err)
 	}
-	w := bufio.NewWriter(cmd.OutOrStdout())
-	profiles := []*profile.Profile{result.Profile}
+	w, judged := bufio.NewWriter(cmd.OutOrStdout()), []*profile.Profile{narrowed.Profile}
+	var base *symbolicate.Result
 	if len(c.base) == 0 {
-		err = c.print(w, ranking)
-	} else {
-		var base *profile.Profile
-		if base, err = c.resolveBase(ranking.Metric, paths); err != nil {
-			return err
-		}
-		profiles, err = append(profiles, base), c.compare(w, base, result.Profile)
+		err = c.rank(w, result.Profile)
+	} else if base, err = c.resolveBase(result.Metrics[result.DefaultMetric].Name, paths); err == nil {
+		err = c.compare(w, base.Profile, result.Profile)
 	}
 	if err := errors.Join(err, w.Flush()); err != nil {
 		return err
 	}
-	failures := []error{c.checkBudgets(session, result, ranking, budgets)}
-	if len(growths) > 0 {
-		failures = append(failures, c.checkRegressions(result, profiles[1], growths))
+	failures := []error{c.checkBudgets(session, narrowed, budgets)}
+	if base != nil {
+		narrowedBase, err := base.Narrow(c.options.Filter)
+		if err != nil {
+			return err
+		}
+		judged, failures = append(judged, narrowedBase.Profile), append(failures, c.checkRegressions(result, base.Profile, growths))
 	}
 	if c.strict {
-		failures = append(failures, checkStrict(profiles...))
+		failures = append(failures, checkStrict(judged...))
 	}
 	return errors.Join(failures...)
 }
@@ -109,13 +110,17 @@ func firstRows[T any](rows []T, count int) []T {
 	return rows[:min(count, len(rows))]
 }
 
-func (c *topCommand) print(w io.Writer, ranking symbolicate.Ranking) error {
+func (c *topCommand) rank(w io.Writer, p *profile.Profile) error {
+	ranking, err := symbolicate.Top(p, c.options.TopOptions)
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
 	all := len(ranking.Rows)
 	c.namesakes = namesakesAmong(ranking.Rows)
 	if ranking.Rows = firstRows(ranking.Rows, c.rows); c.json {
 		return printJSON(w, ranking)
 	}
-	fmt.Fprintf(w, "Total: %s\n", quantity(ranking.Total, ranking.Metric, ranking.Unit))
+	fmt.Fprintf(w, "Total: %s%s\n", quantity(ranking.Total, ranking.Metric, ranking.Unit), narrowedTo(ranking.Narrowed))
 	table := [][]string{append([]string{"self", "%", "total", "%"}, c.headings()...)}
 	for _, row := range ranking.Rows {
 		figures := []string{weight(row.Self, ranking.Unit), percent(row.Self, ranking.Total), weight(row.Total, ranking.Unit), percent(row.Total, ranking.Total)}
@@ -123,6 +128,13 @@ func (c *topCommand) print(w io.Writer, ranking symbolicate.Ranking) error {
 	}
 	printRanked(w, table, all)
 	return nil
+}
+
+func narrowedTo(narrowed string) string {
+	if narrowed == "" {
+		return ""
+	}
+	return printable(", narrowed to " + narrowed)
 }
 
 // printRanked prints a table whose first four columns are figures.
@@ -173,17 +185,11 @@ func (c *topCommand) cells(row symbolicate.Row) []string {
 }
 
 // marksOf returns what follows a function's name if others share its code, or if it is a guess.
-func marksOf(also symbolicate.Names, guessed bool) (marks string) {
-	const mostShown = 3
-	if others := also.List(); len(others) > mostShown {
-		marks = fmt.Sprintf(" [or %s, %d more]", strings.Join(others[:mostShown], ", "), len(others)-mostShown)
-	} else if len(others) > 0 {
-		marks = " [or " + strings.Join(others, ", ") + "]"
-	}
+func marksOf(also symbolicate.Names, guessed bool) string {
 	if guessed {
-		marks += " [guessed]"
+		return also.Suffix() + " [guessed]"
 	}
-	return marks
+	return also.Suffix()
 }
 
 func fileAndLine(file string, line uint32) string {

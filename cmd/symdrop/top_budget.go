@@ -22,23 +22,7 @@ type budget struct {
 // matcherIn returns the test of a function's name in a result. It takes a name pasted from the table, though
 // its brackets mean something else in a pattern, and every alias of a symbol that matches.
 func (b budget) matcherIn(result *symbolicate.Result) func(name string) bool {
-	direct := func(name string) bool { return b.pattern.MatchString(name) || name == b.pattern.String() }
-	aliases := map[string]bool{}
-	for _, module := range sampledModules(result.Profile) {
-		var sharing []string
-		var start symbolicate.Address
-		for symbol := range result.Symbols(symbolicate.Query{Module: module.Name, Kinds: []string{"public", "private"}}) {
-			if symbol.Start != start {
-				sharing, start = sharing[:0], symbol.Start
-			}
-			if sharing = append(sharing, symbol.Name); len(sharing) > 1 && slices.ContainsFunc(sharing, direct) {
-				for _, name := range sharing {
-					aliases[name] = true
-				}
-			}
-		}
-	}
-	return func(name string) bool { return aliases[name] || direct(name) }
+	return result.WithAliases(func(name string) bool { return b.pattern.MatchString(name) || name == b.pattern.String() })
 }
 
 // strippedAtStake names the stripped modules whose unnamed samples could take a weight past a limit.
@@ -84,15 +68,16 @@ func (c *topCommand) parseBudgets(name string, values []string, most float64) ([
 	return budgets, nil
 }
 
-func (c *topCommand) checkBudgets(session *symbolicate.Session, result *symbolicate.Result, ranking symbolicate.Ranking, budgets []budget) (err error) {
+func (c *topCommand) checkBudgets(session *symbolicate.Session, result *symbolicate.Result, budgets []budget) (err error) {
+	metric, total := result.Metrics[result.DefaultMetric], result.Total(result.DefaultMetric)
 	for _, b := range budgets {
 		matches := b.matcherIn(result)
 		through := symbolicate.Through(result.Profile, matches)
-		stripped := strippedAtStake(result.Profile, b.percent/100*float64(ranking.Total)-float64(through))
-		switch used := share(through, ranking.Total); {
+		stripped := strippedAtStake(result.Profile, b.percent/100*float64(total)-float64(through))
+		switch used := share(through, total); {
 		case used > b.percent:
 			err = errors.Join(err, exitError{exitCheck, fmt.Errorf("--fail-above: %s takes %.1f%% (%s of %s), which is above %g%%",
-				b.pattern, used, weight(through, ranking.Unit), quantity(ranking.Total, ranking.Metric, ranking.Unit), b.percent)})
+				b.pattern, used, weight(through, metric.Unit), quantity(total, metric.Name, metric.Unit), b.percent)})
 		case through == 0 && !knowsFunction(session, result, matches):
 			err = errors.Join(err, c.cannotJudge("--fail-above: no sampled function matches %s, nor any in the symbol files, so it cannot be judged. "+
 				"Check its spelling, and add the debug files of stripped binaries", b.pattern))

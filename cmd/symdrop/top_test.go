@@ -48,8 +48,8 @@ func TestFailAbove(t *testing.T) {
 func TestComparingTwoBuilds(t *testing.T) {
 	args := []string{"top", "--json", "--no-inline", "-n", "0", "@perf-lld/perf.data", "--base", "@perf-gcc/perf.data", "@program/debug"}
 	for normalize, wantDelta := range map[string]float64{"false": 194 - 195, "true": 194 - 195*549.0/574} {
-		result := decoded[comparison](t, symdrop(t, "", append(args, "--normalize="+normalize)...).expect(t, 0).stdout)
-		var potential change
+		result := decoded[symbolicate.Comparison](t, symdrop(t, "", append(args, "--normalize="+normalize)...).expect(t, 0).stdout)
+		var potential symbolicate.Change
 		for _, row := range result.Rows {
 			if strings.HasPrefix(row.Function, "geom::potential(") {
 				potential = row

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-)
 
-var nanosecondsIn = map[string]float64{"nanoseconds": 1, "microseconds": 1e3, "milliseconds": 1e6, "seconds": 1e9}
+	"github.com/symdrop/symdrop/profile"
+)
 
 // weight spells a time or a size in a unit that suits it, as the viewer does, and a count as it is.
 func weight[N int64 | float64](value N, unit string) string {
 	switch {
-	case value != 0 && nanosecondsIn[unit] != 0:
-		return scaled(float64(value)*nanosecondsIn[unit], 1000, "ns", "µs", "ms", "s")
+	case value != 0 && profile.Nanoseconds(unit) != 0:
+		return scaled(float64(value)*profile.Nanoseconds(unit), 1000, "ns", "µs", "ms", "s")
 	case value != 0 && unit == "bytes":
 		return scaled(float64(value), 1024, "B", "KiB", "MiB", "GiB", "TiB")
 	case float64(value) != math.Trunc(float64(value)):
@@ -43,7 +43,7 @@ func quantity(value int64, metric, unit string) string {
 	switch {
 	case unit == "count":
 		return printable(fmt.Sprintf("%d %s", value, metric))
-	case value != 0 && (unit == "bytes" || nanosecondsIn[unit] != 0):
+	case value != 0 && (unit == "bytes" || profile.Nanoseconds(unit) != 0):
 		return printable(fmt.Sprintf("%s (%s)", weight(value, unit), metric))
 	}
 	return printable(fmt.Sprintf("%d %s (%s)", value, unit, metric))

@@ -9,7 +9,6 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/script"
-	"github.com/symdrop/symdrop/profile/internal/tally"
 )
 
 // The kinds of resource.
@@ -97,7 +96,7 @@ func (t *threadExporter) writeSamples(samples []int32) {
 		weights = all.Weights[wall]
 	}
 	weightType, weight := "samples", func(i int) { t.Int(weights[samples[i]]) }
-	if nanoseconds := tally.Nanoseconds(unit); nanoseconds > 0 {
+	if nanoseconds := profile.Nanoseconds(unit); nanoseconds > 0 {
 		weightType = "tracing-ms"
 		weight = func(i int) { t.Number(float64(weights[samples[i]]) * nanoseconds / nanosecondsPerMillisecond) }
 	} else if unit == "bytes" {

@@ -11,7 +11,6 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/marks"
 	"github.com/symdrop/symdrop/profile/internal/salvage"
-	"github.com/symdrop/symdrop/profile/internal/tally"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -89,7 +88,7 @@ func (r *reader) describe() {
 		r.Metric(profile.Metric{Name: cmp.Or(name, "value"+strconv.Itoa(i+1)), Unit: cmp.Or(r.text(sampleType[valueTypeUnit]), "count")})
 	}
 	r.P.StartTime = float64(int64(r.time)) / 1e6
-	r.P.Interval = max(float64(int64(r.period)), 0) * tally.Nanoseconds(r.text(r.periodType[valueTypeUnit])) / 1e6
+	r.P.Interval = max(float64(int64(r.period)), 0) * profile.Nanoseconds(r.text(r.periodType[valueTypeUnit])) / 1e6
 	for _, index := range r.comments {
 		if comment := r.text(index); comment != "" && comment[0] != '#' {
 			r.Fact("comment", comment)

@@ -244,7 +244,7 @@ func decodeEvent(s *jsonscan.Scanner) (opens bool, at, frame float64) {
 }
 
 func (r *reader) add(t track) {
-	metric, scale, nanoseconds := build.Count, 1.0, tally.Nanoseconds(t.unit)
+	metric, scale, nanoseconds := build.Count, 1.0, profile.Nanoseconds(t.unit)
 	if nanoseconds > 0 {
 		metric, scale = profile.Metric{Name: "time", Unit: "nanoseconds"}, nanoseconds
 	} else if t.unit == "bytes" {

@@ -90,7 +90,7 @@ func (w *writer) writeThread(thread profile.Thread, runs []run, total int64) {
 		name += " (" + strconv.FormatInt(thread.TID, 10) + ")"
 	}
 	unit := w.p.Metrics[w.p.DefaultMetric].Unit
-	if unit != "bytes" && tally.Nanoseconds(unit) == 0 {
+	if unit != "bytes" && profile.Nanoseconds(unit) == 0 {
 		unit = "none"
 	}
 	w.Key("type").String("sampled")

@@ -26,6 +26,18 @@ type (
 	ModuleReport = analyze.ModuleReport
 	// TopOptions choose what Top ranks.
 	TopOptions = analyze.TopOptions
+	// A Filter chooses samples by thread, process and time.
+	Filter = analyze.Filter
+	// A Pattern is a regular expression that the host has compiled.
+	Pattern = analyze.Pattern
+	// CompareOptions choose what Compare ranks.
+	CompareOptions = analyze.CompareOptions
+	// A Comparison is what changed since a base.
+	Comparison = analyze.Comparison
+	// A Change is a row in both profiles.
+	Change = analyze.Change
+	// A Regression is the verdict of CheckRegression.
+	Regression = analyze.Regression
 	// A Ranking is a profile's weight by rows.
 	Ranking = analyze.Ranking
 	// A Row is one function, line, module, group or label.

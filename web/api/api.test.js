@@ -145,3 +145,33 @@ test("several recordings are summed, each with its own build's symbols", async (
   await result.close();
   await assert.rejects(symbolicate([files[0], corpus("go/heap.pb.gz")], { merge: true }), /measure different things/);
 });
+
+// The figures are perf report's, as in cmd/symdrop/top_filter_test.go.
+test("filters, my code, a comparison and the regression gate", async () => {
+  const result = await symbolicate(["perf-gcc/perf.data", "program/debug"].map(corpus), {
+    base: [corpus("perf-lld/perf.data")],
+  });
+  const totalOf = async (filter) => (await result.top(filter)).total;
+  assert.equal(await totalOf({ thread: /WORKER/gi }), 339);
+  assert.equal(await totalOf({ process: "demo", thread: 10029, time: [0.1, 0.3] }), 99);
+  assert.equal(await totalOf({ time: [0, Infinity] }), 574);
+  await assert.rejects(totalOf({ thread: "1002" }), /There are: demo \(10027\), geom worker \(10029\)/);
+  await assert.rejects(totalOf({ time: "5-6" }), /no sample lies in/);
+  const mine = await result.top({ by: "line", mine: "^src/" });
+  assert.equal(mine.rows.find(({ file, line }) => file === "src/main.cpp" && line === 34).self, 48);
+  assert.match(mine.narrowed, /\^src\//);
+
+  const { baseTotal, rows } = await result.compare();
+  const sort = rows.find((row) => row.function.includes("__introsort_loop"));
+  assert.deepEqual([baseTotal, sort.baseTotal, sort.total, sort.totalDelta < sort.totalNoise], [549, 35, 40, true]);
+  assert.equal(result.base.modules.find(({ name }) => name === "demo").status, "matched");
+  const verdict = async (...gate) => {
+    const { failed, unmatched, baseWeight, weight } = await result.checkRegression(...gate);
+    return [failed, unmatched, baseWeight, weight];
+  };
+  assert.deepEqual(await verdict(/crunch/, 5), [false, false, 117, 126]);
+  assert.deepEqual(await verdict("::dot", 5), [true, false, 1, 15]);
+  assert.deepEqual(await verdict("crunch", 5, { thread: "^demo" }), [true, true, 0, 0]);
+  await assert.rejects(verdict("crunch", NaN), /percentage/);
+  await result.close();
+});

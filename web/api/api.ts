@@ -1,11 +1,12 @@
 // The API that symdrop.d.ts declares, over whichever host can read files and start workers.
 import { Engine, type InputFile, type Inputs, join, noInputs, type Port } from "../engine/engine.ts";
+import { rankings } from "./rankings.ts";
 import type * as Declared from "./symdrop.d.ts";
 
 /** The viewer as a page without data, put here by the build. */
 declare const REPORT_TEMPLATE: string;
 
-export type Found<Content> = Omit<InputFile<Content>, "id" | "symbolsOnly">;
+export type Found<Content> = Omit<InputFile<Content>, "id" | "symbolsOnly" | "ofBase">;
 
 export interface Walk {
   signal: AbortSignal | undefined;
@@ -90,17 +91,18 @@ async function gather<Content>(
   const gathered: InputFile<Content>[] = [];
   const unread: string[] = [];
   const walk: Walk = { signal: options.signal, warn: (message) => unread.push(message) };
-  const add = async (inputs: Declared.Input[], symbolsOnly: boolean) => {
+  const add = async (inputs: Declared.Input[], use: { symbolsOnly?: boolean; ofBase?: boolean }) => {
     for (const input of inputs) {
       options.signal?.throwIfAborted();
       const isPath = typeof input === "string" || input instanceof URL;
       for (const found of isPath ? await host.walk(input, walk) : [await held(host, input)]) {
-        gathered.push({ ...found, id: gathered.length, symbolsOnly });
+        gathered.push({ ...found, id: gathered.length, ...use });
       }
     }
   };
-  await add(listOf(files, "files"), false);
-  await add(listOf(options.symbols ?? [], "symbols"), true);
+  await add(listOf(files, "files"), {});
+  await add(listOf(options.symbols ?? [], "symbols"), { symbolsOnly: true });
+  await add(listOf(options.base ?? [], "base"), { ofBase: true });
   return { gathered, unread };
 }
 
@@ -146,15 +148,17 @@ async function open<Content>(
     { op: "summary", profile, merge },
     options,
   );
+  const sides = { profile, merge, mergeBase: Boolean(options.merge) };
+  const base = options.base && (await engine.ask<"base">(inputs, { op: "base", ...sides }, options));
   return {
+    ...rankings(engine, inputs, sides),
+    base: base && { format: base.format, warnings: base.warnings, modules: base.modules },
     name: merge.some((other) => other !== profile) ? "merged" : profile,
     format,
     warnings: [...problems, ...warnings],
     metrics,
     modules,
     files,
-    top: ({ by, noInline, metric, ...control } = {}) =>
-      engine.ask<"top">(inputs, { op: "top", profile, merge, by, noInline, metric }, control),
     async export(format, { metric, locals, ...control } = {}) {
       const template = format === "html" ? REPORT_TEMPLATE : undefined;
       return join(

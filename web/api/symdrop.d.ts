@@ -28,6 +28,8 @@ export interface SymbolicateOptions extends Control {
   profile?: string;
   /** Sums all the recordings among the files, or those with these names, as `--merge` does. */
   merge?: boolean | string[];
+  /** An earlier profile and its own build's symbols, for `compare` and `checkRegression`. */
+  base?: Iterable<Input>;
   /** From a module's name to the name of the file that holds its symbols. */
   assign?: Record<string, string>;
   /** Facts that a file cannot hold, as `--set` takes them. */
@@ -61,6 +63,12 @@ export interface Result {
   readonly files: readonly FileReport[];
   /** Ranks the code, as `symdrop top -n 0 --json` does. */
   top(options?: TopOptions): Promise<Ranking>;
+  /** What became of the base, if there is one. */
+  readonly base?: Pick<Result, "format" | "warnings" | "modules">;
+  /** Ranks the changes since the base, as `symdrop top --base -n 0 --json` does. */
+  compare(options?: CompareOptions): Promise<Comparison>;
+  /** Tells whether the weight through matching functions grew by more than a percentage, as `--fail-regression` does. */
+  checkRegression(pattern: Pattern, percent: number, options?: RegressionOptions): Promise<Regression>;
   /** Writes the profile in a format, uncompressed unless the format itself is compressed. */
   export(format: Format, options?: ExportOptions): Promise<Uint8Array>;
   /** Frees the worker. A later call reads the files again. */
@@ -106,7 +114,21 @@ export interface CrashFrame extends Partial<Frame> {
   variables?: { name: string; type?: string; value: string }[];
 }
 
-export interface TopOptions extends Control {
+/** A regular expression, or its text. It may match any part of a name, but must match all of an id. */
+export type Pattern = RegExp | string | number;
+
+/** Which samples count. A filter that keeps none rejects, with a list of what there is. */
+export interface Filter {
+  /** Tried on each thread's name and id. */
+  thread?: Pattern;
+  process?: Pattern;
+  /** In seconds since the first sample, with the end left out: `[0.5, 2]`, `"0.5-2"` or `"10-"`. */
+  time?: readonly [from: number, to: number] | string;
+}
+
+export interface TopOptions extends Control, Filter {
+  /** Gives each sample to its innermost frame whose module's name or source path matches. The rest is one row. */
+  mine?: Pattern;
   by?: "function" | "line" | "module" | "group" | "label";
   /** Gives inlined code to the function that holds it. */
   noInline?: boolean;
@@ -117,8 +139,53 @@ export interface Ranking {
   metric: string;
   unit: string;
   total: number;
+  /** Says in words which samples and which code count, unless all do. */
+  narrowed?: string;
   /** By falling `self`, which sums to `total`. */
   rows: Row[];
+}
+
+export interface CompareOptions extends TopOptions {
+  /** Scales the base to the same total. */
+  normalize?: boolean;
+}
+
+export interface Comparison extends Ranking {
+  baseTotal: number;
+  normalized: boolean;
+  /** What the rows are: "function" where one side lacks the lines or modules that were asked for. */
+  by: string;
+  /** Where the comparison departs from the options, or is less sure. */
+  notes?: string[];
+  /** By the falling size of `selfDelta`. */
+  rows: Change[];
+}
+
+export interface Change extends Row {
+  baseSelf: number;
+  baseTotal: number;
+  selfDelta: number;
+  totalDelta: number;
+  /** A delta that is no larger than its noise may be due to sampling alone, at 95% confidence. */
+  selfNoise: number;
+  totalNoise: number;
+  /** Tells a static function from its namesakes: the end of its file's path, or its address. */
+  home?: string;
+}
+
+export type RegressionOptions = Omit<CompareOptions, "by" | "noInline" | "mine">;
+
+export interface Regression {
+  /** The weight is above `limit`, or no sampled function of either profile matches. */
+  failed: boolean;
+  unmatched: boolean;
+  metric: string;
+  unit: string;
+  weight: number;
+  baseWeight: number;
+  /** The base's weight, with the growth that is allowed and the noise. */
+  limit: number;
+  narrowed?: string;
 }
 
 /** What to know before trusting a name. Each is left out when it does not apply. */

@@ -162,8 +162,8 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-function sourceOf({ id, name, size, inFolder, symbolsOnly, supplied }: Source): Source {
-  return { id, name, size, inFolder, symbolsOnly, supplied };
+function sourceOf({ id, name, size, inFolder, symbolsOnly, supplied, ofBase }: Source): Source {
+  return { id, name, size, inFolder, symbolsOnly, supplied, ofBase };
 }
 
 /** A session takes more files and other values, but gives nothing back. */

@@ -1,5 +1,14 @@
 // The requests of wasm/engine/internal/protocol, and their answers. Addresses are hex strings.
-import type { FileReport, Frame, Lookup, ModuleReport, Progress, Ranking } from "../api/symdrop.d.ts";
+import type {
+  Comparison,
+  FileReport,
+  Frame,
+  Lookup,
+  ModuleReport,
+  Progress,
+  Ranking,
+  Regression,
+} from "../api/symdrop.d.ts";
 import type { FrameState } from "../viewer/model/profile.ts";
 
 export type { FileReport, Progress };
@@ -13,6 +22,8 @@ export interface Source {
   symbolsOnly?: boolean;
   /** It meets a need. It is not listed among the files, and serves only a module with its id. */
   supplied?: boolean;
+  /** Keeps the file for the base of a comparison. */
+  ofBase?: boolean;
 }
 
 export interface Pair {
@@ -41,6 +52,29 @@ export interface Range {
   limit: number;
 }
 
+/** The engine has no regular expressions. `matches` has those of its answer to `texts` that the pattern matches. */
+export interface Pattern {
+  text: string;
+  matches: string[];
+}
+
+export type PatternName = "thread" | "process" | "mine" | "function";
+
+export interface Sides {
+  profile: string;
+  withBase?: boolean;
+  mergeBase?: boolean;
+}
+
+export interface RankRequest extends Sides, Partial<Record<PatternName, Pattern>> {
+  by?: string;
+  noInline?: boolean;
+  metric?: string;
+  time?: string;
+  normalize?: boolean;
+  percent?: string;
+}
+
 /** With `merge`, a question about `profile` is about the sum of that recording and these. A repeated name counts once. */
 export type Query = Question & { merge?: readonly string[] };
 
@@ -61,7 +95,9 @@ type Question =
       title?: string;
     }
   | { op: "frame"; profile: string; sample: number; depth: number }
-  | { op: "top"; profile: string; by?: string; noInline?: boolean; metric?: string }
+  | ({ op: "top" | "compare" | "regression" } & RankRequest)
+  | ({ op: "texts"; text: PatternName } & Sides)
+  | ({ op: "base" } & Sides)
   | ({ op: "symbols"; profile: string } & SymbolFilter & Range)
   | { op: "at"; profile: string; from: string; text?: string }
   | { op: "lookup"; addresses: string[]; arch?: string }
@@ -87,6 +123,10 @@ export interface Answers {
   };
   builds: Build[];
   top: Ranking;
+  compare: Comparison;
+  regression: Regression;
+  texts: string[];
+  base: Pick<Answers["summary"], "format" | "warnings" | "modules">;
   symbols: Page<SymbolRow>;
   at: Place[];
   frame: FrameState;

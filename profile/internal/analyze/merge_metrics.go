@@ -8,7 +8,6 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/lists"
-	units "github.com/symdrop/symdrop/profile/internal/tally"
 )
 
 // mergeMetrics gives the merged profile every metric of any recording, and a default that all of them have.
@@ -121,7 +120,7 @@ func errNoCommonMetric(parts ...*profile.Profile) error {
 	return fmt.Errorf("the recordings measure different things, so they cannot be merged: %s. Merge only those of one kind", strings.Join(each, "; "))
 }
 
-func isTime(metric profile.Metric) bool { return units.Nanoseconds(metric.Unit) != 0 }
+func isTime(metric profile.Metric) bool { return profile.Nanoseconds(metric.Unit) != 0 }
 
 // isCPUTime tells time spent running from time spent waiting, which perf calls offcpu-time and Go's pprof delay.
 func isCPUTime(metric profile.Metric) bool {

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/symdrop/symdrop/profile/internal/marks"
 )
 
 // Names is a list of function names, one to a line. It is a string so that the rows which hold it
@@ -17,6 +19,9 @@ func (n Names) List() []string {
 	}
 	return strings.Split(string(n), "\n")
 }
+
+// Suffix spells the first few names as they follow a function that they were folded into: " [or a, b]".
+func (n Names) Suffix() string { return marks.AlsoSuffix(string(n)) }
 
 // MarshalJSON implements json.Marshaler.
 func (n Names) MarshalJSON() ([]byte, error) {

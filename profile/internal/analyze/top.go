@@ -17,6 +17,9 @@ type TopOptions struct {
 	NoInline bool
 	// Metric names a metric. The empty name is the profile's default.
 	Metric string
+	Filter Filter
+	// Mine gives each sample to its innermost call whose module's name or source path matches. The rest is one row.
+	Mine *Pattern
 }
 
 // A Ranking is a profile's weight by rows, whose Self sums to Total.
@@ -24,6 +27,8 @@ type Ranking struct {
 	Metric string `json:"metric"`
 	Unit   string `json:"unit"`
 	Total  int64  `json:"total"`
+	// Narrowed says in words which samples and which code count, unless all do.
+	Narrowed string `json:"narrowed,omitempty"`
 	// Rows fall by Self.
 	Rows []Row `json:"rows"`
 }
@@ -51,6 +56,7 @@ type rowKey struct {
 	module             profile.ModuleID
 	text               string
 	line               uint32
+	noStack            bool
 }
 
 type grouping func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row)
@@ -123,13 +129,51 @@ func Top(p *profile.Profile, options TopOptions) (Ranking, error) {
 	if err != nil {
 		return Ranking{}, err
 	}
-	rows, positions := weighRows(p, metric, group, options.NoInline)
-	if options.By == "line" {
-		nameLines(p, metric, options.NoInline, rows, positions)
+	p, narrowed, err := choose(p, options)
+	if err != nil {
+		return Ranking{}, err
 	}
-	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Self == 0 && row.Total == 0 })
-	slices.SortStableFunc(rows, compareRows)
-	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Rows: rows}, nil
+	rows, _ := rankRows(p, metric, group, options.By, options.NoInline)
+	return Ranking{Metric: p.Metrics[metric].Name, Unit: p.Metrics[metric].Unit, Total: p.Total(metric), Narrowed: narrowed, Rows: picked(rows, inOrder(rows))}, nil
+}
+
+// choose applies the options that leave out samples or code, and says what is left.
+func choose(p *profile.Profile, options TopOptions) (_ *profile.Profile, narrowed string, err error) {
+	if p, narrowed, err = Narrow(p, options.Filter); err != nil || options.Mine == nil {
+		return p, narrowed, err
+	}
+	p, err = onlyMine(p, options.Mine)
+	return p, strings.TrimPrefix(narrowed+", code that matches "+options.Mine.Text, ", "), err
+}
+
+// rankRows returns the rows of a grouping with their final names, and the key of each.
+func rankRows(p *profile.Profile, metric int, group grouping, by string, noInline bool) ([]Row, []rowKey) {
+	rows, positions := weighRows(p, metric, group, noInline)
+	if by == "line" {
+		nameLines(p, metric, group, noInline, rows, positions)
+	}
+	keys := make([]rowKey, len(rows))
+	for key, position := range positions {
+		keys[position] = key
+	}
+	keys[len(keys)-1].noStack = true
+	return rows, keys
+}
+
+// inOrder returns the positions of the rows that weigh anything, the heaviest first.
+func inOrder(rows []Row) []int32 {
+	order := sortedPositions(len(rows), func(a, b int32) int { return compareRows(rows[a], rows[b]) })
+	return slices.DeleteFunc(order, func(at int32) bool { return rows[at].Self == 0 && rows[at].Total == 0 })
+}
+
+// sortedPositions sorts positions in place of wide rows, which also links one copy of the sort for all of them.
+func sortedPositions(count int, compare func(a, b int32) int) []int32 {
+	order := make([]int32, count)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortStableFunc(order, compare)
+	return order
 }
 
 // compareRows puts the heaviest first.
@@ -140,9 +184,9 @@ func compareRows(a, b Row) int {
 
 // nameLines names each line after the function that weighs most on it, as the viewer does.
 // The instances of a template share their lines.
-func nameLines(p *profile.Profile, metric int, noInline bool, lines []Row, positions map[rowKey]int32) {
+func nameLines(p *profile.Profile, metric int, group grouping, noInline bool, lines []Row, positions map[rowKey]int32) {
 	parts, partPositions := weighRows(p, metric, func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
-		key, row := byLine(p, frame, site)
+		key, row := group(p, frame, site)
 		key.instance = site.Func
 		return key, row
 	}, noInline)
@@ -184,11 +228,19 @@ func weighRows(p *profile.Profile, metric int, group grouping, noInline bool) ([
 // Through returns the weight, in the default metric, of the samples whose stacks hold a function that matches,
 // or one that a matching function was folded into.
 func Through(p *profile.Profile, matches func(function string) bool) int64 {
+	return weightThrough(p, p.DefaultMetric, func(id profile.FuncID) bool { return funcMatches(p, id, matches) })
+}
+
+func funcMatches(p *profile.Profile, id profile.FuncID, matches func(function string) bool) bool {
+	return matches(p.FuncName(id)) || slices.ContainsFunc(Names(p.Strings[p.Funcs[id].Also]).List(), matches)
+}
+
+func weightThrough(p *profile.Profile, metric int, chosen func(profile.FuncID) bool) int64 {
 	matching := make([]bool, len(p.Funcs))
 	for id := range matching {
-		matching[id] = matches(p.FuncName(profile.FuncID(id))) || slices.ContainsFunc(Names(p.Strings[p.Funcs[id].Also]).List(), matches)
+		matching[id] = chosen(profile.FuncID(id))
 	}
-	return tallyRows(p, p.DefaultMetric, func(rows []int32, frame profile.FrameID) []int32 {
+	return tallyRows(p, metric, func(rows []int32, frame profile.FrameID) []int32 {
 		for site := range p.Chain(frame) {
 			if matching[site.Func] {
 				return append(rows, 0)

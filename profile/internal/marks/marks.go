@@ -13,17 +13,21 @@ import (
 // Label returns a function's name for another viewer, which may merge functions by name. It adds the source
 // file of a function that has a namesake, and the first few of the functions folded into it.
 func Label(p *profile.Profile, id profile.FuncID) string {
-	const mostShown = 3
 	f := p.Funcs[id]
-	label := p.Strings[f.Name] + build.Qualifier(p.Strings[f.Linkage])
-	if f.Also == 0 {
-		return label
+	return p.Strings[f.Name] + build.Qualifier(p.Strings[f.Linkage]) + AlsoSuffix(p.Strings[f.Also])
+}
+
+// AlsoSuffix spells the first few of the folded functions, which are one to a line, to follow a name.
+func AlsoSuffix(also string) string {
+	const mostShown = 3
+	if also == "" {
+		return ""
 	}
-	others := strings.Split(p.Strings[f.Also], "\n")
+	others := strings.Split(also, "\n")
 	if len(others) > mostShown {
 		others = append(others[:mostShown], fmt.Sprintf("%d more", len(others)-mostShown))
 	}
-	return label + " [or " + strings.Join(others, ", ") + "]"
+	return " [or " + strings.Join(others, ", ") + "]"
 }
 
 // The text has a heading, then a line for each module and function. docs/exports.md describes it.

@@ -28,21 +28,6 @@ func ByThread(p *profile.Profile) [][]int32 {
 	return threads
 }
 
-// Nanoseconds returns the length of a unit, or 0 if it is not one of time.
-func Nanoseconds(unit string) float64 {
-	switch unit {
-	case "nanoseconds":
-		return 1
-	case "microseconds":
-		return 1e3
-	case "milliseconds":
-		return 1e6
-	case "seconds":
-		return 1e9
-	}
-	return 0
-}
-
 // A Rounder makes weights whole. It carries each fraction over to the next, so the total holds.
 type Rounder float64
 

@@ -16,8 +16,12 @@ export interface Shapes {
   collapsed(): Calls;
 }
 
-export function shapeProfile(profile: Profile, steps: Step[], inlines: boolean): Shapes {
-  const narrowing = resolveSteps(profile, steps);
+export function shapeProfile(
+  profile: Profile,
+  steps: Step[],
+  inlines: boolean,
+  narrowing = resolveSteps(profile, steps),
+): Shapes {
   const byFunction = lazy(() => buildCalls(profile, narrowing, { inlines }));
   const hasChains = inlinedFuncs(profile).includes(1);
   return {

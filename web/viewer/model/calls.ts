@@ -37,6 +37,8 @@ export interface Narrowing {
   focus: Focus[];
   /** By function. What a hidden function costs goes to its nearest caller that is shown. */
   hidden: Uint8Array;
+  /** In a comparison, each function's key in the pairing. A focus then names a key. */
+  keys?: Int32Array;
 }
 
 export interface Shape {
@@ -67,7 +69,7 @@ export function resolveSteps(profile: Profile, steps: Step[]): Narrowing {
   return { focus, hidden };
 }
 
-export function buildCalls(profile: Profile, { focus, hidden }: Narrowing, shape: Shape): Calls {
+export function buildCalls(profile: Profile, { focus, hidden, keys }: Narrowing, shape: Shape): Calls {
   const { stacks, frames, sites } = profile;
   const expand = shape.inlines || shape.everyLine === true;
   const calls = emptyCalls(expand ? countSites(profile) : stacks.frame.length, stacks.frame.length);
@@ -83,7 +85,8 @@ export function buildCalls(profile: Profile, { focus, hidden }: Narrowing, shape
     for (let link = length - 1; link >= 0; link--) {
       if (reached < focus.length) {
         const counts = shape.inlines || link === length - 1 || focus[reached].inlined;
-        if (counts && sites.func[chain[link]] === focus[reached].func) reached++;
+        const own = sites.func[chain[link]];
+        if (counts && (keys ? keys[own] : own) === focus[reached].func) reached++;
       }
       const func = sites.func[chain[shape.inlines ? link : length - 1]];
       if (reached < focus.length || hidden[func] || (!expand && link > 0)) continue;

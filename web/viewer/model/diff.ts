@@ -1,81 +1,9 @@
-import type { Analysis } from "./analysis.ts";
-import { baseName, funcName, homeOf, moduleOf, qualifierOf } from "./funcs.ts";
-import { withoutCloneSuffix } from "./names.ts";
-import { distinctDepth, tailOf } from "./paths.ts";
+import { Analysis } from "./analysis.ts";
+import { countOf, noise } from "./noise.ts";
+import type { Pairing, Side } from "./pairing.ts";
 import type { Profile } from "./profile.ts";
 import { callTree, childKey, TreeNode } from "./tree.ts";
 import type { Slice } from "./weigh.ts";
-
-/** The functions of two profiles under common keys. */
-export interface Pairing {
-  before: Int32Array;
-  after: Int32Array;
-  /** For each key, a function that has it: of the newer profile wherever that has one. `home` tells namesakes apart. */
-  funcs: { profile: Profile; func: number; home: string }[];
-}
-
-/**
- * Pairs by module and readable name, since linkage names can hold a hash of the build. Modules that
- * only one side has count as one, since builds are often told apart by a version in the file's name.
- * Where either side has namesakes, both are paired by source file too.
- * The command line has the same rules, and the tests of both run testdata/pairing.json.
- */
-export function pairFuncs(before: Profile, after: Profile): Pairing {
-  const older = new Set(before.modules.map(({ name }) => name));
-  const shared = new Set(after.modules.map(({ name }) => name).filter((name) => older.has(name)));
-  const sides = [after, before].map((profile) => ({
-    profile,
-    names: Array.from(profile.funcs.name, (_, func) => {
-      const module = moduleOf(profile, func).name;
-      return `${shared.has(module) ? module : ""}\n${withoutCloneSuffix(funcName(profile, func))}`;
-    }),
-  }));
-  const homes = pairingHomes(sides);
-  const keys = new Map<string, number>();
-  const funcs: Pairing["funcs"] = [];
-  const [afterKeys, beforeKeys] = sides.map(({ profile, names }, side) =>
-    Int32Array.from(names, (name, func) => {
-      const home = homes[side].get(func) ?? "";
-      const key = `${name}\n${home}`;
-      if (!keys.has(key)) keys.set(key, funcs.push({ profile, func, home }) - 1);
-      return keys.get(key) ?? 0;
-    }),
-  );
-  return { after: afterKeys, before: beforeKeys, funcs };
-}
-
-/**
- * For each side, the files of the functions whose name has namesakes on either. Builds are made in different
- * folders, so a file is cut to the fewest trailing parts that keep the files of each side apart.
- */
-function pairingHomes(sides: { profile: Profile; names: string[] }[]): Map<number, string>[] {
-  const ambiguous = new Set(
-    sides.flatMap(({ profile, names }) => names.filter((_, func) => qualifierOf(profile, func))),
-  );
-  const depths = new Map<string, number>();
-  const found = sides.map(({ profile, names }) => {
-    const groups = new Map<string, Map<number, string>>();
-    names.forEach((name, func) => {
-      if (!ambiguous.has(name)) return;
-      const home = homeOf(profile, func);
-      const group = `${name}\n${baseName(home)}`;
-      groups.set(group, (groups.get(group) ?? new Map()).set(func, home));
-    });
-    for (const [group, members] of groups) {
-      const homes = [...members.values()];
-      for (const home of homes) depths.set(group, Math.max(depths.get(group) ?? 1, distinctDepth(home, homes)));
-    }
-    return [...groups];
-  });
-  return found.map(
-    (groups) =>
-      new Map(
-        groups.flatMap(([group, members]) =>
-          Array.from(members, ([func, home]): [number, string] => [func, tailOf(home, depths.get(group) ?? 1)]),
-        ),
-      ),
-  );
-}
 
 /**
  * The part of a baseline that answers to a slice: the same metric, and threads of the same names,
@@ -83,7 +11,11 @@ function pairingHomes(sides: { profile: Profile; names: string[] }[]): Map<numbe
  */
 export function baselineSlice(baseline: Profile, profile: Profile, slice: Slice): Slice | string {
   const { name, unit } = profile.metrics[slice.metric];
-  const metric = baseline.metrics.findIndex((other) => other.name === name && other.unit === unit);
+  const same = baseline.metrics.findIndex((other) => other.name === name && other.unit === unit);
+  // A speedscope file keeps only a metric's unit, and calls it "time" or "bytes".
+  const usual = baseline.metrics[baseline.defaultMetric];
+  const isNameless = usual?.unit === unit && [name, usual.name].some((one) => one === "time" || one === "bytes");
+  const metric = same < 0 && isNameless ? baseline.defaultMetric : same;
   if (metric < 0) {
     return `The baseline has no metric “${name}”. It has ${baseline.metrics.map((other) => `“${other.name}”`).join(", ")}.`;
   }
@@ -97,6 +29,8 @@ export interface Comparison {
   before: Analysis;
   after: Analysis;
   pairing: Pairing;
+  /** Each side weighed by its number of samples. */
+  counts: Record<Side, Analysis>;
   /** What the baseline's weights are multiplied by. */
   scale: number;
 }
@@ -104,7 +38,12 @@ export interface Comparison {
 /** Normalising scales the baseline to the newer profile's total, so that shares are compared. */
 export function compare(before: Analysis, after: Analysis, pairing: Pairing, normalised: boolean): Comparison {
   const scale = normalised && before.total !== 0 && after.total !== 0 ? after.total / before.total : 1;
-  return { before, after, pairing, scale };
+  return { before, after, pairing, scale, counts: { before: counted(before), after: counted(after) } };
+}
+
+function counted(analysis: Analysis): Analysis {
+  const { profile, shapes, slice } = analysis;
+  return countOf(profile, slice.metric) === slice.metric ? analysis : new Analysis(shapes, { ...slice, counts: true });
 }
 
 export interface Change {
@@ -113,21 +52,36 @@ export interface Change {
   selfAfter: number;
   totalBefore: number;
   totalAfter: number;
+  /** A change that is no larger than this may be due to sampling alone. */
+  selfNoise: number;
+  totalNoise: number;
 }
 
 /** Every function of either profile, the greatest change in self first, then in total. */
-export function changes({ before, after, pairing, scale }: Comparison): Change[] {
+export function changes({ before, after, pairing, scale, counts }: Comparison): Change[] {
   const [older, newer] = [before.rankFuncs(pairing.before), after.rankFuncs(pairing.after)];
-  const rows = Array.from(new Set([...newer.order, ...older.order]), (key) => ({
-    key,
-    selfBefore: (older.self[key] ?? 0) * scale,
-    selfAfter: newer.self[key] ?? 0,
-    totalBefore: (older.total[key] ?? 0) * scale,
-    totalAfter: newer.total[key] ?? 0,
-  }));
+  const olderCounts = counts.before === before ? older : counts.before.rankFuncs(pairing.before);
+  const newerCounts = counts.after === after ? newer : counts.after.rankFuncs(pairing.after);
+  const figures = (cost: "self" | "total", key: number) => {
+    const [was, now] = [(older[cost][key] ?? 0) * scale, newer[cost][key] ?? 0];
+    return [was, now, noise(was, olderCounts[cost][key] ?? 0, now, newerCounts[cost][key] ?? 0)];
+  };
+  const rows = Array.from(new Set([...newer.order, ...older.order]), (key) => {
+    const [selfBefore, selfAfter, selfNoise] = figures("self", key);
+    const [totalBefore, totalAfter, totalNoise] = figures("total", key);
+    return { key, selfBefore, selfAfter, selfNoise, totalBefore, totalAfter, totalNoise };
+  });
   const inSelf = (row: Change) => Math.abs(row.selfAfter - row.selfBefore);
   const inTotal = (row: Change) => Math.abs(row.totalAfter - row.totalBefore);
   return rows.sort((a, b) => inSelf(b) - inSelf(a) || inTotal(b) - inTotal(a));
+}
+
+/** A node of one side's call tree, which gives weight, a number of samples, or both. */
+interface Member {
+  side: Side;
+  node: TreeNode;
+  weighs: boolean;
+  counts: boolean;
 }
 
 /**
@@ -137,7 +91,8 @@ export function changes({ before, after, pairing, scale }: Comparison): Change[]
 export class DiffNode extends TreeNode {
   before = 0;
   after = 0;
-  private readonly members = { before: [] as TreeNode[], after: [] as TreeNode[] };
+  private readonly samples = { before: 0, after: 0 };
+  private readonly members: Member[] = [];
 
   constructor(
     private readonly comparison: Comparison,
@@ -148,21 +103,27 @@ export class DiffNode extends TreeNode {
     super(parent, key, inlined);
   }
 
-  add(side: "before" | "after", node: TreeNode): void {
-    this.members[side].push(node);
-    this[side] += node.total * (side === "before" ? this.comparison.scale : 1);
+  get noise(): number {
+    return noise(this.before, this.samples.before, this.after, this.samples.after);
+  }
+
+  add(member: Member): void {
+    const { side, node, weighs, counts } = member;
+    this.members.push(member);
+    if (weighs) this[side] += node.total * (side === "before" ? this.comparison.scale : 1);
+    if (counts) this.samples[side] += node.total;
     this.total = this.before + this.after;
   }
 
   protected open(): TreeNode[] {
     const children = new Map<number, DiffNode>();
-    for (const side of ["before", "after"] as const) {
-      for (const node of this.members[side].flatMap((member) => member.children())) {
-        const func = this.comparison.pairing[side][node.func];
+    for (const member of this.members) {
+      for (const node of member.node.children()) {
+        const func = this.comparison.pairing[member.side][node.func];
         const key = childKey(func, node.inlined);
         const child = children.get(key) ?? new DiffNode(this.comparison, this, func, node.inlined);
         children.set(key, child);
-        child.add(side, node);
+        child.add({ ...member, node });
       }
     }
     return [...children.values()];
@@ -172,7 +133,10 @@ export class DiffNode extends TreeNode {
 export function diffTree(comparison: Comparison, inverted: boolean, collapseRecursion: boolean): DiffNode {
   const root = new DiffNode(comparison, null, 0, false);
   for (const side of ["before", "after"] as const) {
-    root.add(side, callTree(comparison[side].byFunction(collapseRecursion), inverted));
+    for (const analysis of new Set([comparison[side], comparison.counts[side]])) {
+      const node = callTree(analysis.byFunction(collapseRecursion), inverted);
+      root.add({ side, node, weighs: analysis === comparison[side], counts: analysis === comparison.counts[side] });
+    }
   }
   return root;
 }

@@ -74,7 +74,7 @@ export function isSameRef(a: FuncRef, b: FuncRef): boolean {
 }
 
 /** Marks the functions that a frame names. Those that later symbols replaced keep their rows, and must not be found. */
-const usedFuncs = perObject(({ funcs, frames, sites }: Profile) => {
+export const usedFuncs = perObject(({ funcs, frames, sites }: Profile) => {
   const used = new Uint8Array(funcs.name.length).fill(1, 0, 1);
   for (const innermost of frames.site) {
     for (let site = innermost; site !== 0; site = sites.outer[site]) used[sites.func[site]] = 1;

@@ -38,11 +38,6 @@ export function splitParameters(name: string): [head: string, parameters: string
   return list ? [name.slice(0, list.open), name.slice(list.open)] : [name, ""];
 }
 
-/** Drops what a compiler adds to a copy of a function, such as `.constprop.0`, which varies by build. */
-export function withoutCloneSuffix(name: string): string {
-  return name.replace(/(?: \(\.[\w.]+\)| \[clone [\w.]+\]|\.(?:constprop|isra|part|llvm|lto_priv)\.\d+)+$/, "");
-}
-
 /** Puts an ellipsis for what lies in brackets at one depth. Rust's `<T as Trait>` counts as none. */
 function elide(name: string, depth: number): string {
   const groups = groupsOf(name);

@@ -27,6 +27,9 @@ export interface View {
   range: Span | null;
   steps: Step[];
   inlines: boolean;
+  /** Only the user's code has frames. The pattern says what that is; an empty one leaves it to a guess. */
+  mine: boolean;
+  minePattern: string;
   collapseRecursion: boolean;
   inverted: boolean;
   grouping: Grouping;
@@ -53,6 +56,8 @@ export const FIRST_VIEW: View = {
   range: null,
   steps: [],
   inlines: false,
+  mine: false,
+  minePattern: "",
   collapseRecursion: false,
   inverted: false,
   grouping: "function",
@@ -64,7 +69,18 @@ export const FIRST_VIEW: View = {
   zoom: WHOLE,
 };
 
-const RESHAPING = ["tab", "metric", "threads", "range", "steps", "inlines", "collapseRecursion", "inverted"];
+const RESHAPING = [
+  "tab",
+  "metric",
+  "threads",
+  "range",
+  "steps",
+  "inlines",
+  "mine",
+  "minePattern",
+  "collapseRecursion",
+  "inverted",
+];
 
 /** These change bit by bit: with each arrow key, letter or turn of the wheel. */
 const GRADUAL = ["selected", "place", "call", "search", "zoom"];
@@ -121,6 +137,8 @@ const CHECKS: Record<keyof View, Check> = {
   range: isSpan,
   steps: listOf((step) => isFuncStep(step) || isModuleStep(step)),
   inlines: is("boolean"),
+  mine: is("boolean"),
+  minePattern: is("string"),
   collapseRecursion: is("boolean"),
   inverted: is("boolean"),
   grouping: oneOf("function", "module", "group"),

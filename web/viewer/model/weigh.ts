@@ -1,4 +1,5 @@
 import { type Calls, DROPPED, ROOT } from "./calls.ts";
+import { sampleCounts } from "./noise.ts";
 import type { Profile } from "./profile.ts";
 import type { Span } from "./view.ts";
 
@@ -8,6 +9,8 @@ export interface Slice {
   /** Empty is all threads. */
   threads: number[];
   range: Span | null;
+  /** Weighs by the number of samples behind the metric, which tells how sure it is. */
+  counts?: boolean;
 }
 
 /** Self is the weight of the samples that end in a thing, and total of those that pass through it. */
@@ -21,9 +24,9 @@ export interface Weighed extends Costs {
   calls: Calls;
 }
 
-export function weighStacks(profile: Profile, { metric, threads, range }: Slice): Float64Array {
+export function weighStacks(profile: Profile, { metric, threads, range, counts }: Slice): Float64Array {
   const { stack, thread, time } = profile.samples;
-  const weights = profile.weights(metric);
+  const weights = counts ? sampleCounts(profile, metric) : profile.weights(metric);
   const chosen = new Uint8Array(profile.threads.length).fill(threads.length === 0 ? 1 : 0);
   for (const index of threads) chosen[index] = 1;
   // The whole recording is a range too, so that the loop is already compiled for the first real one.

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { buildChart, layoutChart } from "../model/chart.ts";
-import { baselineSlice, changes, compare, diffTree, pairFuncs } from "../model/diff.ts";
+import { baselineSlice, changes, compare, diffTree } from "../model/diff.ts";
 import { layoutFlame, neighbourBox, pan, zoomAbout } from "../model/flame.ts";
 import { funcName } from "../model/funcs.ts";
 import { neighbours } from "../model/neighbours.ts";
+import { pairFuncs } from "../model/pairing.ts";
 import { chooseThreads, groupTracks, histogram } from "../model/timeline.ts";
 import { callTree, findHeaviest } from "../model/tree.ts";
 import { analyse, funcNamed, outline, profileOf } from "./profile.ts";

@@ -8,6 +8,7 @@ import { describeWeight, formatDuration, formatShare } from "../model/units.ts";
 import type { Step, View } from "../model/view.ts";
 import { Switch } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
+import { MyCode } from "./my_code.tsx";
 import { type Session, useSession } from "./session.ts";
 
 export const EVERYTHING: Partial<View> = { threads: [], range: null, steps: [] };
@@ -18,6 +19,7 @@ export function FilterBar() {
   return (
     <div class="filter-bar">
       <Breadcrumbs />
+      <MyCode />
       {inlinedFuncs(profile).includes(1) && (
         <Switch
           label="Show inlined functions"

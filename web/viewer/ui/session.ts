@@ -5,6 +5,10 @@ import { Analysis, shapeProfile } from "../model/analysis.ts";
 import { chosenCall } from "../model/crash.ts";
 import { shownAs } from "../model/detail.ts";
 import { type FuncRef, findFunc, refTo } from "../model/funcs.ts";
+import { lazy } from "../model/lazy.ts";
+import { minePattern, onlyMine } from "../model/mine.ts";
+import { guessMine } from "../model/mine_guess.ts";
+import { type Pairing, pairFuncs, resolvePairedSteps } from "../model/pairing.ts";
 import type { Metric, Profile } from "../model/profile.ts";
 import { findMatches, type Matches, searchPattern } from "../model/search.ts";
 import { formatShare, formatWeight } from "../model/units.ts";
@@ -15,7 +19,12 @@ import type { Update } from "./use_view.ts";
 /** What every part of the viewer shares: the view, and what follows from it. */
 export interface Session {
   props: ViewerProps;
+  /** With "My code" on, it holds only the user's frames. `props.profile` is always whole. */
   profile: Profile;
+  /** The pattern of "My code" while that is on: the user's, or the guess. */
+  mine: string;
+  /** Set while Compare is shown with a baseline. */
+  pairing: Pairing | undefined;
   view: View;
   update: Update;
   analysis: Analysis;
@@ -38,12 +47,37 @@ export function useSession(): Session {
   return useContext(SessionContext) as Session;
 }
 
+/** Applies "My code" to both profiles, and pairs their functions. */
+function useProfiles({ profile: whole, baseline }: ViewerProps, view: View) {
+  const isOn = view.mine && !whole.crash;
+  const mine = useMemo(
+    () => (isOn ? view.minePattern || guessMine(baseline ? [whole, baseline] : [whole]) : ""),
+    [whole, baseline, isOn, view.minePattern],
+  );
+  const narrow = (one: Profile) => {
+    const pattern = mine && minePattern(mine);
+    return pattern instanceof RegExp ? onlyMine(one, pattern) : one;
+  };
+  const profile = useMemo(() => narrow(whole), [whole, mine]);
+  const paired = useMemo(() => lazy(() => baseline && pairFuncs(narrow(baseline), profile)), [baseline, profile]);
+  // Modules is about the files, whoever wrote the code.
+  return {
+    profile: view.tab === "modules" ? whole : profile,
+    mine,
+    pairing: view.tab === "compare" ? paired() : undefined,
+  };
+}
+
 export function useNewSession(props: ViewerProps, view: View, update: Update, dark: boolean): Session {
-  const { profile } = props;
-  const { steps, inlines, threads, range } = view;
+  const { profile, mine, pairing } = useProfiles(props, view);
+  const { steps, threads, range } = view;
+  const inlines = view.inlines || pairing?.hasFlatInlines === true;
   const named = profile.metrics.findIndex(({ name }) => name === view.metric);
   const metric = named >= 0 ? named : profile.defaultMetric;
-  const shapes = useMemo(() => shapeProfile(profile, steps, inlines), [profile, steps, inlines]);
+  const shapes = useMemo(
+    () => shapeProfile(profile, steps, inlines, pairing && resolvePairedSteps(pairing, "after", steps)),
+    [profile, pairing, steps, inlines],
+  );
   const slice = useMemo(() => ({ metric, threads, range }), [metric, threads, range]);
   const analysis = useMemo(() => new Analysis(shapes, slice), [shapes, slice]);
   const query = useMemo(() => searchPattern(view.search), [view.search]);
@@ -52,6 +86,8 @@ export function useNewSession(props: ViewerProps, view: View, update: Update, da
   return {
     props,
     profile,
+    mine,
+    pairing,
     view,
     update,
     analysis,
@@ -75,8 +111,8 @@ export function subjectOf({ selected, analysis, profile, view }: Session): numbe
 
 /** The function that Focus and Hide act on. In Compare, it may be one that only the baseline has. */
 export function targetOf(session: Session): FuncRef | null {
-  const { profile, view, selected } = session;
-  if (view.tab === "compare" && view.selected && selected < 0) return view.selected;
+  const { profile, view, pairing } = session;
+  if (pairing && view.selected) return view.selected;
   const func = subjectOf(session);
   return func > 0 ? refTo(profile, func) : null;
 }

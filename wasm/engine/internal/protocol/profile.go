@@ -75,14 +75,6 @@ func (s *Server) export(w io.Writer, r request) error {
 	return symbolicate.Write(w, titled(result.Profile, r.Title), export, r.Gzip)
 }
 
-func (s *Server) top(r request) (any, error) {
-	result, err := s.resolve(r)
-	if err != nil {
-		return nil, err
-	}
-	return symbolicate.Top(result.Profile, symbolicate.TopOptions{By: r.By, NoInline: r.NoInline, Metric: r.Metric})
-}
-
 type sourceText struct {
 	Path string `json:"path"`
 	Text string `json:"text"`

@@ -31,6 +31,9 @@ type Server struct {
 	sources []symbolicate.Source
 	// supplied has the files that the host fetched to meet needs.
 	supplied []input.File
+	// baseSources and settings make the session of a comparison's base.
+	baseSources []symbolicate.Source
+	settings    input.Settings
 	// damage has the first fault of each symbol file that showed only when it was used.
 	damage map[string]error
 	// results and inspections are by file name, and last until the next change.
@@ -65,6 +68,17 @@ type request struct {
 	Sample int  `json:"sample"`
 	Depth  int  `json:"depth"`
 
+	Thread  pattern `json:"thread"`
+	Process pattern `json:"process"`
+	Mine    pattern `json:"mine"`
+	Time    string  `json:"time"`
+	// WithBase asks for the base too, and MergeBase lets that be several recordings.
+	WithBase  bool    `json:"withBase"`
+	MergeBase bool    `json:"mergeBase"`
+	Normalize bool    `json:"normalize"`
+	Function  pattern `json:"function"`
+	Percent   string  `json:"percent"`
+
 	Module    string   `json:"module"`
 	Arch      string   `json:"arch"`
 	Kinds     []string `json:"kinds"`
@@ -93,12 +107,15 @@ type source struct {
 	SymbolsOnly bool   `json:"symbolsOnly"`
 	// Supplied marks a file that meets a need. It is not listed among the files, and serves only a module with its id.
 	Supplied bool `json:"supplied"`
+	// OfBase keeps a file for the base of a comparison.
+	OfBase bool `json:"ofBase"`
 }
 
 // NewServer returns a Server with no files.
 func NewServer(host Host) *Server {
 	s := &Server{
 		host:        host,
+		settings:    input.Settings{},
 		damage:      map[string]error{},
 		results:     map[string]*symbolicate.Result{},
 		inspections: map[string]symbolicate.Inspection{},
@@ -152,8 +169,12 @@ func (s *Server) answer(r request) (any, error) {
 		return s.command(r)
 	case "builds":
 		return s.builds(r)
-	case "top":
-		return s.top(r)
+	case "top", "compare", "regression":
+		return s.rank(r)
+	case "texts":
+		return s.texts(r)
+	case "base":
+		return s.baseSummary(r)
 	case "symbols":
 		return s.symbols(r)
 	case "at":
@@ -178,12 +199,15 @@ func (s *Server) change(r request) error {
 			return fmt.Errorf("there is no setting %q", setting.Name)
 		}
 		s.session.Set(setting.Name, setting.Value)
+		s.settings[setting.Name] = setting.Value
 	}
 	var sources []symbolicate.Source
 	for _, f := range r.Files {
 		file := input.File{Name: f.Name, Size: f.Size, ReaderAt: s.cache.Open(s.host.Open(f.ID), f.Size)}
 		if f.Supplied {
 			s.supplied = append(s.supplied, file)
+		} else if f.OfBase {
+			s.baseSources = append(s.baseSources, symbolicate.Source{File: file, InFolder: f.InFolder})
 		} else {
 			sources = append(sources, symbolicate.Source{File: file, InFolder: f.InFolder, SymbolsOnly: f.SymbolsOnly})
 		}

@@ -9,15 +9,17 @@ import {
   compare,
   type DiffNode,
   diffTree,
-  pairFuncs,
 } from "../../model/diff.ts";
 import { layoutFlame, type Viewport } from "../../model/flame.ts";
 import { funcName, moduleOf, refTo } from "../../model/funcs.ts";
 import { foldedInto, isGuessed, spellSuffix } from "../../model/marks.ts";
+import { countOf, isNoise } from "../../model/noise.ts";
+import { findKey, type Pairing, resolvePairedSteps } from "../../model/pairing.ts";
 import type { Profile } from "../../model/profile.ts";
 import { findMatches } from "../../model/search.ts";
 import { titleOf } from "../../model/title.ts";
 import { describeWeight, formatShare, signed } from "../../model/units.ts";
+import type { View } from "../../model/view.ts";
 import { deepest } from "../../model/weigh.ts";
 import { FuncName } from "../cells.tsx";
 import { Choice, Empty, Panel, SaveButton } from "../controls.tsx";
@@ -31,8 +33,9 @@ import { CallTip } from "../tooltip.tsx";
 import { DirectionChoice } from "./direction.tsx";
 
 export function CompareView() {
-  const { baseline, baselineActions } = useSession().props;
-  if (baseline) return <Compared baseline={baseline} />;
+  const { props, pairing } = useSession();
+  const { baselineActions } = props;
+  if (pairing) return <Compared pairing={pairing} />;
   return (
     <Empty title="See what changed between two profiles">
       <p>Add an earlier profile as the baseline. Each profile is named by the symbols of its own build.</p>
@@ -41,10 +44,14 @@ export function CompareView() {
   );
 }
 
-function Compared({ baseline }: { baseline: Profile }) {
+function Compared({ pairing }: { pairing: Pairing }) {
   const { props, profile, analysis, view, metric, update } = useSession();
-  const pairing = useMemo(() => pairFuncs(baseline, profile), [baseline, profile]);
-  const shapes = useMemo(() => shapeProfile(baseline, view.steps, view.inlines), [baseline, view.steps, view.inlines]);
+  const baseline = pairing.profiles.before;
+  const { inlines } = analysis.shapes;
+  const shapes = useMemo(
+    () => shapeProfile(baseline, view.steps, inlines, resolvePairedSteps(pairing, "before", view.steps)),
+    [pairing, view.steps, inlines],
+  );
   const before = useMemo(() => {
     const slice = baselineSlice(baseline, profile, analysis.slice);
     return typeof slice === "string" ? slice : new Analysis(shapes, slice);
@@ -88,7 +95,7 @@ function Compared({ baseline }: { baseline: Profile }) {
 
 /** What the graph and the table do alike with a key of the pairing. */
 function usePaired(session: Session, { pairing, before, after }: Comparison) {
-  const { view, pattern, selected, weight, share, update } = session;
+  const { view, pattern, weight, share, update } = session;
   const keysWhere = (marked: (profile: Profile) => (func: number) => unknown) => {
     const [older, newer] = [marked(before.profile), marked(after.profile)];
     return new Set([
@@ -102,11 +109,12 @@ function usePaired(session: Session, { pairing, before, after }: Comparison) {
     () =>
       pattern &&
       keysWhere((profile) => {
-        const { funcs } = findMatches(profile, pattern, view.inlines);
+        const { funcs } = findMatches(profile, pattern, after.shapes.inlines);
         return (func) => funcs[func];
       }),
     [pairing, pattern, view.inlines],
   );
+  const selected = useMemo(() => (view.selected ? findKey(pairing, view.selected) : -1), [pairing, view.selected]);
   const callOf = (key: number) => ({ ...pairing.funcs[key], guessed: guessed.has(key) });
   const othersOf = (key: number) => foldedInto(pairing.funcs[key].profile, pairing.funcs[key].func);
   const nameOf = (key: number) => funcName(pairing.funcs[key].profile, pairing.funcs[key].func);
@@ -119,10 +127,7 @@ function usePaired(session: Session, { pairing, before, after }: Comparison) {
     /** Normalised weights are shown as shares, since a scaled count would pass for a real one. */
     amount: view.normalised ? share : weight,
     isFound: (key: number) => !found || found.has(key),
-    isSelected: (key: number) =>
-      selected >= 0
-        ? key === pairing.after[selected]
-        : pairing.funcs[key].func === view.selected?.hint && view.selected.name === nameOf(key),
+    isSelected: (key: number) => key === selected,
     select: (key: number) =>
       update({ selected: refTo(pairing.funcs[key].profile, pairing.funcs[key].func), place: null }),
   };
@@ -137,10 +142,11 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
     const depths = [comparison.before, comparison.after].map((side) => deepest(side.byFunction(collapseRecursion)));
     return { rows: Math.max(...depths) + 1, layout: (viewport: Viewport) => layoutFlame(root, viewport) };
   }, [comparison, inverted, collapseRecursion]);
-  const figures = ({ before, after }: DiffNode): [string, string][] => [
+  const figures = ({ before, after, noise }: DiffNode): [string, string][] => [
     ["Before", amount(before)],
     ["After", amount(after)],
     ["Change", signed(after - before, amount) + relativeChange(before, after)],
+    ["Noise", `±${amount(noise)}${isNoise(after - before, noise) ? ", which covers the change" : ""}`],
   ];
   const named = ({ parent, func: key }: DiffNode): Omit<Look, "fill"> => {
     if (!parent) return { name: "All" };
@@ -156,7 +162,7 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
     label: "Differential flame graph",
     look: (node) => ({
       ...named(node),
-      fill: session.palette.change((node.after - node.before) / Math.max(node.after, node.before)),
+      fill: session.palette.change(realChange(node)),
       inlined: node.inlined,
       faded: node.parent !== null && !isFound(node.func),
       selected: node.parent !== null && isSelected(node.func),
@@ -173,6 +179,8 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
         less
         <span class="swatch" style={{ background: session.palette.change(1) }} />
         more
+        <span class="swatch" style={{ background: session.palette.change(0) }} />
+        within noise
       </span>
       <DirectionChoice />
     </>
@@ -180,9 +188,28 @@ function DiffGraph({ comparison }: { comparison: Comparison }) {
   return <Graph model={model} tools={legend} />;
 }
 
+/** From -1 for code that is gone to 1 for code that is new. A change that sampling could explain counts as none. */
+function realChange({ before, after, noise }: DiffNode): number {
+  return isNoise(after - before, noise) ? 0 : (after - before) / Math.max(after, before);
+}
+
 function relativeChange(before: number, after: number): string {
   if (before === 0 || after === 0) return before === 0 ? " (new)" : " (gone)";
   return ` (${formatShare(after, before)} of before)`;
+}
+
+function toneOf(change: number, noise: number): string {
+  if (isNoise(change, noise)) return "muted noise";
+  return change > 0 ? "grew" : change < 0 ? "fell" : "muted";
+}
+
+function caveatsOf({ before, after, pairing }: Comparison, view: View): string {
+  const isCounted = [before, after].every(({ profile, slice }) => countOf(profile, slice.metric) >= 0);
+  const flat =
+    pairing.hasFlatInlines && !view.inlines ? " Inlined functions are shown, since one side lists them as calls." : "";
+  return (
+    (isCounted ? "~ is within sampling noise." : "Weights with no count of samples are taken as free of noise.") + flat
+  );
 }
 
 function ChangeTable({ comparison }: { comparison: Comparison }) {
@@ -191,23 +218,35 @@ function ChangeTable({ comparison }: { comparison: Comparison }) {
   const { callOf, othersOf, nameOf, moduleName, amount, isFound, isSelected, select } = usePaired(session, comparison);
   const all = useMemo(() => changes(comparison), [comparison]);
   const rows = useMemo(() => all.filter(({ key }) => isFound(key)), [all, session.pattern, view.inlines]);
-  const figure = (title: string, value: (row: Change) => number, isChange = false): Column<Change> => ({
+  const figure = (title: string, value: (row: Change) => number): Column<Change> => ({
     title,
     kind: "number",
     value,
     csv: view.normalised ? { [`${title} (%)`]: (row) => (100 * value(row)) / analysis.total } : undefined,
-    render: (row) =>
-      isChange ? (
-        <span class={value(row) > 0 ? "grew" : value(row) < 0 ? "fell" : "muted"}>{signed(value(row), amount)}</span>
-      ) : (
-        amount(value(row))
-      ),
+    render: (row) => amount(value(row)),
+  });
+  const change = (title: string, value: (row: Change) => number, noise: (row: Change) => number): Column<Change> => ({
+    ...figure(title, value),
+    csvLast: { [`${title} is noise`]: (row) => (isNoise(value(row), noise(row)) ? "yes" : "no") },
+    render: (row) => (
+      <span class={toneOf(value(row), noise(row))} title={`Sampling noise: ±${amount(noise(row))}`}>
+        {signed(value(row), amount)}
+      </span>
+    ),
   });
   const columns: Column<Change>[] = [
-    figure("Self change", (row) => row.selfAfter - row.selfBefore, true),
+    change(
+      "Self change",
+      (row) => row.selfAfter - row.selfBefore,
+      (row) => row.selfNoise,
+    ),
     figure("Self before", (row) => row.selfBefore),
     figure("Self after", (row) => row.selfAfter),
-    figure("Total change", (row) => row.totalAfter - row.totalBefore, true),
+    change(
+      "Total change",
+      (row) => row.totalAfter - row.totalBefore,
+      (row) => row.totalNoise,
+    ),
     {
       title: "Function",
       kind: "name",
@@ -224,7 +263,11 @@ function ChangeTable({ comparison }: { comparison: Comparison }) {
   const label = "Changes";
   return (
     <Panel
-      title={label}
+      title={
+        <>
+          {label} <small class="muted">{caveatsOf(comparison, view)}</small>
+        </>
+      }
       tools={<SaveButton kind="CSV" of={label} onClick={() => saveTable(session, label, columns, rows)} />}
     >
       <SortedTable

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+)
+
+// A patternFlag is a regular expression. Given more than once, it matches what any of its values does.
+type patternFlag struct{ pattern **symbolicate.Pattern }
+
+func (patternFlag) String() string { return "" }
+
+func (patternFlag) Type() string { return "pattern" }
+
+// Set makes a pattern that must match the whole of a number, so that thread 12 is not also thread 123.
+func (f patternFlag) Set(text string) error {
+	if _, err := regexp.Compile(text); err != nil {
+		return err
+	}
+	if earlier := *f.pattern; earlier != nil {
+		text = earlier.Text + "|" + text
+	}
+	part, err := regexp.Compile(text)
+	if err != nil {
+		return err
+	}
+	part.Longest()
+	*f.pattern = &symbolicate.Pattern{Text: text, Matches: func(name string) bool {
+		if strings.Trim(name, "0123456789") == "" {
+			return part.FindString(name) == name
+		}
+		// A name may be pasted as it is, though one like "pool (1)" reads otherwise as a pattern.
+		return name == text || part.MatchString(name)
+	}}
+	return nil
+}
+
+func (c *topCommand) registerFilters() {
+	flags := c.cmd.Flags()
+	flags.Var(patternFlag{&c.options.Filter.Thread}, "thread", "count only the threads whose name or id matches `PATTERN` (repeatable)")
+	flags.Var(patternFlag{&c.options.Filter.Process}, "process", "count only the processes whose name or id matches `PATTERN` (repeatable)")
+	flags.StringVar(&c.options.Filter.Time, "time", "", "count only the samples in `FROM-TO`, in seconds since the first")
+	flags.Var(patternFlag{&c.options.Mine}, "mine", "give each sample to its innermost frame whose module or source path matches `PATTERN` (repeatable)")
+}

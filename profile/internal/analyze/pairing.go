@@ -1,0 +1,254 @@
+package analyze
+
+// The viewer pairs functions by the same rules, in web/viewer/model/pairing.ts.
+// The tests of both run the cases in testdata/pairing.json.
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
+)
+
+// Positions of the two sides of a comparison.
+const (
+	newer = iota
+	older
+)
+
+// A pairing has the functions of two profiles under common keys.
+type pairing struct {
+	sides [2]*profile.Profile
+	// keys has each side's key for each function, which is a position in paired.
+	keys   [2][]int32
+	paired []paired
+	// shared has the names of the modules that both sides list, with or without samples.
+	shared map[string]bool
+}
+
+// paired is the functions that count as one.
+type paired struct {
+	// home tells it from its namesakes, and is empty if it has none.
+	module, name, home string
+	// first is its first function on each side, or 0. Key 0 is that of function 0.
+	first [2]profile.FuncID
+	// lines has the lowest and the highest line that each side saw in it.
+	lines [2][2]uint32
+}
+
+// pairFuncs pairs by module and readable name, since addresses and linkage names differ between builds.
+// Where either side has namesakes, both are paired by source file too.
+func pairFuncs(base, current *profile.Profile) *pairing {
+	g := &pairing{sides: [2]*profile.Profile{current, base}, shared: map[string]bool{}}
+	inBase := map[string]bool{}
+	for _, module := range base.Modules {
+		inBase[module.Name] = true
+	}
+	for _, module := range current.Modules {
+		g.shared[module.Name] = inBase[module.Name]
+	}
+	names, homes := g.namesAndHomes()
+	positions := map[[3]string]int32{}
+	for side, p := range g.sides {
+		for id, f := range p.Funcs {
+			key := [3]string{g.moduleKey(p, f.Module), names[side][id], homes[side][id]}
+			if _, known := positions[key]; !known {
+				positions[key], g.paired = int32(len(g.paired)), append(g.paired, paired{module: key[0], name: key[1], home: key[2]})
+			}
+			g.keys[side] = append(g.keys[side], positions[key])
+		}
+		// A function that better symbols replaced keeps its row, but no frame names it.
+		for frame := range p.Frames {
+			for site := range p.Chain(profile.FrameID(frame)) {
+				first := &g.paired[g.keys[side][site.Func]].first[side]
+				*first = min(cmp.Or(*first, site.Func), site.Func)
+			}
+		}
+		for _, site := range p.Sites {
+			if lines := &g.paired[g.keys[side][site.Func]].lines[side]; site.Line != 0 {
+				*lines = [2]uint32{min(cmp.Or(lines[0], site.Line), site.Line), max(lines[1], site.Line)}
+			}
+		}
+	}
+	g.pairRespelled(g.byLambda)
+	g.pairRespelled(g.byOwnName)
+	return g
+}
+
+// moduleKey makes one of the modules that only one side has, since builds often differ by a version in the name.
+func (g *pairing) moduleKey(p *profile.Profile, id profile.ModuleID) string {
+	if name := p.Modules[id].Name; g.shared[name] {
+		return name
+	}
+	return ""
+}
+
+// namesAndHomes returns each function's name and, if that has namesakes on either side, the end of its source
+// file's path or else its address.
+func (g *pairing) namesAndHomes() (names, homes [2][]string) {
+	hasFiles := func(p *profile.Profile) bool {
+		return slices.ContainsFunc(p.Funcs, func(f profile.Func) bool { return f.File != 0 })
+	}
+	bothHaveFiles := hasFiles(g.sides[newer]) && hasFiles(g.sides[older])
+	var groups [2][]string
+	ambiguous := map[string]bool{}
+	for side, p := range g.sides {
+		for _, f := range p.Funcs {
+			name, home := splitLabel(p.Strings[f.Name])
+			if qualifier := build.Qualifier(p.Strings[f.Linkage]); qualifier != "" {
+				_, home = splitLabel(qualifier)
+			}
+			name = withoutCloneSuffix(name)
+			group := g.moduleKey(p, f.Module) + "\n" + name
+			names[side], groups[side], homes[side] = append(names[side], name), append(groups[side], group), append(homes[side], home)
+			if home != "" {
+				ambiguous[group] = true
+			}
+		}
+	}
+	for side, p := range g.sides {
+		for id, f := range p.Funcs {
+			if bothHaveFiles && ambiguous[groups[side][id]] {
+				homes[side][id] = cmp.Or(homes[side][id], p.Strings[f.File])
+			}
+		}
+	}
+	return names, shortestTails(homes, func(side, id int) string { return groups[side][id] })
+}
+
+// shortestTails cuts each path to the fewest trailing parts that keep apart the paths of its group on each side,
+// since builds are made in different folders.
+func shortestTails(paths [2][]string, groupOf func(side, at int) string) (tails [2][]string) {
+	split := func(side, at int) (group string, parts []string) {
+		parts = strings.Split(strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(paths[side][at], `\`, "/")), "/"), "/")
+		return groupOf(side, at) + "\n" + parts[len(parts)-1], parts
+	}
+	tailOf := func(parts []string, depth int) string { return strings.Join(parts[max(len(parts)-depth, 0):], "/") }
+	depths := map[string]int{}
+	for side := range paths {
+		earlier := map[string][][]string{}
+		for at, one := range paths[side] {
+			if one == "" {
+				continue
+			}
+			group, parts := split(side, at)
+			depth := max(depths[group], 1)
+			for _, other := range earlier[group] {
+				for !slices.Equal(parts, other) && tailOf(parts, depth) == tailOf(other, depth) {
+					depth++
+				}
+			}
+			depths[group], earlier[group] = depth, append(earlier[group], parts)
+		}
+	}
+	for side := range paths {
+		tails[side] = make([]string, len(paths[side]))
+		for at, one := range paths[side] {
+			if one != "" {
+				group, parts := split(side, at)
+				tails[side][at] = tailOf(parts, depths[group])
+			}
+		}
+	}
+	return tails
+}
+
+// A likeness is what a function's spellings share, and which of the spellings this is. It has no text if it does not apply.
+type likeness struct {
+	text, style string
+	// needsLines asks that both sides saw some of the same lines in the function.
+	needsLines bool
+}
+
+// byLambda finds the functions whose names differ only in how the compilers spell a lambda.
+// The bodies of two lambdas in one function may differ in nothing but their lines.
+func (g *pairing) byLambda(_ int, one *paired) likeness {
+	plain, style := withoutLambdas(one.name)
+	if style == "" {
+		return likeness{}
+	}
+	return likeness{plain + "\n" + one.home, style, strings.Contains(plain, "$::operator()")}
+}
+
+// byOwnName finds a function that one side knows only by its bare name, in the same file.
+func (g *pairing) byOwnName(side int, one *paired) likeness {
+	p := g.sides[side]
+	file := build.BaseName(p.Strings[p.Funcs[one.first[side]].File])
+	if file == "" {
+		return likeness{}
+	}
+	plain, _ := withoutLambdas(one.name)
+	own, isBare := ownName(plain)
+	like := likeness{own + "\n" + file + "\n" + one.home, "qualified", true}
+	if isBare {
+		like.style = "bare"
+	}
+	return like
+}
+
+// pairRespelled joins two unpaired functions that are alike and spelled in different styles,
+// but only if neither side has another function that is like them.
+func (g *pairing) pairRespelled(likenessOf func(side int, one *paired) likeness) {
+	type candidates struct {
+		counts [2]int
+		keys   [2]int32
+		likes  [2]likeness
+	}
+	groups := map[string]candidates{}
+	for key := range g.paired {
+		one := &g.paired[key]
+		for side, id := range one.first {
+			if id == 0 {
+				continue
+			}
+			if like := likenessOf(side, one); like.text != "" {
+				group := groups[one.module+"\n"+like.text]
+				group.counts[side], group.keys[side], group.likes[side] = group.counts[side]+1, int32(key), like
+				groups[one.module+"\n"+like.text] = group
+			}
+		}
+	}
+	joined := map[int32]int32{}
+	for _, group := range groups {
+		a, b := &g.paired[group.keys[newer]], &g.paired[group.keys[older]]
+		if group.counts != [2]int{1, 1} || a.first[older] != 0 || b.first[newer] != 0 || group.likes[newer].style == group.likes[older].style {
+			continue
+		}
+		now, was := a.lines[newer], b.lines[older]
+		if group.likes[newer].needsLines && now[0] != 0 && was[0] != 0 && (now[1] < was[0] || was[1] < now[0]) {
+			continue
+		}
+		joined[group.keys[older]], a.first[older], a.lines[older], b.first[older] = group.keys[newer], b.first[older], was, 0
+	}
+	for id, key := range g.keys[older] {
+		g.keys[older][id] = cmp.Or(joined[key], key)
+	}
+}
+
+// hasFlatInlines reports whether one side lists as ordinary calls what the other knows to be inlined, as a folded or
+// speedscope export does. That side cannot give inlined code to its holder, so neither side may.
+func (g *pairing) hasFlatInlines() bool {
+	for side, flat := range g.sides {
+		if hasModules(flat) || slices.ContainsFunc(flat.Sites, func(s profile.Site) bool { return s.Outer != 0 }) {
+			continue
+		}
+		other, inlined := g.sides[1-side], map[[2]int32]bool{}
+		for _, site := range other.Sites {
+			if site.Outer != 0 {
+				inlined[[2]int32{g.keys[1-side][other.Sites[site.Outer].Func], g.keys[1-side][site.Func]}] = true
+			}
+		}
+		keyAt := func(stack profile.Stack) int32 { return g.keys[side][flat.Sites[flat.Frames[stack.Frame].Site].Func] }
+		if slices.ContainsFunc(flat.Stacks, func(s profile.Stack) bool { return inlined[[2]int32{keyAt(flat.Stacks[s.Parent]), keyAt(s)}] }) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasModules(p *profile.Profile) bool {
+	return slices.ContainsFunc(p.Modules, func(m profile.Module) bool { return m.Name != "" && m.Name != otherCode })
+}

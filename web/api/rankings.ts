@@ -1,0 +1,49 @@
+// The calls of a result that rank, compare and judge. Their patterns are matched here, since the engine has no regexp.
+import type { Engine, Inputs } from "../engine/engine.ts";
+import type { PatternName, RankRequest, Sides } from "../engine/protocol.ts";
+import type * as Declared from "./symdrop.d.ts";
+
+type Patterns = Partial<Record<PatternName, Declared.Pattern>>;
+
+export function rankings<Content>(
+  engine: Engine<Content>,
+  inputs: Inputs<Content>,
+  subject: Sides & { merge: string[] },
+): Pick<Declared.Result, "top" | "compare" | "checkRegression"> {
+  async function ask<Op extends "top" | "compare" | "regression">(
+    op: Op,
+    options: Declared.CompareOptions & Patterns & { percent?: string },
+  ) {
+    const { by, noInline, metric, normalize, percent, time } = options;
+    const sides = { ...subject, withBase: op !== "top" };
+    const range = typeof time === "object" ? time.map((end) => end.toFixed(9).replace(/\.?0+$/, "")).join("-") : time;
+    const request: RankRequest = { ...sides, by, noInline, metric, normalize, percent, time: range };
+    for (const name of ["thread", "process", "mine", "function"] as const) {
+      const pattern = options[name];
+      if (pattern === undefined) continue;
+      const matches = matcher(pattern);
+      const texts = await engine.ask<"texts">(inputs, { op: "texts", text: name, ...sides }, options);
+      request[name] = { text: sourceOf(pattern), matches: texts.filter(matches) };
+    }
+    return engine.ask<Op>(inputs, { op, ...request }, options);
+  }
+  return {
+    top: (options = {}) => ask("top", options),
+    compare: (options = {}) => ask("compare", options),
+    checkRegression: (pattern, percent, options = {}) =>
+      ask("regression", { ...options, function: pattern, percent: String(percent) }),
+  };
+}
+
+function sourceOf(pattern: Declared.Pattern): string {
+  return pattern instanceof RegExp ? pattern.source : String(pattern);
+}
+
+/** As on the command line, a number must be matched whole, and a name may be pasted as it is. */
+function matcher(pattern: Declared.Pattern): (text: string) => boolean {
+  const source = sourceOf(pattern);
+  // These two flags would make a test depend on the one before.
+  const flags = pattern instanceof RegExp ? pattern.flags.replace(/[gy]/g, "") : "";
+  const [part, whole] = [new RegExp(source, flags), new RegExp(`^(?:${source})$`, flags)];
+  return (text) => text === source || (/^\d+$/.test(text) ? whole : part).test(text);
+}
