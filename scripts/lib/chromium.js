@@ -1,12 +1,17 @@
 import { chromium } from "playwright-core";
 import { findChromium, howToGetChromium } from "./find-chromium.js";
 
+/** These turn off Chromium's own network traffic. */
+export const quietFlags = [
+  ...["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+  ...["--disable-sync", "--no-first-run"],
+];
+
 /** @param {string[]} args */
 function launchOptions(args) {
   const executablePath = findChromium();
   if (!executablePath) throw new Error(howToGetChromium);
-  const quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-  return { executablePath, args: [...quiet, "--disable-sync", "--no-first-run", ...args] };
+  return { executablePath, args: [...quietFlags, ...args] };
 }
 
 /**
@@ -31,7 +36,15 @@ export function launchChromiumWithProfile(folder) {
  * @param {string[]} paths
  */
 export async function dropFiles(page, paths) {
-  const devtools = await page.context().newCDPSession(page);
+  await dropThrough(await page.context().newCDPSession(page), paths);
+}
+
+/**
+ * Drops through a DevTools session, and ends it.
+ * @param {Pick<import("playwright-core").CDPSession, "send" | "detach">} devtools
+ * @param {string[]} paths
+ */
+export async function dropThrough(devtools, paths) {
   const data = { items: [], files: paths, dragOperationsMask: 1 };
   for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
     await devtools.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });

@@ -1,9 +1,11 @@
 // What the user has given and chosen. It is plain data that is never changed in place,
 // so cancelling a step is only keeping the value from before it.
 import type { InputFile, Inputs } from "../engine/engine.ts";
+import type { FileReport } from "../engine/protocol.ts";
 import type { Content } from "../engine/remote.ts";
 import { baseName } from "../viewer/model/funcs.ts";
 import type { Dropped } from "./dropped.ts";
+import { haveSameBytes, isReadable } from "./same_file.ts";
 import type { SuppliedFile } from "./supply/supplier.ts";
 
 export interface GivenFile extends InputFile<File> {
@@ -13,6 +15,10 @@ export interface GivenFile extends InputFile<File> {
   leftOut?: string;
   /** The file looks like source code, but a profile ran a script of its name, so it may hold or name a source map. */
   isScript?: boolean;
+  /** It came with the page, and goes when the user's first file comes. */
+  isExample?: boolean | undefined;
+  /** The page made it from a profile whose file was overwritten. */
+  isRescued?: boolean;
 }
 
 /** Settings and assignments belong to one recording: those of another would name its frames wrongly. */
@@ -22,13 +28,22 @@ export interface Choices {
   files: readonly GivenFile[];
   /** The indexes that came from the browser's memory or from a store. */
   supplied: readonly SuppliedFile[];
-  /** The names of files, or empty. The baseline may also be one that a report holds: see `baselineIn`. */
+  /** Each is empty, the name of a file, or what `baselineIn` or `mergeOf` gives. */
   profile: string;
   baseline: string;
+  /** The sums of recordings that have been opened. They are offered along with the files' own profiles. */
+  merges: readonly string[];
   tunings: ReadonlyMap<string, Tuning>;
 }
 
-export const noChoices: Choices = { files: [], supplied: [], profile: "", baseline: "", tunings: new Map() };
+export const noChoices: Choices = {
+  files: [],
+  supplied: [],
+  profile: "",
+  baseline: "",
+  merges: [],
+  tunings: new Map(),
+};
 
 /** A report's own baseline is named like a member of an archive, so it is forgotten along with the report. */
 const savedBaseline = "/(saved baseline)";
@@ -40,6 +55,37 @@ export function baselineIn(report: string): string {
 /** The reverse of `baselineIn`. It gives nothing for the name of a file. */
 export function reportHolding(baseline: string): string | undefined {
   return baseline.endsWith(savedBaseline) ? baseline.slice(0, -savedBaseline.length) : undefined;
+}
+
+/** No file's name has this character. */
+const mergeSeparator = "\0";
+
+/** The name of the sum of several recordings. They are in the order that the command line gives them. */
+export function mergeOf(profiles: readonly string[]): string {
+  return [...profiles].sort().join(mergeSeparator);
+}
+
+/** The files that a profile is read from. */
+export function partsOf(profile: string): string[] {
+  return (reportHolding(profile) ?? profile).split(mergeSeparator);
+}
+
+/** A profile's name as the engine's questions take it. */
+export function subjectOf(name: string): { profile: string; merge: string[] } {
+  const [profile, ...merge] = partsOf(name);
+  return { profile, merge };
+}
+
+/** The file that each report is of, or of a member of. Members follow their archive in the list. */
+export function ownersOf(reports: readonly FileReport[], { files }: Choices): Map<string, GivenFile | undefined> {
+  const given = new Map(files.map((file) => [file.name, file]));
+  let owner: GivenFile | undefined;
+  return new Map(
+    reports.map(({ name }) => {
+      owner = given.get(name) ?? (name.startsWith(`${owner?.name}/`) ? owner : undefined);
+      return [name, owner];
+    }),
+  );
 }
 
 const sourceExtension =
@@ -84,34 +130,34 @@ export function tuned(choices: Choices, kind: keyof Tuning, key: string, value: 
 
 let lastID = 0;
 
-/** Adds files. One that is there already is ignored, and a new version of one takes its place. */
-export async function withFiles(choices: Choices, dropped: readonly Dropped[]): Promise<Choices> {
-  const byName = new Map(choices.files.map((file) => [file.name, file]));
-  for (const { path, file } of dropped) {
+export interface Adding {
+  signal?: AbortSignal | undefined;
+  /** Is told of a file that has changed on disk, as its new version takes its place. */
+  onReplace?(earlier: GivenFile): void;
+}
+
+/** Adds files. One that is there already is read again, and a different one of the same name is kept beside it. */
+export async function withFiles(choices: Choices, dropped: readonly Dropped[], adding: Adding = {}): Promise<Choices> {
+  const examples = dropped.some((one) => !one.isExample) ? choices.files.filter((file) => file.isExample) : [];
+  const own = withoutFiles(choices, examples);
+  const byName = new Map(own.files.map((file) => [file.name, file]));
+  for (const { path, file, isExample } of dropped) {
     for (let copy = 1; ; copy++) {
       // The number goes in front because the last part of a name is what matches a module.
       const name = copy === 1 ? path : `#${copy}/${path}`;
       const earlier = byName.get(name);
-      const same = earlier?.size === file.size && earlier.content.lastModified === file.lastModified;
-      if (same && !earlier.leftOut) break;
-      if (earlier && !same && (await isReadable(earlier.content))) continue;
+      // Reproducible builds and copies give different files one size and time stamp, so only the bytes can tell.
+      if (earlier && !(await haveSameBytes(earlier.content, file, adding.signal))) {
+        if (await isReadable(earlier.content)) continue;
+        adding.onReplace?.(earlier);
+      }
       byName.delete(name);
-      byName.set(name, { id: ++lastID, name, path, size: file.size, inFolder: path.includes("/"), content: file });
+      const inFolder = path.includes("/");
+      byName.set(name, { id: ++lastID, name, path, size: file.size, inFolder, content: file, isExample });
       break;
     }
   }
-  return { ...choices, files: [...byName.values()] };
-}
-
-/** A browser refuses to read a file that has changed since it was dropped. */
-function isReadable(file: File): Promise<boolean> {
-  return file
-    .slice(0, 1)
-    .arrayBuffer()
-    .then(
-      () => file.size > 0,
-      () => false,
-    );
+  return { ...own, files: [...byName.values()] };
 }
 
 /** Opening the baseline swaps the two. */
@@ -133,11 +179,12 @@ export function leavingOut(choices: Choices, gone: readonly GivenFile[], leftOut
 /** Undoes the choices that name one of these files, or a member of one that is an archive. */
 function forgetting(choices: Choices, gone: readonly GivenFile[]): Choices {
   const isGone = (name: string) => gone.some((file) => name === file.name || name.startsWith(`${file.name}/`));
-  const kept = (name: string) => (isGone(name) ? "" : name);
+  const kept = (profile: string) => (partsOf(profile).some(isGone) ? "" : profile);
   const tunings = new Map<string, Tuning>();
   for (const [profile, { settings, assignments }] of choices.tunings) {
-    if (isGone(profile)) continue;
+    if (!kept(profile)) continue;
     tunings.set(profile, { settings, assignments: new Map([...assignments].filter(([, file]) => !isGone(file))) });
   }
-  return { ...choices, profile: kept(choices.profile), baseline: kept(choices.baseline), tunings };
+  const merges = choices.merges.filter(kept);
+  return { ...choices, profile: kept(choices.profile), baseline: kept(choices.baseline), merges, tunings };
 }

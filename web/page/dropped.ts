@@ -5,6 +5,7 @@ export interface Dropped {
   /** The path from the dropped folder down, with forward slashes. */
   path: string;
   file: File;
+  isExample?: boolean;
 }
 
 const maxFiles = 200_000;

@@ -47,7 +47,7 @@ export async function example(): Promise<Walk> {
   const blocks = [...document.querySelectorAll<HTMLElement>("[data-example]")];
   const files = blocks.map(async (block) => {
     const path = block.dataset.example as string;
-    return { path, file: new File([await unpack(block).arrayBuffer()], path, { lastModified: 0 }) };
+    return { path, file: new File([await unpack(block).arrayBuffer()], path, { lastModified: 0 }), isExample: true };
   });
   return { files: await Promise.all(files), unreadable: [] };
 }

@@ -1,10 +1,13 @@
 import { Crash } from "../engine/engine.ts";
 import type { FileReport } from "../engine/protocol.ts";
-import { looksLikeSource } from "./choices.ts";
+import { type Choices, looksLikeSource } from "./choices.ts";
+import type { Intent } from "./outcome.ts";
 
 export interface Message {
   tone: "plain" | "warn" | "bad";
   text: string;
+  /** A button that changes the user's choices. */
+  action?: { label: string; edit(choices: Choices): Choices; intent?: Intent } | undefined;
 }
 
 /** More bad files than this are counted, and the file list has the rest. */
@@ -12,6 +15,11 @@ const maxNamed = 3;
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function listOf(names: readonly string[]): string {
+  const rest = names.length - maxNamed;
+  return names.slice(0, maxNamed).join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en")} more` : "");
 }
 
 export function formatSize(bytes: number): string {
@@ -34,8 +42,7 @@ export function isProblem(report: FileReport): boolean {
   return report.kind !== "skipped" && Boolean(report.message);
 }
 
-/** What there is to say of the files that were just added. */
-export function describeFiles(fresh: readonly FileReport[], open: string | undefined): Message[] {
+export function describeProblems(fresh: readonly FileReport[]): Message[] {
   const problems = fresh.filter(isProblem);
   const messages = problems.slice(0, maxNamed).map(
     (report): Message => ({
@@ -46,10 +53,6 @@ export function describeFiles(fresh: readonly FileReport[], open: string | undef
   if (problems.length > maxNamed) {
     const rest = count(problems.length - maxNamed, "more file");
     messages.push({ tone: "warn", text: `${rest} could not be used. The file list says why.` });
-  }
-  const unopened = fresh.filter((report) => report.kind === "profile" && report.name !== open && !report.inFolder);
-  if (open && unopened.length > 1) {
-    messages.push({ tone: "plain", text: `${count(unopened.length, "profile")} came in. Choose one in the top bar.` });
   }
   return messages;
 }

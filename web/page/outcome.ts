@@ -12,11 +12,18 @@ import {
   inputsFor,
   isForEngine,
   leavingOut,
+  looksLikeSource,
   noChoices,
+  opening,
+  ownersOf,
+  partsOf,
   reportHolding,
+  subjectOf,
   withScripts,
 } from "./choices.ts";
-import { describeError, describeFiles, isProblem, type Message } from "./messages.ts";
+import { describeError, describeProblems, isProblem, type Message } from "./messages.ts";
+import { describeNews } from "./news.ts";
+import { type Titles, titleForEngine, titlesOf } from "./titles.ts";
 
 export interface Opened {
   name: string;
@@ -31,22 +38,31 @@ export interface Opened {
   /** The modules that an index would improve, and what is wrong with the indexes that were supplied. */
   needs: Need[];
   faults: Pair[];
+  /** It has addresses only, and stands in until the symbol files are read. */
+  isPreview?: boolean;
 }
 
 export interface Outcome {
   choices: Choices;
   reports: readonly FileReport[];
+  titles: Titles;
   open?: Opened | undefined;
   baseline?: Opened | undefined;
 }
 
-export const noOutcome: Outcome = { choices: noChoices, reports: [] };
+export const noOutcome: Outcome = { choices: noChoices, reports: [], titles: new Map() };
+
+/** A step's new profile is meant as the baseline, or its files are only coming back and so are no news. */
+export type Intent = "baseline" | "undo";
 
 export interface Step extends Watch {
   engine: Engine<Content>;
   /** What is on the page now. */
   before: Outcome;
+  intent?: Intent | undefined;
   tell(message: Message): void;
+  /** Offers something to show until the step ends. Making it takes time, so it is made only if it is shown. */
+  onPreview?(preview: () => Outcome): void;
 }
 
 /** Each try can take as long as filling the memory does, so only so many files are blamed one by one. */
@@ -89,60 +105,92 @@ function suspectsOf(choices: Choices, before: Outcome, lastRead: number | undefi
   return added.includes(last) || !served.includes(last.name) ? [last] : added;
 }
 
-async function compute(wanted: Choices, step: Step): Promise<Outcome> {
+async function compute(asked: Choices, step: Step): Promise<Outcome> {
   const { engine, before } = step;
   const listFiles = async (profile: string) =>
-    (await engine.ask(inputsFor(wanted, profile), { op: "files" }, step)).files;
-  let reports = await listFiles(wanted.profile);
-  let fresh = freshReports(reports, wanted, before);
-  const name = profileToOpen(wanted, reports, fresh, before);
+    (await engine.ask<"files">(inputsFor(asked, profile), { op: "files" }, step)).files.map(withSourceAsSource);
+  let reports = await listFiles(asked.profile);
+  let fresh = freshReports(reports, asked, step);
+  const wanted = withProfileChosen(asked, reports, fresh, step);
+  const name = wanted.profile;
+  const commandOf = (profile: string) =>
+    engine.ask<"command">(inputsFor(wanted, name), { op: "command", profile }, step);
+  const titles = await titlesOf(reports, wanted, commandOf);
+  const listed = { choices: wanted, reports, titles };
 
-  let open = await tryOpening(wanted, name, step);
+  const isOnPage = name === before.open?.name && !fresh.some((report) => report.name === name);
+  let open = await tryOpening(listed, name, step, !isOnPage);
   if (name && !open) {
+    // A setting that the open profile does not take is not kept, so that it cannot stand in the way later.
+    const settingsOf = ({ tunings }: Choices) => tunings.get(name)?.settings;
+    if (isOnPage && settingsOf(wanted) !== settingsOf(before.choices)) return outcomeIn(before);
     reports = await listFiles(name); // They now say what is wrong with it.
     // The profile on the page stays unless it was removed, and gains from the symbols that came along.
-    const shown = wanted.profile ? before.open : undefined;
-    open = (shown && shown.name !== name && (await tryOpening(wanted, shown.name, step))) || shown;
+    const shown = asked.profile ? before.open : undefined;
+    open = (shown && shown.name !== name && (await tryOpening(listed, shown.name, step))) || shown;
   }
-  const baselineName = baselineToOpen(wanted, open, fresh, before);
+  const baselineName = baselineToOpen(open?.name === name ? wanted : asked, open, fresh, before);
   const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
-  const baseline = (await tryOpening(wanted, baselineName, step)) ?? kept;
+  const baseline = (await tryOpening(listed, baselineName, step)) ?? kept;
 
   const scripts = [open, baseline].flatMap((opened) => (opened ? scriptsOf(opened.profile) : []));
-  const widened = withScripts(wanted, new Set(scripts.map((module) => module.name)));
-  if (widened !== wanted) return compute(widened, step);
+  const widened = withScripts(asked, new Set(scripts.map((module) => module.name)));
+  if (widened !== asked) return compute(widened, step);
 
   if (open?.damaged || baseline?.damaged) {
     reports = await listFiles(open?.name ?? name);
     const told = new Set(before.reports.filter(isProblem).map((report) => report.name));
     const others = reports.filter((report) => report.kind === "symbols" && isProblem(report) && !told.has(report.name));
-    fresh = [...new Set([...freshReports(reports, wanted, before), ...others])];
+    fresh = [...new Set([...freshReports(reports, wanted, step), ...others])];
   }
-  for (const message of describeFiles(fresh, open?.name)) step.tell(message);
-  const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "" };
-  return { choices, reports, open, baseline };
+  const merges = open && partsOf(open.name).length > 1 ? [...new Set([...wanted.merges, open.name])] : wanted.merges;
+  const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "", merges };
+  const outcome = { choices, reports, titles, open, baseline };
+  // A profile that failed to open has been told of.
+  const sound = fresh.filter((report) => report.name !== name || open?.name === name);
+  const news = step.intent === "undo" ? [] : describeNews(sound, outcome, before);
+  for (const message of [...describeProblems(fresh), ...news]) step.tell(message);
+  return outcome;
+}
+
+/** The fields of an outcome, out of a larger value. */
+export function outcomeIn({ choices, reports, titles, open, baseline }: Outcome): Outcome {
+  return { choices, reports, titles, open, baseline };
+}
+
+/** Source code in an archive may quote a backtrace. As in a folder, it is no profile. */
+function withSourceAsSource(report: FileReport): FileReport {
+  const isSource = report.kind === "profile" && report.inFolder && looksLikeSource(report.name);
+  return isSource ? { ...report, kind: "unknown", format: "" } : report;
 }
 
 function scriptsOf(profile: Profile): Module[] {
   return profile.modules.filter((module) => module.arch === "javascript");
 }
 
-/** The reports of the files that are new or newly replaced, and of their members. */
-function freshReports(reports: FileReport[], choices: Choices, before: Outcome): FileReport[] {
-  const known = new Set(before.reports.map((report) => report.name));
-  for (const file of addedSince(before.choices, choices)) known.delete(file.name);
-  return reports.filter((report) => !known.has(report.name));
+/** The reports of the files that the user has just given, and of their members. */
+function freshReports(reports: FileReport[], choices: Choices, { before, intent }: Step): FileReport[] {
+  const added = new Set<GivenFile | undefined>(addedSince(before.choices, choices).filter((file) => !file.isRescued));
+  const owners = ownersOf(reports, choices);
+  return intent === "undo" ? [] : reports.filter(({ name }) => added.has(owners.get(name)));
 }
 
-/** A profile that was just given by itself opens. One in a folder never displaces another. */
-function profileToOpen(choices: Choices, reports: FileReport[], fresh: FileReport[], before: Outcome): string {
-  const isProfile = (report: FileReport) => report.kind === "profile";
-  const given = fresh.filter((report) => isProfile(report) && !report.inFolder);
-  if (given.length === 1) return given[0].name;
+/** A profile that was just given opens, by itself or in an archive. One in a folder never displaces another. */
+function withProfileChosen(choices: Choices, reports: FileReport[], fresh: FileReport[], step: Step): Choices {
+  const { before, intent } = step;
+  const owners = ownersOf(reports, choices);
+  const profiles = fresh.filter(({ kind }) => kind === "profile");
+  const single = profiles.filter(({ inFolder }) => !inFolder);
+  const given = single.length > 0 ? single : profiles.filter(({ name }) => !owners.get(name)?.inFolder);
+  if (intent === "baseline" && choices.profile) {
+    const others = (given.length > 0 ? given : profiles).filter(({ name }) => name !== choices.profile);
+    return others.length === 1 ? { ...choices, baseline: others[0].name } : choices;
+  }
+  if (given.length === 1) return opening(choices, given[0].name);
   const failed = choices.profile === before.choices.profile && !before.open;
-  if (choices.profile && !(failed && fresh.some(isProfile))) return choices.profile;
-  const all = reports.filter((report) => isProfile(report) && !report.message);
-  return all.length === 1 ? all[0].name : "";
+  if (choices.profile && !(failed && profiles.length > 0)) return choices;
+  const all = reports.filter(({ kind, message }) => kind === "profile" && !message);
+  return { ...choices, profile: all.length === 1 ? all[0].name : "" };
 }
 
 /** A saved comparison opens as one, unless the user turns back to it with another baseline chosen. */
@@ -156,19 +204,38 @@ function baselineToOpen(choices: Choices, open: Opened | undefined, fresh: FileR
   return justGiven || turnedTo ? baselineIn(open.name) : chosen;
 }
 
-async function tryOpening(choices: Choices, name: string, step: Step): Promise<Opened | undefined> {
+async function tryOpening(listed: Outcome, name: string, step: Step, withPreview = false): Promise<Opened | undefined> {
   if (!name) return undefined;
-  const profile = reportHolding(name) ?? name;
-  const inputs = inputsFor(choices, profile);
+  const { engine } = step;
+  const baseline = reportHolding(name) !== undefined;
+  const subject = { ...subjectOf(name), title: titleForEngine(listed.titles, name) };
+  const inputs = inputsFor(listed.choices, reportHolding(name) ?? name);
   try {
-    const columns = await step.engine.read(inputs, { op: "view", profile, baseline: profile !== name }, step);
-    const summary = await step.engine.ask(inputs, { op: "summary", profile }, step);
-    const decoded = decodeProfile(join(columns));
-    const isMapped = scriptsOf(decoded).some((module) => module.files.length > 0);
-    const texts = isMapped ? await step.engine.ask(inputs, { op: "sources", profile }, step) : [];
+    if (withPreview && !baseline && subject.merge.length === 0) {
+      const early = join(await engine.read(inputs, { op: "preview", ...subject }, step));
+      const bare = {
+        name,
+        exports: [],
+        damaged: false,
+        hasBaseline: false,
+        sources: [],
+        needs: [],
+        faults: [],
+        isPreview: true,
+      };
+      const preview = () => ({ ...listed, open: { ...bare, profile: decodeProfile(early) }, baseline: undefined });
+      if (early.length > 0) step.onPreview?.(preview);
+    }
+    const profile = decodeProfile(join(await engine.read(inputs, { op: "view", ...subject, baseline }, step)));
+    const summary = await engine.ask<"summary">(inputs, { op: "summary", ...subject }, step);
+    const isMapped = scriptsOf(profile).some((module) => module.files.length > 0);
+    const texts = isMapped ? await engine.ask<"sources">(inputs, { op: "sources", ...subject }, step) : [];
     const sources = texts.map(({ path, text }) => ({ path, file: new Blob([text]) }));
-    const { exports, damaged, hasBaseline, needs, faults } = summary;
-    return { name, profile: decoded, exports, damaged, hasBaseline, sources, needs, faults };
+    // The engine exports only a report's main profile.
+    const { exports, damaged, hasBaseline, needs, faults } = baseline
+      ? { ...summary, exports: [], hasBaseline: false }
+      : summary;
+    return { name, profile, exports, damaged, hasBaseline, sources, needs, faults };
   } catch (error) {
     if (error instanceof Crash || step.signal?.aborted) throw error;
     step.tell(describeError(error));

@@ -1,8 +1,8 @@
 // The file list: what each file turned out to be, and what became of it.
 import type { FileReport } from "../engine/protocol.ts";
 import type { Module } from "../viewer/model/profile.ts";
-import { type GivenFile, isForEngine, looksLikeSource } from "./choices.ts";
-import { isProblem } from "./messages.ts";
+import { type GivenFile, isForEngine, looksLikeSource, partsOf } from "./choices.ts";
+import { count, isProblem, listOf } from "./messages.ts";
 import type { Outcome } from "./outcome.ts";
 
 export interface Verdict {
@@ -53,21 +53,31 @@ function usesOf({ open, baseline }: Outcome): Map<string, Judgement> {
   for (const module of modules) {
     for (const other of module.rejected) uses.set(other.file, judgeRejection(module, other));
   }
+  const users = new Map<string, Module[]>();
   for (const module of modules) {
-    for (const file of module.files) uses.set(file, judgeUse(module));
+    for (const file of module.files) users.set(file, [...(users.get(file) ?? []), module]);
   }
-  if (baseline) uses.set(baseline.name, { label: "baseline", tone: "ok", detail: "" });
-  if (open) uses.set(open.name, { label: "open", tone: "ok", detail: "" });
+  for (const [file, its] of users) uses.set(file, judgeUse(its));
+  for (const [label, opened] of Object.entries({ baseline, open })) {
+    const parts = opened ? partsOf(opened.name) : [];
+    const detail = parts.length > 1 ? `merged with ${count(parts.length - 1, "other")}` : "";
+    for (const part of parts) uses.set(part, { label, tone: "ok", detail });
+  }
   return uses;
 }
 
-function judgeUse({ name, status, needsDebugFile }: Module): Judgement {
-  const need = needsDebugFile ? ". It is stripped, so the module needs its debug file" : "";
-  if (status === "guessed")
-    return { label: "guessed", tone: "warn", detail: `used for ${name}, but no id proves it${need}` };
-  if (needsDebugFile)
-    return { label: "stripped", tone: "warn", detail: `used for ${name}, which needs its debug file` };
-  return { label: "matched", tone: "ok", detail: `used for ${name}` };
+/** A file may serve several modules, and the least certain use gives the verdict. */
+function judgeUse(modules: Module[]): Judgement {
+  const names = (which: Module[]) => listOf([...new Set(which.map(({ name }) => name))]);
+  const guessed = modules.filter(({ status }) => status === "guessed");
+  const stripped = modules.filter(({ needsDebugFile }) => needsDebugFile);
+  const detail = [
+    `used for ${names(modules)}`,
+    guessed.length > 0 && `, but no id proves it${guessed.length < modules.length ? ` for ${names(guessed)}` : ""}`,
+    stripped.length > 0 && `. It is stripped, so add the debug file of ${names(stripped)}`,
+  ];
+  const label = guessed.length > 0 ? "guessed" : stripped.length > 0 ? "stripped" : "matched";
+  return { label, tone: label === "matched" ? "ok" : "warn", detail: detail.filter(Boolean).join("") };
 }
 
 /** A file that was passed over for the right one is no cause for alarm. */
@@ -82,7 +92,7 @@ function judgeRejection(module: Module, other: Module["rejected"][number]): Judg
   return refused(other.id && id ? `its id is ${other.id}, but ${name} has ${id}` : `another build of ${name}`);
 }
 
-function judge(report: FileReport, use: Judgement | undefined, { open }: Outcome): Judgement {
+function judge(report: FileReport, use: Judgement | undefined, { open, titles }: Outcome): Judgement {
   const { kind, message = "" } = report;
   if (isProblem(report)) {
     if (kind === "unknown") return { label: "unknown", tone: "warn", detail: message };
@@ -90,5 +100,12 @@ function judge(report: FileReport, use: Judgement | undefined, { open }: Outcome
   }
   if (use) return use;
   if (kind === "unknown") return plain(looksLikeSource(report.name) ? "source" : "skipped");
-  return plain(kind, kind === "symbols" && open ? "no module of the open profile takes it" : message);
+  if (kind === "profile") return plain(kind, titles.get(report.name));
+  if (kind !== "symbols" || !open) return plain(kind, message);
+  return plain(
+    kind,
+    report.companion
+      ? "it is read wherever it fits the profile or another file"
+      : "no module of the open profile uses it",
+  );
 }

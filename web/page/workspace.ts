@@ -1,13 +1,24 @@
 // The page's state, and the steps that change it. Steps run one at a time, and each either
 // finishes or leaves the page as it was.
-import { type Engine, noInputs } from "../engine/engine.ts";
+import { type Engine, join, noInputs } from "../engine/engine.ts";
 import type { Answers, Export, Progress, Query } from "../engine/protocol.ts";
 import type { Content } from "../engine/remote.ts";
-import { type Choices, inputsFor, leavingOut, opening, withFiles } from "./choices.ts";
+import {
+  type Choices,
+  type GivenFile,
+  inputsFor,
+  leavingOut,
+  noChoices,
+  ownersOf,
+  subjectOf,
+  withoutFiles,
+} from "./choices.ts";
 import type { Walk } from "./dropped.ts";
+import { takeIn } from "./intake.ts";
 import { count, describeError, type Message } from "./messages.ts";
-import { addedSince, computeOutcome, noOutcome, type Outcome, type Step } from "./outcome.ts";
+import { addedSince, computeOutcome, type Intent, noOutcome, type Outcome, outcomeIn, type Step } from "./outcome.ts";
 import { Supply, type SupplyState } from "./supply/supply.ts";
+import { titleForEngine } from "./titles.ts";
 
 export interface State extends Outcome {
   /** The engine has started. */
@@ -20,9 +31,14 @@ export interface State extends Outcome {
   supply: SupplyState;
 }
 
+/** Names that come within this many milliseconds are waited for, since a view that is gone at once only flickers. */
+const previewDelay = 300;
+
 export class Workspace {
   state: State = { ...noOutcome, ready: false, pending: 0, ended: 0, messages: [], supply: {} };
   onChange: (state: State) => void = () => {};
+  /** Set while the page asks for a baseline, so that a profile becomes one however it is added. */
+  wantsBaseline = false;
   readonly started: Promise<void>;
   readonly supply = new Supply((changes) => this.#set({ supply: { ...this.state.supply, ...changes } }));
   readonly #engine: Engine<Content>;
@@ -41,37 +57,49 @@ export class Workspace {
   add(collect: (signal: AbortSignal) => Walk | Promise<Walk>): void {
     const collecting = (async () => collect(this.#cancelling.signal))();
     collecting.catch(() => {}); // The step reports it.
-    this.change(async (choices) => {
-      const { files, unreadable } = await collecting;
-      if (unreadable.length > 0) {
-        const text = `The browser would not open ${count(unreadable.length, "item")}, such as ${unreadable[0]}. Try the buttons that choose files or a folder.`;
-        this.#tell({ tone: "warn", text });
-      } else if (files.length === 0) this.#tell({ tone: "warn", text: "There were no files in that." });
-      const wanted = await withFiles(choices, files);
-      const known = this.state.reports.filter(({ kind, inFolder }) => kind === "profile" && !inFolder);
-      const again = known.filter(({ name }) => files.some(({ path }) => path === name));
-      // Whoever drops a profile wants to see it, even if it is there already.
-      return again.length === 1 && addedSince(choices, wanted).length === 0 ? opening(wanted, again[0].name) : wanted;
-    });
+    this.change(async (_, step) => takeIn(await collecting, step), this.wantsBaseline ? "baseline" : undefined);
   }
 
-  change(edit: (choices: Choices) => Choices | Promise<Choices>): void {
+  change(edit: (choices: Choices, step: Step) => Choices | Promise<Choices>, intent?: Intent): void {
     // Messages of a step that is still to end have not been seen yet.
     if (this.state.pending === 0) this.#set({ messages: [] });
     this.#run(async (step) => {
-      const wanted = await edit(step.before.choices);
+      const wanted = await edit(step.before.choices, step);
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      const onPreview = (preview: () => Outcome) => {
+        clearTimeout(timer);
+        timer = setTimeout(() => this.#set(preview()), previewDelay);
+      };
       try {
-        this.#set(await computeOutcome(wanted, step));
+        this.#set(await computeOutcome(wanted, { ...step, intent, onPreview }).finally(() => clearTimeout(timer)));
         await this.supply.meetNeeds({ ...step, before: this.state }, (outcome) => this.#set(outcome));
       } catch (error) {
+        const shown = this.state;
+        if (shown.open?.isPreview) this.#set(outcomeIn(step.before));
         if (!step.signal?.aborted) throw error;
-        this.#keepCancelled(wanted);
+        this.#keepCancelled(wanted, shown);
       }
     }).catch((error) => this.#report(error));
   }
 
+  /** Removes one file or all, and offers to bring them back until the next change. */
+  remove(file?: GivenFile): void {
+    this.change((choices, { tell }) => {
+      const text = `Removed ${file?.name ?? count(choices.files.length, "file")}.`;
+      tell({ tone: "plain", text, action: { label: "Undo", edit: () => choices, intent: "undo" } });
+      return file ? withoutFiles(choices, [file]) : noChoices;
+    });
+  }
+
   ask<Op extends keyof Answers>(query: Query & { op: Op }): Promise<Answers[Op]> {
-    return this.#question((step) => this.#engine.ask<Op>(this.#inputs(), query, step));
+    const subject = "profile" in query && subjectOf(query.profile as string);
+    return this.#question((step) => this.#engine.ask<Op>(this.#inputs(), { ...query, ...subject }, step));
+  }
+
+  /** Reads a member of an archive. */
+  async read(file: string): Promise<ArrayBuffer> {
+    const chunks = await this.#question((step) => this.#engine.read(this.#inputs(), { op: "content", file }, step));
+    return join(chunks).slice().buffer;
   }
 
   /** Runs a step that leaves the choices as they are, and says so if it fails. */
@@ -89,7 +117,8 @@ export class Workspace {
   ): Promise<Blob | undefined> {
     const gzip = fileName.endsWith(".gz");
     try {
-      const query = { op: "export", profile, format, metric, gzip, ...extras } as const;
+      const title = titleForEngine(this.state.titles, profile);
+      const query = { op: "export", ...subjectOf(profile), title, format, metric, gzip, ...extras } as const;
       const chunks = await this.#question((step) => this.#engine.read(this.#inputs(), query, step));
       return new Blob(chunks, { type: gzip ? "application/gzip" : mediaType });
     } catch (error) {
@@ -127,11 +156,21 @@ export class Workspace {
   }
 
   /** Files whose reading was cancelled stay in the list, so that they need not be found again. */
-  #keepCancelled(wanted: Choices): void {
+  #keepCancelled(wanted: Choices, shown: Outcome): void {
     const { choices } = this.state;
-    const added = addedSince(choices, wanted);
+    const names = new Set(choices.files.map(({ name }) => name));
+    const previewed = shown.open?.isPreview && ownersOf(shown.reports, wanted).get(shown.open.name);
+    const added = addedSince(choices, wanted).filter((file) => !names.has(file.name) && file !== previewed);
+    const reason = "its reading was cancelled";
+    if (previewed && added.length > 0) {
+      // The profile that is on the page stays, without the names that were awaited.
+      this.change(() => leavingOut(shown.choices, added, reason), "undo");
+    } else {
+      if (previewed && !names.has(previewed.name)) added.push(previewed);
+      const files = leavingOut(wanted, added, reason).files.filter(({ name }) => !names.has(name));
+      if (files.length > 0) this.#set({ choices: { ...choices, files: [...choices.files, ...files] } });
+    }
     if (added.length === 0) return;
-    this.#set({ choices: { ...choices, files: leavingOut(wanted, added, "its reading was cancelled").files } });
     this.#tell({ tone: "plain", text: `Cancelled, with ${count(added.length, "file")} left out. See the file list.` });
   }
 

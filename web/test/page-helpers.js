@@ -1,6 +1,6 @@
 // Reading figures and verdicts off the page. Expected figures are those of testdata/corpus/README.md.
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { settled, showTab } from "./helpers.js";
 
@@ -38,6 +38,17 @@ export async function verdicts(page) {
   return Object.fromEntries(await rows.evaluateAll(cells));
 }
 
+/** What the file list says of one file, after its name, size and format. */
+export async function verdictOf(page, name) {
+  await showTab(page, "Files");
+  return page
+    .getByRole("row")
+    .filter({ has: page.getByRole("cell", { name, exact: true }) })
+    .getByRole("cell")
+    .nth(3)
+    .innerText();
+}
+
 /** Presses a button that gives the engine work, and waits for the result. */
 export function press(page, name) {
   return settled(page, () => page.getByRole("button", { name, exact: typeof name === "string" }).click());
@@ -45,6 +56,7 @@ export function press(page, name) {
 
 /** Copies a corpus file into a folder under another name, and returns the copy's path. */
 export function copy(name, folder, newName) {
+  mkdirSync(dirname(join(folder, newName)), { recursive: true });
   copyFileSync(corpus(name), join(folder, newName));
   return join(folder, newName);
 }

@@ -92,8 +92,12 @@ test("a file that changes after the drop is named, and its new version takes its
   assert.equal(await selfCount(page, "Hot lines", "geom.cpp:19"), 146);
 
   await drop(page, profile);
-  assert.deepEqual(await messages(page), []);
-  assert.deepEqual(await verdicts(page), { "profile.json.gz": "open", "libgeom.so.debug": "matched" });
+  assert.match((await messages(page)).join("\n"), /^profile\.json\.gz has changed on disk[^\n]*$/);
+  assert.deepEqual(await verdicts(page), {
+    "profile.json.gz": "open",
+    "#2/profile.json.gz": "profile",
+    "libgeom.so.debug": "matched",
+  });
 });
 
 test("a download never lacks names that the page shows", async (t) => {

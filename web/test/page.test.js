@@ -76,7 +76,7 @@ test("files come from the file input, and folders from a drop or a picker", asyn
   await settled(page, () => chooser.setFiles(corpus("glibc-backtrace")));
   assert.equal((await verdicts(page))["glibc-backtrace/gcc.txt"], "profile");
   assert.equal(await total(page), "574 samples", "a profile in a folder does not displace the open one");
-  assert.deepEqual(await messages(page), []);
+  assert.match((await messages(page)).join("\n"), /^\d profiles came in\. Choose one in the top bar\.$/);
 });
 
 test("bad files are explained, as text, and the others load", async (t) => {

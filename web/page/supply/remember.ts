@@ -1,6 +1,6 @@
 // The steps that put a build's symbols into the browser's memory, and take them out.
 import type { Build } from "../../engine/protocol.ts";
-import { inputsFor } from "../choices.ts";
+import { inputsFor, subjectOf } from "../choices.ts";
 import { count, describeError, formatSize } from "../messages.ts";
 import type { Step } from "../outcome.ts";
 import type { Workspace } from "../workspace.ts";
@@ -12,7 +12,11 @@ export function remember(workspace: Workspace, id?: string): void {
   workspace.perform(async (step) => {
     const { choices, open } = step.before;
     const profile = open?.name ?? "";
-    const all = await step.engine.ask<"builds">(inputsFor(choices, profile), { op: "builds", profile }, step);
+    const all = await step.engine.ask<"builds">(
+      inputsFor(choices, profile),
+      { op: "builds", ...subjectOf(profile) },
+      step,
+    );
     const builds = all.filter((build) => id === undefined || build.id === id);
     if (builds.length === 0) {
       const text = "There is nothing to remember. That takes a whole symbol file of yours that a module's id matches.";

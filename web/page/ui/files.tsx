@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { type GivenFile, noChoices, withFiles, withoutFiles } from "../choices.ts";
+import { type GivenFile, withFiles } from "../choices.ts";
 import { count, formatSize } from "../messages.ts";
 import { type Verdict, verdictsOf } from "../verdicts.ts";
 import { Pager, useRange } from "./answers.tsx";
@@ -52,7 +52,7 @@ export function Files(props: PageProps) {
             onInput={(event) => setFilter(event.currentTarget.value)}
           />
         )}
-        <button type="button" class="button quiet last" onClick={() => workspace.change(() => noChoices)}>
+        <button type="button" class="button quiet last" onClick={() => workspace.remove()}>
           Remove all
         </button>
       </div>
@@ -100,7 +100,7 @@ function Row({ state, workspace, verdict, onInspect }: PageProps & { verdict: Ve
       <td class="file-actions">
         {isProfile && name !== state.open?.name && action("Open", () => chooseProfile(workspace, name))}
         {(isProfile || report?.kind === "symbols") && action("Inspect", onInspect)}
-        {given && action("Remove", () => workspace.change((choices) => withoutFiles(choices, [given])))}
+        {given && action("Remove", () => workspace.remove(given))}
       </td>
     </tr>
   );

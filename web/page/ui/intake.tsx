@@ -37,6 +37,10 @@ export function Intake({ workspace, children }: { workspace: Workspace; children
   );
 }
 
+export function useFolderPicker(): () => void {
+  return useContext(Actions).pickFolder;
+}
+
 export function AddFiles({ label = "Add files", primary = false }) {
   const { pickFiles } = useContext(Actions);
   return (
@@ -102,7 +106,7 @@ function PasteDialog({ workspace, onClose }: { workspace: Workspace; onClose(): 
     dialog.current?.close();
   };
   return (
-    <dialog ref={dialog} class="paste" aria-labelledby="paste-title" onClose={onClose}>
+    <dialog ref={dialog} class="page-dialog" aria-labelledby="paste-title" onClose={onClose}>
       <h2 id="paste-title">Paste text</h2>
       <p class="muted">
         A backtrace, a sanitizer report, a tombstone, an Apple crash report, a list of addresses or an nm listing. Log

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Progress } from "../../engine/protocol.ts";
-import { formatSize } from "../messages.ts";
+import { formatSize, type Message } from "../messages.ts";
 import type { PageProps } from "./props.ts";
 import { TokenForm } from "./supplied.tsx";
 
@@ -27,14 +27,21 @@ function Elapsed() {
 }
 
 export function Notices({ state, workspace }: PageProps) {
-  const { pending, progress, messages } = state;
+  const { pending, progress, messages, open } = state;
+  const act = (message: Message) => {
+    workspace.dismiss(message);
+    if (message.action) workspace.change(message.action.edit, message.action.intent);
+  };
   return (
     <div class="page-notices">
       {pending > 0 && (
         <div class="page-progress" role="status">
           {/* A bar that is animated would take a good part of a core from the work. */}
           <progress aria-label="Progress" value={progress?.done ?? 0} max={progress?.total || 1} />
-          <span>{state.supply.activity ?? describe(progress)}</span>
+          <span>
+            {open?.isPreview && <strong>These are addresses. Names are on their way.</strong>}
+            {state.supply.activity ?? describe(progress)}
+          </span>
           <Elapsed />
           <button type="button" class="button" onClick={() => workspace.cancel()}>
             Cancel
@@ -45,6 +52,11 @@ export function Notices({ state, workspace }: PageProps) {
       {messages.map((message) => (
         <div key={message.text} class={`page-message ${message.tone}`} role="alert">
           <span>{message.text}</span>
+          {message.action && (
+            <button type="button" class="button" onClick={() => act(message)}>
+              {message.action.label}
+            </button>
+          )}
           <button type="button" class="button quiet" aria-label="Dismiss" onClick={() => workspace.dismiss(message)}>
             ✕
           </button>

@@ -1,11 +1,14 @@
 import { useMemo } from "preact/hooks";
 import type { Export } from "../../engine/protocol.ts";
 import { type Download, type SourceFile, saveFile, Viewer } from "../../viewer/index.ts";
-import { looksLikeSource } from "../choices.ts";
+import { fileStem } from "../../viewer/model/title.ts";
+import { looksLikeSource, partsOf } from "../choices.ts";
 import type { Opened } from "../outcome.ts";
+import { titleForEngine } from "../titles.ts";
 import type { State } from "../workspace.ts";
 import { Files } from "./files.tsx";
-import { AddFiles } from "./intake.tsx";
+import { AddFiles, useFolderPicker } from "./intake.tsx";
+import { MergeButton } from "./merge.tsx";
 import { Notices } from "./notices.tsx";
 import { AssignPicker, BaselinePicker, ProfilePicker } from "./pickers.tsx";
 import type { PageProps } from "./props.ts";
@@ -22,23 +25,43 @@ const exportLabels: Record<string, string> = {
   json: "Crash as JSON",
 };
 
-function sourcesOf({ choices, reports }: State): SourceFile[] {
-  const unknown = new Set(reports.filter((report) => report.kind === "unknown").map((report) => report.name));
-  return choices.files
-    .filter(({ name, path }) => unknown.has(name) || looksLikeSource(path))
-    .map(({ name, content }) => ({ path: name, file: content }));
+/** The members of an archive are read through the engine, and other files directly. */
+function sourcesOf({ state: { choices, reports }, workspace }: PageProps): SourceFile[] {
+  const given = new Set(choices.files.map(({ name }) => name));
+  const unknown = new Set(reports.filter(({ kind }) => kind === "unknown").map(({ name }) => name));
+  const mayBeSource = ({ name }: { name: string }) => unknown.has(name) || looksLikeSource(name);
+  const members = reports.filter((report) => !given.has(report.name) && mayBeSource(report));
+  return [
+    ...choices.files.filter(mayBeSource).map(({ name, content }) => ({ path: name, file: content })),
+    ...members.map(({ name, size }) => ({ path: name, file: { size, arrayBuffer: () => workspace.read(name) } })),
+  ];
+}
+
+/** The engine names an export after the profile's file, which a namesake would share. */
+function fileNameOf({ fileName }: Export, { titles }: State, { name, profile }: Opened): string {
+  const suffix = fileName.lastIndexOf(".symbolicated.");
+  return suffix >= 0 && titleForEngine(titles, name) ? fileStem(profile) + fileName.slice(suffix) : fileName;
+}
+
+/** Back or Forward has come to another choice of profile and baseline, whose files may be gone by now. */
+function showAgain({ state, workspace }: PageProps, [profile = "", baseline = ""]: string[]): boolean {
+  const names = new Set(state.reports.map(({ name }) => name));
+  const isThere = (name: string) => partsOf(name).every((part) => names.has(part));
+  if (!isThere(profile) || (baseline && !isThere(baseline))) return false;
+  workspace.change((choices) => ({ ...choices, profile, baseline }));
+  return true;
 }
 
 export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: string | undefined }) {
   const { state, workspace, open } = props;
   const page = { state, workspace };
-  const sources = useMemo(() => [...sourcesOf(state), ...open.sources], [state.choices.files, state.reports, open]);
+  const sources = useMemo(() => [...sourcesOf(page), ...open.sources], [state.choices.files, state.reports, open]);
   const download = (offer: Export): Download => ({
     label: exportLabels[offer.format] ?? offer.format,
-    detail: offer.fileName,
+    detail: fileNameOf(offer, state, open),
     async run(metric) {
       const content = await workspace.export(open.name, offer, metric);
-      if (content) saveFile(offer.fileName, content);
+      if (content) saveFile(fileNameOf(offer, state, open), content);
     },
   });
   // Variables may be secrets, so only a download that says so holds them.
@@ -50,21 +73,25 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
         locals: true,
         template: props.reportTemplate,
       });
-      if (content) saveFile(offer.fileName, content);
+      if (content) saveFile(fileNameOf(offer, state, open), content);
     },
   });
   const holdsVariables = ({ format }: Export) =>
     open.profile.crash?.isDump && (format === "text" || (format === "html" && props.reportTemplate));
   return (
     <Viewer
-      key={open.name}
       profile={open.profile}
       baseline={state.baseline?.profile}
+      shown={JSON.stringify([open.name, state.choices.baseline])}
+      onShow={(shown) => showAgain(page, JSON.parse(shown || "[]"))}
+      isPreview={open.isPreview}
       sources={sources}
-      reportTemplate={props.reportTemplate}
+      pickSourceFolder={useFolderPicker()}
+      reportTemplate={open.isPreview ? undefined : props.reportTemplate}
       toolbar={
         <>
           <ProfilePicker {...page} />
+          <MergeButton {...page} />
           <AddFiles />
         </>
       }

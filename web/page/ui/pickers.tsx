@@ -1,7 +1,9 @@
 // The small controls that the page puts inside the viewer.
+import { useLayoutEffect } from "preact/hooks";
 import type { FileReport } from "../../engine/protocol.ts";
 import type { Module } from "../../viewer/index.ts";
 import { baselineIn, opening, tuned, tuningOf } from "../choices.ts";
+import { titleIn } from "../titles.ts";
 import type { State, Workspace } from "../workspace.ts";
 import { AddFiles } from "./intake.tsx";
 import type { PageProps } from "./props.ts";
@@ -27,11 +29,13 @@ interface PickerProps {
   /** What the empty value is called, if it may be chosen. */
   none?: string;
   names: readonly string[];
+  /** What a name is shown as. */
+  textOf?(name: string): string;
   value: string;
   onPick(name: string): void;
 }
 
-export function Picker({ label, none, names, value, onPick }: PickerProps) {
+export function Picker({ label, none, names, textOf = String, value, onPick }: PickerProps) {
   return (
     <select
       class="field picker"
@@ -42,27 +46,71 @@ export function Picker({ label, none, names, value, onPick }: PickerProps) {
       {none && <option value="">{none}</option>}
       {names.map((name) => (
         <option key={name} value={name}>
-          {name}
+          {textOf(name)}
         </option>
       ))}
     </select>
   );
 }
 
+/** What can be opened: the files' profiles, the sums of several, and whatever else is on the page now. */
+function openable(state: State): string[] {
+  const { profile, baseline, merges } = state.choices;
+  const saved = state.open?.hasBaseline ? baselineIn(profile) : "";
+  return [...new Set([...profilesOf(state).map(({ name }) => name), ...merges, saved, profile, baseline])].filter(
+    Boolean,
+  );
+}
+
 export function ProfilePicker({ state, workspace }: PageProps) {
-  const names = profilesOf(state).map((report) => report.name);
+  const names = openable(state);
   if (names.length < 2) return null;
-  const onPick = (name: string) => chooseProfile(workspace, name);
-  return <Picker label="Profile" names={names} value={state.choices.profile} onPick={onPick} />;
+  return (
+    <Picker
+      label="Profile"
+      names={names}
+      textOf={(name) => titleIn(state.titles, name)}
+      value={state.choices.profile}
+      onPick={(name) => chooseProfile(workspace, name)}
+    />
+  );
 }
 
 export function BaselinePicker({ state, workspace }: PageProps) {
   const { profile, baseline } = state.choices;
-  const offered = [state.open?.hasBaseline ? baselineIn(profile) : "", ...profilesOf(state).map(({ name }) => name)];
-  const names = [...new Set([...offered, baseline])].filter((name) => name && name !== profile);
-  if (names.length === 0) return <AddFiles label="Add another profile" />;
-  const onPick = (name: string) => workspace.change((choices) => ({ ...choices, baseline: name }));
-  return <Picker label="Baseline" none="No baseline" names={names} value={baseline} onPick={onPick} />;
+  useLayoutEffect(() => {
+    workspace.wantsBaseline = !baseline;
+    return () => {
+      workspace.wantsBaseline = false;
+    };
+  }, [baseline]);
+  const names = openable(state).filter((name) => name !== profile);
+  return (
+    <div class="page-row baseline-actions">
+      {names.length > 0 && (
+        <Picker
+          label="Baseline"
+          none="No baseline"
+          names={names}
+          textOf={(name) => titleIn(state.titles, name)}
+          value={baseline}
+          onPick={(name) => workspace.change((choices) => ({ ...choices, baseline: name }))}
+        />
+      )}
+      {baseline ? (
+        <button
+          type="button"
+          class="button"
+          title="Swap Before and After"
+          onClick={() => chooseProfile(workspace, baseline)}
+        >
+          Swap
+        </button>
+      ) : (
+        <AddFiles label="Add another profile" />
+      )}
+    </div>
+  );
 }
 
 export function AssignPicker({ state, workspace, module }: PageProps & { module: Module }) {

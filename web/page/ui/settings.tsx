@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { tuned, tuningOf } from "../choices.ts";
+import { titleIn } from "../titles.ts";
 import type { State } from "../workspace.ts";
 import type { PageProps } from "./props.ts";
 
@@ -11,12 +12,12 @@ function settingsOf({ reports, choices }: State): Map<string, string> {
 
 /** Facts that no file holds, such as a load address. They are those of the command line's --set. */
 export function Settings(props: PageProps) {
-  const { choices } = props.state;
+  const { choices, titles } = props.state;
   const settings = [...settingsOf(props.state)];
   if (!choices.profile || settings.length === 0) return null;
   return (
     <fieldset class="settings">
-      <legend>Settings for {choices.profile}</legend>
+      <legend>Settings for {titleIn(titles, choices.profile)}</legend>
       {settings.map(([name, help]) => (
         <Setting key={`${choices.profile}/${name}`} {...props} name={name} help={help} />
       ))}

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Place } from "../../engine/protocol.ts";
+import type { Place, SymbolFilter } from "../../engine/protocol.ts";
 import { GuessedBadge, SharedBadge } from "../../viewer/index.ts";
 import { Grid, Pager, Problem, useAnswer, useRange } from "./answers.tsx";
 import { Picker } from "./pickers.tsx";
@@ -28,27 +28,32 @@ function following(address: string): string {
   return digits ? BigInt.asUintN(64, BigInt(`0x${digits}`) + 1n).toString(16) : "";
 }
 
+/** Reads demo+0x1e24 as the page prints it, and as backtraces do: demo(+0x1e24), (demo+0x1e24) and main+0x10/0x40. */
+function parseOffset(text: string): { base: string; offset: string } | undefined {
+  const [, base, offset] = /^\(?(.+?)\(?\s*\+\s*((?:0x)?[\da-f]+)(?:\/0x[\da-f]+)?\)?$/i.exec(text) ?? [];
+  return base ? { base: base.trim(), offset } : undefined;
+}
+
 export function SymbolBrowser(props: Props) {
   const { profile } = props;
   const [module, setModule] = useState("");
   const [kind, setKind] = useState("");
   const [text, onText] = useTyped();
   const [address, onAddress] = useTyped();
+  const relative = parseOffset(address);
   const [from, to] = address.split(/\s*(?:-|–|\.\.)\s*/);
   const modules = useAnswer<"summary">(props, { op: "summary", profile }).answer?.modules ?? [];
   const guessed = new Set(modules.filter(({ status }) => status === "guessed").map(({ name }) => name));
   const filter = { module, kinds: kind ? [kind] : [], text, from, to: to ?? following(from) };
-  const [range, onSkip] = useRange(JSON.stringify(filter));
-  const { answer, error } = useAnswer<"symbols">(props, { op: "symbols", profile, ...filter, ...range });
   return (
     <section class="page-view" aria-label="Symbol browser">
       <div class="page-row">
         <input class="field wide" type="search" aria-label="Name" placeholder="Name contains" onInput={onText} />
         <input
-          class="field wide"
+          class="field wider"
           type="search"
           aria-label="Address"
-          placeholder="Address or range, in hex"
+          placeholder="Address, range or demo+0x1e24"
           onInput={onAddress}
         />
         <Picker
@@ -60,8 +65,23 @@ export function SymbolBrowser(props: Props) {
         />
         <Picker label="Kind" none="All kinds" names={kinds} value={kind} onPick={setKind} />
       </div>
+      {relative ? (
+        <AtAddress {...props} address={relative.offset} base={relative.base} module={module} />
+      ) : (
+        <SymbolTable {...props} filter={filter} guessed={guessed} isAddress={from !== "" && to === undefined} />
+      )}
+    </section>
+  );
+}
+
+function SymbolTable(props: Props & { filter: SymbolFilter; guessed: Set<string>; isAddress: boolean }) {
+  const { profile, filter, guessed, isAddress } = props;
+  const [range, onSkip] = useRange(JSON.stringify(filter));
+  const { answer, error } = useAnswer<"symbols">(props, { op: "symbols", profile, ...filter, ...range });
+  return (
+    <>
       <Problem>{error}</Problem>
-      {from && to === undefined && !error && <AtAddress {...props} address={from} module={module} />}
+      {isAddress && !error && <AtAddress {...props} address={filter.from} module={filter.module} />}
       {answer?.rows.length === 0 && <p class="muted">No symbol fits.</p>}
       {answer && answer.rows.length > 0 && (
         <Grid
@@ -77,17 +97,18 @@ export function SymbolBrowser(props: Props) {
         />
       )}
       {answer && <Pager range={range} shown={answer.rows.length} more={answer.more} onSkip={onSkip} />}
-    </section>
+    </>
   );
 }
 
-function AtAddress(props: Props & { address: string; module: string }) {
-  const { answer, error } = useAnswer<"at">(props, { op: "at", profile: props.profile, from: props.address });
+function AtAddress(props: Props & { address: string; base?: string; module: string }) {
+  const { profile, address, base } = props;
+  const { answer, error } = useAnswer<"at">(props, { op: "at", profile, from: address, text: base });
   const places = answer?.filter((place) => !props.module || place.module === props.module);
   return (
     <section class="at-address" aria-label="What is at this address">
       <h2>
-        At <span class="mono">{props.address}</span>
+        At <span class="mono">{base ? `${base}+${address}` : address}</span>
       </h2>
       <Problem>{error}</Problem>
       {places?.length === 0 && <p class="muted">No module holds this address.</p>}

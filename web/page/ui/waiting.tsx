@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { formatSize } from "../messages.ts";
 import { Brand } from "./brand.tsx";
 import { Files } from "./files.tsx";
+import { MergeButton } from "./merge.tsx";
 import { Notices } from "./notices.tsx";
 import { chooseProfile, profilesOf } from "./pickers.tsx";
 import type { PageProps } from "./props.ts";
@@ -48,13 +49,18 @@ function NextStep({ hasSymbols }: { hasSymbols: boolean }) {
 function ProfileChooser({ state, workspace }: PageProps) {
   return (
     <section class="chooser">
-      <h2>Which profile do you want to open?</h2>
-      <p class="muted">You can switch later, or compare two.</p>
+      <div class="page-row">
+        <h2>Which profile do you want to open?</h2>
+        <div class="last">
+          <MergeButton state={state} workspace={workspace} />
+        </div>
+      </div>
+      <p class="muted">You can switch later, compare two, or merge several into one.</p>
       <ul>
         {profilesOf(state).map(({ name, format, size }) => (
           <li key={name}>
             <button type="button" onClick={() => chooseProfile(workspace, name)}>
-              <strong>{name}</strong>
+              <strong>{state.titles.get(name) ?? name}</strong>
               <span class="muted">
                 {format}, {formatSize(size)}
               </span>
