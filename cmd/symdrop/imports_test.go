@@ -20,7 +20,7 @@ var layers = []string{
 	"symtab/input", "symtab/machine", "symtab", "symtab/internal/*", "symtab/*",
 	"profile", "profile/internal/*", "profile/internal/unwind", "profile/*",
 	"profile/internal/formats", "profile/internal/catalog", "profile/internal/locate",
-	"profile/internal/resolve", "profile/internal/analyze", "profile/symbolicate",
+	"profile/internal/resolve", "profile/internal/analyze", "profile/internal/bundle", "profile/symbolicate",
 }
 
 func layerOf(pkg string) string {
@@ -44,8 +44,9 @@ func mayImport(file, imported string) bool {
 		// Unwinding comes after reading. It lies below the readers only for the adapter of Profile.Unwind.
 		return from == "profile/symbolicate" || path.Base(file) == "deprecated.go"
 	case to == "symtab/*" && strings.HasPrefix(from, "profile"), to == "profile/*" && from != to:
-		// No stage names a format. Only writing an index is tied to one.
-		return from == "profile/internal/formats" || file == "profile/symbolicate/index.go" && imported == "symtab/symidx"
+		// No stage names a format. Only writing an index, and the excerpts that hold one, are tied to one.
+		return from == "profile/internal/formats" ||
+			imported == "symtab/symidx" && (file == "profile/symbolicate/index.go" || path.Dir(file) == "profile/internal/pack")
 	}
 	return slices.Contains(layers, to) && slices.Index(layers, to) <= slices.Index(layers, from)
 }

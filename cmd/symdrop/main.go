@@ -35,7 +35,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return code
 	}
 	root := newRootCommand()
-	root.AddCommand(newTopCommand(), newAnnotateCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newServeCommand())
+	root.AddCommand(newTopCommand(), newAnnotateCommand(), newLookupCommand(), newInspectCommand(), newIndexCommand(), newPackCommand(), newServeCommand())
 	listStandIns(root)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)

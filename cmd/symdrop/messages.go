@@ -42,6 +42,7 @@ func (in *inputs) reportFiles(files []symbolicate.FileReport) {
 	for _, file := range files {
 		passedOver := file.Kind == symbolicate.KindUnknown || file.Kind == symbolicate.KindSkipped
 		switch {
+		case file.Kind == symbolicate.KindUnknown && file.Format != "" && !in.verbose: // A pack's source code is for the viewer.
 		case passedOver && file.InFolder && !in.verbose:
 			skipped++
 		case file.Message != "":

@@ -58,6 +58,7 @@ func everyDrop(t *testing.T) [][]input.File {
 		slices.Concat(corpus("wasm/trap.txt", "wasm/orbit.wasm"), text("orbit.js.symbols", "0:a\n1:b\n2:c\n3:d\n4:fail\n")),
 		corpus("crash-text/gdb-bt-only/input.txt", "crash-text/programs/ledger.debug", "crash-text/programs/libtally.so.debug", "crash-text/programs/lld"),
 		corpus("cores/arm64.core.zst", "cores/tiny-arm64", "cores/tiny-arm"),
+		append(corpus("cores/arm64.core.zst"), unzipped(t, fixture.File(t, "../frozen/v1.pack.zip"))[1]),
 		corpus("cores/synthetic.dmp", "cores/synthetic.sym"),
 		corpus("node-jit/perf.data", "node-jit/perf-13308.map"),
 		corpus("avm/synthetic-edge.samples64.bin", "avm/synthetic-edge.names.tsv", "avm/controlflow-recursive.names.tsv"),

@@ -25,6 +25,13 @@ func (s *Session) Indexes() (indexes []Index, warnings []string) {
 	var names []string
 	byName := map[string][]*Build{}
 	for _, b := range s.Builds() {
+		whole := lists.Keep(b.objects, func(o *catalog.Object) bool { return !o.In.IsExcerpt })
+		if len(whole) == 0 {
+			warnings = append(warnings, b.Files[0]+" is a pack's excerpt, which lacks most of its build, so it has no index. Give the file that it was cut from.")
+			continue
+		} else if len(whole) < len(b.objects) {
+			b = s.newBuild(b.locator, whole)
+		}
 		if len(b.Names) == 0 {
 			b.Names = []string{indexName(b.objects[0])}
 		}
@@ -82,6 +89,9 @@ func (b *Build) module() *symtab.Object {
 // Write writes the index. Its warnings are the damage and the absent companion files that it met.
 // The build's tables are let go afterwards, so that indexing a tree needs the memory of one build.
 func (x Index) Write(w io.Writer) (warnings []string, err error) {
+	if at := slices.IndexFunc(x.objects, func(o *catalog.Object) bool { return o.In.IsExcerpt }); at >= 0 {
+		return nil, fmt.Errorf("%s is a pack's excerpt, which lacks most of its build, so it has no index", x.objects[at].In.Name)
+	}
 	var table *locate.Sweep
 	x.meetNeeds(func() { table = x.locator.Sweep(x.objects) })
 	defer table.Close()

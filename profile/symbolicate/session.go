@@ -96,7 +96,7 @@ func (s *Session) Resolve(name string) (*Result, error) {
 		return nil, err
 	}
 	s.files.Supply(recorded.Embedded)
-	result, err := s.runStages(name, recorded, s.locator())
+	result, err := s.runStages(name, recorded, locate.New(s.files.SnapshotFor(name), s.tables))
 	if err != nil || recorded.Baseline == nil {
 		return result, err
 	}

@@ -20,6 +20,7 @@ const notInlined = [
   own("profile/internal/formats"),
   own("profile/internal/guard"),
   own("profile/internal/locate"),
+  own("profile/internal/pack"),
   own("symtab/internal/variables"),
   own("symtab/procmaps"),
 ];

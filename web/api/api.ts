@@ -71,7 +71,7 @@ export function createAPI<Content>(host: Host<Content>): Pick<typeof Declared, "
 }
 
 /** A string is iterable too, and would be taken letter by letter. */
-function listOf<Item>(items: Iterable<Item>, what: string): Item[] {
+export function listOf<Item>(items: Iterable<Item>, what: string): Item[] {
   if (typeof items === "string" || !items?.[Symbol.iterator]) throw new TypeError(`Give the ${what} as an array.`);
   return [...items];
 }

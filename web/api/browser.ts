@@ -14,3 +14,7 @@ export const { symbolicate, lookup } = createAPI<Blob>({
   },
   hold: (blob) => blob,
 });
+
+export async function pack(): Promise<never> {
+  throw new Error("A pack is made where the symbol files are: use this package in Node, or `symdrop pack`.");
+}

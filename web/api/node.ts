@@ -22,6 +22,8 @@ function spawn(): Port<NodeContent> {
   };
 }
 
+export { pack } from "./node-pack.ts";
+
 export const { symbolicate, lookup } = createAPI<NodeContent>({
   compile: async () => WebAssembly.compile(await readFile(new URL("./engine.wasm", import.meta.url))),
   spawn,

@@ -51,6 +51,38 @@ export function lookup(
   options?: LookupOptions,
 ): Promise<Lookup>;
 
+export interface PackOptions {
+  /** Files and folders that are searched for symbols only. */
+  symbols?: Iterable<string | URL>;
+  /** Folders from which to add the source files that frames name. */
+  sources?: Iterable<string | URL>;
+  /** From a module's name to the path of the file that holds its symbols. */
+  assign?: Record<string, string>;
+  /** Facts that a file cannot hold, as `--set` takes them. */
+  settings?: Record<string, string>;
+  /** Also searches the recorded paths and the system's folders, as the command does. */
+  system?: boolean;
+  /** Stops the work at once, and leaves no file. The call then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** What `symdrop pack --json` prints, and its messages. */
+export interface PackReport {
+  /** `path` is the name in the zip file, `from` that of the original, and `size` the bytes taken in the zip file. */
+  files: { path: string; from: string; kind: "input" | "excerpt" | "whole" | "source"; size: number }[];
+  /** The modules with samples that lack symbols, or have only a stripped binary. */
+  missing: { module: string; status: ModuleReport["status"]; hint: string }[];
+  missingSources: string[];
+  /** An input holds memory of its process, and so perhaps secrets. */
+  holdsMemory: boolean;
+  /** The modules that the pack alone resolves otherwise. There should be none. */
+  differences: string[];
+  warnings: string[];
+}
+
+/** Writes a zip file with the profiles or crashes at these paths, and just what resolves them. In Node only. */
+export function pack(paths: Iterable<string | URL>, output: string | URL, options?: PackOptions): Promise<PackReport>;
+
 /** A resolved profile. It holds a worker until it is closed, but does not keep Node from exiting. */
 export interface Result {
   /** The profile's file, and its kind, as in "Gecko profile". */

@@ -11,6 +11,9 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/catalog/archive"
 	"github.com/symdrop/symdrop/profile/internal/formats"
 	"github.com/symdrop/symdrop/profile/internal/guard"
+	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/profile/internal/pack"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -28,6 +31,7 @@ type Catalog struct {
 	given, supplied objectIndex
 	suppliedNames   map[string]bool
 	archives        archive.Walker
+	packs           []*packFolder
 	// snapshot is nil after a change.
 	snapshot *Snapshot
 }
@@ -46,6 +50,10 @@ func (c *Catalog) Add(sources ...Source) error {
 		return fmt.Errorf("%d files are %w of 200,000: give only the folders that hold symbols",
 			len(c.files)+len(sources), input.ErrLimit)
 	}
+	// An unzipped pack's manifest says how to take the files beside it.
+	if slices.ContainsFunc(sources, isManifest) {
+		sources = append(lists.Keep(sources, isManifest), slices.DeleteFunc(slices.Clone(sources), isManifest)...)
+	}
 	for i, source := range sources {
 		c.Progress("scanning", source.Name, i, len(sources))
 		c.add(source)
@@ -54,17 +62,21 @@ func (c *Catalog) Add(sources ...Source) error {
 }
 
 func (c *Catalog) add(source Source) {
-	f := c.identify(source)
+	f, role := c.identifyInPack(source)
 	// Files dropped from two folders can share a name, and neither may displace the other.
 	for first := c.byName[f.Name]; c.byName[f.Name] != nil; first.namesakes++ {
 		f.Name = fmt.Sprintf("%s (%d)", source.Name, first.namesakes+2)
 	}
 	c.files, c.byName[f.Name], c.snapshot = append(c.files, f), f, nil
-	c.given.add(f.Objects)
+	if role == pack.Found {
+		c.supplied.add(f.Objects)
+	} else {
+		c.given.add(f.Objects)
+	}
 	if source.Module != "" {
 		c.assigned[source.Module] = append(c.assigned[source.Module], f)
 	}
-	if f.Kind == KindArchive {
+	if f.Kind == KindArchive && !isManifest(source) {
 		c.addMembers(f)
 	}
 }
@@ -100,6 +112,11 @@ func (c *Catalog) Supply(files []input.File) (anyNew bool) {
 		}
 	}
 	return anyNew
+}
+
+// OpenWith has open called in place of each object's own Open. With nil, objects open themselves again.
+func (c *Catalog) OpenWith(open func(*symtab.Object, symtab.Companions) (symtab.Table, error)) {
+	c.open, c.snapshot = open, nil
 }
 
 // File returns the file with this name, or nil.

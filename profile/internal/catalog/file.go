@@ -58,6 +58,9 @@ type File struct {
 	Source Source
 	// Objects are those of a symbol file.
 	Objects []*Object
+	// IsExcerpt is set for a part of a symbol file, which knows only the functions that its pack needs.
+	IsExcerpt bool
+	pack      *packFolder
 
 	// reader is set for a profile, and profile once it has been read.
 	reader   *profile.Format

@@ -7,6 +7,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/catalog/archive"
 	"github.com/symdrop/symdrop/profile/internal/formats"
 	"github.com/symdrop/symdrop/profile/internal/guard"
+	"github.com/symdrop/symdrop/profile/internal/pack"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -59,6 +60,7 @@ func (f *File) readObjects(format *symtab.Format) {
 		f.fail(fmt.Errorf("it is %w of 16 GiB for a symbol file", input.ErrLimit))
 		return
 	}
+	f.IsExcerpt = format == &pack.Format
 	objects, err := guard.Call(func() ([]*symtab.Object, error) { return format.Read(f.Source.File) })
 	if err != nil {
 		f.fail(err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/pack"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -49,6 +50,9 @@ func (o *Object) LinksTo(target *Object) bool {
 	if o == target || o.Link.Name == "" || build.BaseName(o.Link.Name) != target.File.Base() {
 		return false
 	}
+	if target.In.IsExcerpt {
+		return pack.OriginalChecksum(target.File) == o.Link.CRC
+	}
 	if target.checksum == nil {
 		hash := crc32.NewIEEE()
 		_, _ = io.Copy(hash, target.File.Stream()) // A short read gives a checksum that fits nothing.
@@ -57,11 +61,28 @@ func (o *Object) LinksTo(target *Object) bool {
 	return *target.checksum == o.Link.CRC
 }
 
+// KnownChecksum returns the CRC-32 of the object's file if LinksTo has needed it, and otherwise 0.
+func (o *Object) KnownChecksum() uint32 {
+	if o.checksum == nil {
+		return 0
+	}
+	return *o.checksum
+}
+
+// partiality puts a whole file before a pack's excerpt.
+func (o *Object) partiality() int {
+	if o.In.IsExcerpt {
+		return 1
+	}
+	return 0
+}
+
 // RichestFirst sorts objects and drops repeats. The order does not depend on the order of adding.
 func RichestFirst(objects []*Object) []*Object {
 	slices.SortFunc(objects, func(a, b *Object) int {
 		return cmp.Or(
 			cmp.Compare(b.Detail, a.Detail),
+			cmp.Compare(a.partiality(), b.partiality()),
 			cmp.Compare(a.In.Source.Fallback, b.In.Source.Fallback),
 			cmp.Compare(len(b.IDs), len(a.IDs)),
 			cmp.Compare(a.File.Name, b.File.Name),

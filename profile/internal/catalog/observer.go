@@ -4,6 +4,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -21,6 +22,16 @@ type Progress struct {
 type Observer struct {
 	OnProgress func(Progress)
 	OnDamage   func(name string, err error)
+
+	open func(*symtab.Object, symtab.Companions) (symtab.Table, error)
+}
+
+// Open opens an object's table, by way of whoever watches what tables are asked.
+func (o Observer) Open(object *Object, companions symtab.Companions) (symtab.Table, error) {
+	if o.open != nil {
+		return o.open(object.Object, companions)
+	}
+	return object.Open(companions)
 }
 
 // Progress reports that a stage has done so much of its total.

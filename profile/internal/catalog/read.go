@@ -21,7 +21,7 @@ func (c *Catalog) Read(name string) (*profile.Profile, error) {
 	case f.profile != nil:
 		return f.profile, nil
 	}
-	p, err := c.readWith(f, c.settings)
+	p, err := c.readWith(f, c.settingsFor(f))
 	if err != nil && c.settingsAreAtFault(f) {
 		f.Message = ""
 		return nil, &readError{message: fmt.Sprintf("%s: the file is sound, but a setting does not fit it: %v.", f.Name, err), cause: err}

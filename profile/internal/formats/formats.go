@@ -13,6 +13,7 @@ import (
 	"github.com/symdrop/symdrop/profile/gecko"
 	"github.com/symdrop/symdrop/profile/internal/guard"
 	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/profile/internal/pack"
 	"github.com/symdrop/symdrop/profile/minidump"
 	"github.com/symdrop/symdrop/profile/perf"
 	"github.com/symdrop/symdrop/profile/pprof"
@@ -53,6 +54,7 @@ type Format struct {
 // All is tried in order, so the surest signs come first.
 var All = []Format{
 	{Symbols: &symidx.Format},
+	{Symbols: &pack.Format},
 	{Profile: &core.Format, IsSparse: true},
 	{Symbols: &factor.ImageFormat, Embedded: true},
 	{Symbols: &elf.Format},

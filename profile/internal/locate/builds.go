@@ -67,15 +67,6 @@ func (s *Sweep) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	return locations, err
 }
 
-// Files yields each file's own table, and what to add to its addresses. An index copies unwind rules and code from them.
-func (s *Sweep) Files(yield func(table symtab.Table, shift uint64) bool) {
-	for part := range s.parts {
-		if !yield(part.table, s.shift(part)) {
-			return
-		}
-	}
-}
-
 // Lacks is Notes without the doubts of a stripped file for which a richer one answers.
 func (s *Sweep) Lacks() []string {
 	least := min(s.objects[0].Detail, symtab.Functions)

@@ -46,7 +46,7 @@ func (l *Locator) open(o *catalog.Object) *openTable {
 	t = &openTable{object: o, user: l, supplied: supplied}
 	l.cache[o] = t
 	_, err := guard.Call(func() (_ any, err error) {
-		if t.table, err = o.Open(t); t.table != nil {
+		if t.table, err = l.Files.Open(o, t); t.table != nil {
 			t.layout = t.table.Layout()
 		}
 		return nil, err

@@ -51,6 +51,15 @@ func (t *Table) Split() []symtab.Table {
 	return tables
 }
 
+// Files yields each file's own table, and what to add to its addresses, for copying from them into an index or a pack.
+func (t *Table) Files(yield func(table symtab.Table, shift uint64) bool) {
+	for part := range t.parts {
+		if !yield(part.table, t.shift(part)) {
+			return
+		}
+	}
+}
+
 // trustIn ranks layouts: a binary's own headers beat a debug file's, which beat a listing.
 func trustIn(layout symtab.Layout) int {
 	trust := 0

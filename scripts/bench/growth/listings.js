@@ -54,6 +54,17 @@ export const listings = [
       return lookup(join(folder, ...readdirSync(folder)), list(count, addressOf));
     },
   },
+  {
+    name: "pack",
+    count: 30_000,
+    unit: "functions",
+    make(count, dir) {
+      const [zip, addresses] = [join(dir, "a.zip"), lines(count, (i) => `0x${hex(addressOf(i))}`)];
+      const files = [save(dir, "addresses.txt", addresses), save(dir, "libwork.so.sym", breakpad(count))];
+      execFileSync(symdrop, ["pack", "-o", zip, ...files], { stdio: "pipe" });
+      return lookup(zip, list(count, addressOf));
+    },
+  },
   listing("JIT map", "perf-1.map", (n) => lines(n, (i) => `${hex(jit + addressOf(i))} 30 work${i}`), jit),
   listing("kallsyms", "kallsyms", (n) => lines(n, (i) => `${hex(0xc000_0000 + addressOf(i))} t work${i}`), 0xc000_0000),
   listing(

@@ -1,0 +1,126 @@
+package symbolicate
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/bundle"
+	"github.com/symdrop/symdrop/profile/internal/locate"
+	"github.com/symdrop/symdrop/profile/internal/pack"
+	"github.com/symdrop/symdrop/symtab/input"
+)
+
+// PackOptions choose what a pack holds.
+type PackOptions struct {
+	// Inputs names the profiles and crashes.
+	Inputs []string
+	// Sources are files of source code. Those that frames name go in.
+	Sources []input.File
+	// Ask is called with each input's result, and may be nil. The pack can answer whatever it asks, such as Annotate.
+	Ask func(*Result)
+}
+
+// A PackReport says what went into a pack.
+type PackReport struct {
+	Members []PackMember
+	// LackingSources are the source files that frames name and that are not among PackOptions.Sources.
+	LackingSources []string
+	// WithMemory names the inputs that hold memory of their process, and so perhaps its secrets.
+	WithMemory []string
+	// Differences names the modules that the pack alone resolves otherwise than the session. There should be none.
+	Differences []string
+}
+
+// A PackMember is one file of a pack.
+type PackMember = bundle.Member
+
+// Pack writes a zip file with some inputs and just what resolves them. A session that is given nothing else resolves
+// them as this one does, which Pack checks before it writes.
+func (s *Session) Pack(w io.Writer, options PackOptions) (report PackReport, err error) {
+	if len(options.Inputs) == 0 || slices.Contains(options.Inputs, "") {
+		return report, errors.New("name the profiles or crashes to pack")
+	}
+	// With no table open yet, every question reaches the recorder.
+	var recorder pack.Recorder
+	watched := *s
+	watched.tables = locate.Cache{}
+	s.files.OpenWith(recorder.Open)
+	defer s.files.OpenWith(nil)
+
+	var inputs []bundle.Input
+	var results []*Result
+	for _, name := range options.Inputs {
+		result, err := watched.Resolve(name)
+		if err != nil {
+			return report, err
+		}
+		in := bundle.Input{File: s.files.File(name), Recorded: result.origin.recorded, Resolved: result.withAnyVariables(), Locators: []*locate.Locator{
+			result.origin.locator, locate.New(result.origin.locator.Files.ForBaseline(), watched.tables),
+		}}
+		result.visitFrames()
+		if holdsMemory(in.Recorded) {
+			report.WithMemory = append(report.WithMemory, name)
+		}
+		inputs, results = append(inputs, in), append(results, result)
+	}
+	bundle.ShareFunctions(&recorder, inputs)
+	for i := 0; i < len(results) && options.Ask != nil; i++ {
+		options.Ask(results[i])
+	}
+
+	var sources []input.File
+	sources, report.LackingSources = bundle.PickSources(inputs, options.Sources)
+	b := bundle.New(&recorder, inputs)
+	if report.Differences, err = b.Settle(resolveAlone, sources); err != nil {
+		return report, err
+	}
+	report.Members, err = b.Write(w)
+	return report, err
+}
+
+func holdsMemory(p *profile.Profile) bool {
+	return slices.ContainsFunc(p.Captures, func(c profile.Capture) bool { return c.Memory != nil }) || p.Crash != nil && len(p.Crash.Variables) > 0
+}
+
+func (r *Result) withAnyVariables() *profile.Profile {
+	if len(r.origin.threads) == 0 {
+		return r.Profile
+	}
+	return r.WithVariables().Profile
+}
+
+// visitFrames asks for the variables that a viewer can show one frame at a time, at both ends of each stack.
+func (r *Result) visitFrames() {
+	const atEachEnd = 500
+	for sample := range r.origin.threads {
+		frames := 0
+		for stack := r.Samples.Stack[sample]; stack != 0; stack = r.Stacks[stack].Parent {
+			frames++
+		}
+		for depth := range frames {
+			if depth < atEachEnd || frames-depth <= atEachEnd {
+				r.Frame(sample, depth)
+			}
+		}
+	}
+}
+
+// resolveAlone is a bundle.Resolver.
+func resolveAlone(files []input.File, inputs []string) (results []*profile.Profile, err error) {
+	session := NewSession(Options{})
+	for _, f := range files {
+		if err := session.Add(Source{File: f, InFolder: true}); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range inputs {
+		result, err := session.Resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result.withAnyVariables())
+	}
+	return results, nil
+}
