@@ -36,6 +36,9 @@ type Profile struct {
 	Warnings []string
 	// StartTime is in milliseconds since 1970 and Interval in milliseconds; 0 is unknown.
 	StartTime, Interval float64
+	// ClockStart is the reading of CLOCK_MONOTONIC, in nanoseconds, from which the samples' times count.
+	// It is 0 unless they were taken on that clock, which is the one that JIT dumps use.
+	ClockStart uint64
 
 	Strings []string
 	Modules []Module

@@ -92,6 +92,8 @@ type Run struct {
 	Mappings []Mapping
 	// Addresses are the distinct addresses that no module of the recording explains, ascending.
 	Addresses []uint64
+	// Until is when the last sample was taken, in nanoseconds of CLOCK_MONOTONIC. It is 0 if the samples are not on that clock.
+	Until uint64
 	// Peers are all the objects that are asked about this space, this one included.
 	Peers    []*Object
 	Settings input.Settings

@@ -34,6 +34,8 @@ type event struct {
 	userRegisters                      uint64
 	// idAll is set when records other than samples end with their thread, time and id.
 	idAll bool
+	// isMonotonic is set when times are those of CLOCK_MONOTONIC, as with perf record -k mono.
+	isMonotonic bool
 	// isOffCPU is set once a sample was read from its raw data.
 	isOffCPU bool
 	// metric is valid once hasMetric is set, at the event's first sample.
@@ -69,6 +71,9 @@ func (e *events) add(attr, ids fields) error {
 	attr.bytes(24)
 	// The fields that an older perf lacks read as 0.
 	added.idAll, added.branchType, added.userRegisters = flags&idAllFlag != 0, attr.u64(), attr.u64()
+	const useClockFlag, monotonicClock = 1 << 25, 1
+	attr.u32()
+	added.isMonotonic = flags&useClockFlag != 0 && attr.u32() == monotonicClock
 	for len(ids.data) >= 8 {
 		e.byID[ids.u64()] = int32(len(e.list))
 	}

@@ -46,6 +46,9 @@ func (r *dataReader) replay() {
 	if start >= firstFalseTime {
 		start = 0
 	}
+	if r.hasTimes && r.events.list[0].isMonotonic {
+		r.P.ClockStart = start
+	}
 	for _, position := range order {
 		s := &r.samples[position]
 		for ; len(r.changes) > 0 && r.changes[0].time <= s.time; r.changes = r.changes[1:] {

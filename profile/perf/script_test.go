@@ -192,7 +192,7 @@ func TestOnlyPerfFilesAreTaken(t *testing.T) {
 	for _, f := range files {
 		head, _ := f.Head()
 		isScript := (strings.Contains(f.Name, "script") || strings.Contains(f.Name, "traps/") && !strings.Contains(f.Name, "jemalloc")) && strings.Contains(f.Name, ".txt")
-		if perf.ScriptFormat.Sniff(head) != isScript || perf.DataFormat.Sniff(head) != strings.Contains(f.Name, "perf.data") {
+		if perf.ScriptFormat.Sniff(head) != isScript || perf.DataFormat.Sniff(head) != (strings.Contains(f.Name, "perf.data") && !strings.HasSuffix(f.Name, ".tar.bz2")) {
 			t.Errorf("%q is told wrongly", f.Name)
 		}
 	}

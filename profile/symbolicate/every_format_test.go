@@ -61,6 +61,7 @@ func everyDrop(t *testing.T) [][]input.File {
 		append(corpus("cores/arm64.core.zst"), unzipped(t, fixture.File(t, "../frozen/v1.pack.zip"))[1]),
 		corpus("cores/synthetic.dmp", "cores/synthetic.sym"),
 		corpus("node-jit/perf.data", "node-jit/perf-13308.map"),
+		corpus("traps/jit-reuse/perf.data", "traps/jit-reuse/jit.dump", "node-jit/excerpt.dump"),
 		corpus("avm/synthetic-edge.samples64.bin", "avm/synthetic-edge.names.tsv", "avm/controlflow-recursive.names.tsv"),
 		corpus("cog/example/synthetic-64.cog.json", "cog/example/libsplit.nm.txt", "cog/example/libsplit.size.txt", "cog/example/libcache.nm.txt"),
 		slices.Concat(

@@ -22,6 +22,7 @@ const notInlined = [
   own("profile/internal/locate"),
   own("profile/internal/pack"),
   own("symtab/internal/variables"),
+  own("symtab/jitdump"),
   own("symtab/procmaps"),
 ];
 

@@ -34,7 +34,7 @@ var Count = profile.Metric{Name: "samples", Unit: "count"}
 // AnonymousCode is the module of all code that has no file.
 var AnonymousCode = profile.Module{
 	Name:   "[anonymous code]",
-	NoFile: "This code was generated while the program ran. Add the perf-PID.map that its runtime wrote in that run (Node: --perf-basic-prof), or the runtime's own image or name table.",
+	NoFile: "This code was generated while the program ran. Add the perf-PID.map or jit-PID.dump that its runtime wrote in that run (Node: --perf-basic-prof or --perf-prof), or the runtime's own image or name table.",
 }
 
 // A Builder fills P. It keeps the first limit that was passed: a reader's loop should stop

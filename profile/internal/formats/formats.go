@@ -26,6 +26,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/emscripten"
 	"github.com/symdrop/symdrop/symtab/factor"
 	"github.com/symdrop/symdrop/symtab/input"
+	"github.com/symdrop/symdrop/symtab/jitdump"
 	"github.com/symdrop/symdrop/symtab/kallsyms"
 	"github.com/symdrop/symdrop/symtab/macho"
 	"github.com/symdrop/symdrop/symtab/nm"
@@ -62,6 +63,7 @@ var All = []Format{
 	{Symbols: &pe.Format},
 	{Symbols: &pdb.Format},
 	{Symbols: &wasm.Format},
+	{Symbols: &jitdump.Format},
 	{Symbols: &breakpad.Format},
 	{Symbols: &sourcemap.Format},
 	{Symbols: &sourcemap.BundleFormat},

@@ -41,6 +41,7 @@ func (r *resolver) attach() {
 			frames[frame.Space] = append(frames[frame.Space], profile.FrameID(id))
 		}
 	}
+	r.until = lastSampleTime(r.P)
 	heard, byPID := map[*catalog.Object]bool{}, map[int][]*catalog.Object{}
 	for _, o := range sources {
 		byPID[o.PID] = append(byPID[o.PID], o)
@@ -68,6 +69,7 @@ func (r *resolver) attach() {
 		}
 	}
 	sort.SliceStable(r.placements, func(i, j int) bool { return r.placements[i].Rank > r.placements[j].Rank })
+	r.splitByTime()
 }
 
 // mayAttach reports whether a source that is tied to a run could explain a frame.
@@ -79,7 +81,7 @@ func mayAttach(p *profile.Profile, frame profile.Frame) bool {
 // placed nothing, and marks as heard each source that said anything.
 func (r *resolver) offer(sources []*catalog.Object, id profile.SpaceID, frames []profile.FrameID, heard map[*catalog.Object]bool) (placements []placement, refusals []string) {
 	space := r.P.Spaces[id]
-	run := symtab.Run{Space: space.Name, PID: space.PID, Settings: r.locator.Files.Settings}
+	run := symtab.Run{Space: space.Name, PID: space.PID, Settings: r.locator.Files.Settings, Until: r.until}
 	for _, mapping := range space.Mappings {
 		run.Mappings = append(run.Mappings, mapping.Mapping)
 	}
@@ -129,6 +131,7 @@ func (r *resolver) resolvePlaced() {
 		batch := batchOf(answers)
 		locations, damage := r.locator.LookUpIn(p.source, p.Table, batch)
 		distribute(r.P, answers, batch, locations)
+		r.answerByTime(p, answers)
 		r.record(answers)
 		var served []profile.ModuleID
 		for _, a := range answers {

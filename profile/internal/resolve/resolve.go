@@ -40,6 +40,9 @@ type resolver struct {
 	named   moduleNames
 	// ignored is the module of ignore-listed code, once there is any.
 	ignored profile.ModuleID
+	// until is for symtab.Run, and timed has the answers that depend on when a frame was sampled.
+	until uint64
+	timed map[timedFrame]symtab.Location
 }
 
 func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *resolver {

@@ -22,7 +22,7 @@ export function breakpad(/** @type {number} */ count, name = "libwork.so", id = 
 /**
  * @param {string} name
  * @param {string} file
- * @param {(count: number) => string} write
+ * @param {(count: number) => string | Uint8Array} write
  * @returns {Workload}
  */
 const listing = (name, file, write, base = 0) => ({
@@ -38,6 +38,17 @@ function tamarinNames(count, dir) {
   const names = lines(count, (i) => `method\t${hex(addressOf(i))}\twork${i}`);
   const buffer = new Uint8Array(Uint32Array.from(records.flat()).buffer);
   return top([save(dir, "buffer", buffer), save(dir, "a.names.tsv", names), "--set", "pointer-size=4"], records.length);
+}
+
+/** A JIT dump of an x86-64 process, whose records have no code. */
+function jitDump(/** @type {number} */ count) {
+  const header = Buffer.from(Uint32Array.of(0x4a695444, 1, 40, 62, 0, 1, 0, 0, 0, 0).buffer);
+  const loads = list(count, (i) => {
+    const name = Buffer.from(`work${i}\0`);
+    const fields = [(56 + name.length) * 2 ** 32, i + 1, 0, 0, jit + addressOf(i), 0x30, i];
+    return [Buffer.from(BigUint64Array.from(fields, BigInt).buffer), name];
+  });
+  return Buffer.concat([header, ...loads.flat()]);
 }
 
 /** @type {Workload[]} */
@@ -66,6 +77,7 @@ export const listings = [
     },
   },
   listing("JIT map", "perf-1.map", (n) => lines(n, (i) => `${hex(jit + addressOf(i))} 30 work${i}`), jit),
+  listing("JIT dump", "jit-1.dump", jitDump, jit),
   listing("kallsyms", "kallsyms", (n) => lines(n, (i) => `${hex(0xc000_0000 + addressOf(i))} t work${i}`), 0xc000_0000),
   listing(
     "Factor word table",
