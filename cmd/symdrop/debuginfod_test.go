@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -28,8 +29,8 @@ func useServers(t *testing.T, urls ...string) string {
 	return filepath.Join(cache, "symdrop", "debuginfod")
 }
 
-// startDebuginfod runs elfutils' server over a folder, and returns once it serves the library's file.
-func startDebuginfod(t *testing.T, folder string) (url string, stop func()) {
+// startDebuginfod runs elfutils' server over a folder, and returns once it serves these kinds of file for each of the modules.
+func startDebuginfod(t *testing.T, folder string, kinds []string, modules ...string) (url string, stop func()) {
 	program := fixture.Tool(t, "debuginfod")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -45,28 +46,32 @@ func startDebuginfod(t *testing.T, folder string) (url string, stop func()) {
 	stop = func() { _ = server.Process.Kill(); _ = server.Wait() }
 	t.Cleanup(stop)
 	url = fmt.Sprintf("http://127.0.0.1:%d", port)
-	var id string
 	for line := range strings.Lines(string(fixture.Bytes(t, "perf-gcc/buildids.txt"))) {
-		if strings.Contains(line, "libgeom") {
-			id = line[:40]
+		if id, path, _ := strings.Cut(strings.TrimSpace(line), " "); slices.Contains(modules, filepath.Base(path)) {
+			for _, kind := range kinds {
+				awaitFile(t, url+"/buildid/"+id+"/"+kind)
+			}
 		}
 	}
+	return url, stop
+}
+
+func awaitFile(t *testing.T, url string) {
 	for range 300 {
-		if response, err := http.Get(url + "/buildid/" + id + "/debuginfo"); err == nil {
+		if response, err := http.Get(url); err == nil {
 			if response.Body.Close(); response.StatusCode == http.StatusOK {
-				return url, stop
+				return
 			}
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	t.Fatal("debuginfod never served the file")
-	return "", nil
+	t.Fatal("debuginfod never served " + url)
 }
 
 func TestDebuginfodHitMissCacheAndWrongFile(t *testing.T) {
 	served := t.TempDir()
 	file := place(t, geomDebug[1:], served, "libgeom.so.debug")
-	url, stop := startDebuginfod(t, served)
+	url, stop := startDebuginfod(t, served, []string{"debuginfo"}, "libgeom.so")
 	top := func() outcome { return symdrop(t, "", "top", "--no-system", "--debuginfod", samply) }
 
 	useServers(t, url)
@@ -108,4 +113,37 @@ func TestDebuginfodIsAskedOnlyByFlagAndASilentServerOnlyOnce(t *testing.T) {
 	}
 	useServers(t)
 	symdrop(t, "", "top", "--debuginfod", samply).expect(t, exitUsage, "DEBUGINFOD_URLS")
+}
+
+// A DWARF-mode recording is unwound by the rules in the binaries, which debug files lack.
+func TestDebuginfodGivesBinariesWhenUnwindingNeedsThem(t *testing.T) {
+	served := t.TempDir()
+	for _, name := range []string{"bin/gcc/demo", "bin/gcc/libgeom.so", "debug/gcc/demo.debug", "debug/gcc/libgeom.so.debug"} {
+		place(t, "program/"+name, served, name)
+	}
+	const recording = "@perf-variants/gcc-dwarf.perf.data"
+	want := symdrop(t, "", "--no-system", "--format", "folded", recording, served).expect(t, 0, "demo::").stdout
+	url, _ := startDebuginfod(t, served, []string{"executable", "debuginfo"}, "demo", "libgeom.so")
+
+	asServer := t.TempDir()
+	for line := range strings.Lines(string(fixture.Bytes(t, "perf-gcc/buildids.txt"))) {
+		if id, path, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasPrefix(path, "/opt") {
+			place(t, "program/bin/gcc/"+filepath.Base(path), asServer, "buildid/"+id+"/executable")
+			place(t, "program/debug/gcc/"+filepath.Base(path)+".debug", asServer, "buildid/"+id+"/debuginfo")
+		}
+	}
+	for _, entry := range []string{url, "file://" + served, "file://" + asServer} {
+		useServers(t, "ftp://bad", "file:///no/such/folder", entry)
+		got := symdrop(t, "", "--no-system", "--debuginfod", "--format", "folded", recording).expect(t, 0, "entry 1 of DEBUGINFOD_URLS")
+		if got.stdout != want {
+			t.Errorf("from %s:\n%s%s", entry, got.stdout, got.stderr)
+		}
+	}
+
+	cache := useServers(t, url)
+	symdrop(t, "", "top", "--no-system", "--debuginfod", "@perf-gcc/perf.data").expect(t, 0, "geom::potential")
+	if fetched, _ := filepath.Glob(filepath.Join(cache, "*.executable")); len(fetched) > 0 {
+		t.Errorf("a recording with whole stacks fetched %v", fetched)
+	}
+	symdrop(t, "", "annotate", "--no-system", "--debuginfod", "potential", "@perf-gcc/perf.data").expect(t, 0, "sqrtsd")
 }

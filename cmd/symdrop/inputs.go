@@ -28,6 +28,9 @@ type inputs struct {
 	session *symbolicate.Session
 	cmd     *cobra.Command
 	bar     progressBar
+	// server is nil without --debuginfod.
+	server fileServer
+	local  localFiles
 	// named are the paths that the user gave.
 	named []string
 	// messagePrefix tells the modules of a second profile from those of the first.
@@ -38,7 +41,7 @@ func (in *inputs) register(cmd *cobra.Command) {
 	in.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringArrayVar(&in.symbols, "symbols", nil, "search `PATH` for symbols only; MODULE=FILE assigns a file to a module (repeatable)")
-	flags.BoolVar(&in.noSystem, "no-system", false, "do not try the recorded paths or the system's .build-id tree")
+	flags.BoolVar(&in.noSystem, "no-system", false, "use no file of this machine that is not named: recorded paths, ~/.debug, /proc/kallsyms, JIT maps")
 	flags.BoolVar(&in.debuginfod, "debuginfod", false, "fetch missing files from the servers in DEBUGINFOD_URLS")
 	flags.StringArrayVar(&in.settings, "set", nil, "give `NAME=VALUE` to a format that needs it: "+strings.Join(settingNames(), ", "))
 	flags.BoolVarP(&in.verbose, "verbose", "v", false, "report on every file and module")
@@ -87,7 +90,11 @@ func (in *inputs) newSession() (*symbolicate.Session, error) {
 		options.Progress = in.bar.on(in.cmd.ErrOrStderr())
 	}
 	var err error
-	options.Find, err = in.finder()
+	if in.debuginfod && in.server == nil {
+		in.server, err = in.newFileServer()
+	}
+	options.Find, options.FindBinary = in.findSymbols, in.findBinary
+	in.local = localFiles{}
 	in.session = symbolicate.NewSession(options)
 	return in.session, err
 }

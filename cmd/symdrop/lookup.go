@@ -87,7 +87,7 @@ func (c *lookupCommand) open() (*symbolicate.Build, error) {
 	if absolute, err := filepath.Abs(c.file); err == nil && !c.noSystem {
 		paths = append(paths, filepath.Join(systemDebugFolder, filepath.Dir(absolute), filepath.Base(build.Link.Name)))
 	}
-	near := existingFiles(paths)
+	near := existingFiles(paths...)
 	if err := session.Add(sourcesLike(symbolicate.Source{SymbolsOnly: true, Fallback: 1}, near)...); err != nil {
 		return nil, err
 	}

@@ -60,6 +60,9 @@ func (in *inputs) resolveNamed(session *symbolicate.Session, names ...string) (*
 			return nil, err
 		}
 		modules = append(modules, modulesWithBaseline(recorded)...)
+		if err := session.Add(in.localSources(recorded)...); err != nil {
+			return nil, err
+		}
 	}
 	if err := session.Add(in.buildTreeSources(modules)...); err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -160,17 +159,4 @@ func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 		return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
 	}
 	return nil
-}
-
-// statInput returns the file on disk that an input was read from, or nil: for a member of an archive, that archive.
-func (c *rootCommand) statInput(path string) fs.FileInfo {
-	if stdin, ok := c.cmd.InOrStdin().(*os.File); ok && path == "-" {
-		info, _ := stdin.Stat()
-		return info
-	}
-	info, err := os.Stat(path)
-	if parent := filepath.Dir(path); err != nil && parent != path {
-		return c.statInput(parent)
-	}
-	return info
 }

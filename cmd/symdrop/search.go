@@ -1,40 +1,122 @@
 package main
 
 import (
+	"cmp"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/elf"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
 const systemDebugFolder = "/usr/lib/debug"
 
-// finder returns the session's way to reach files that the user did not name.
-// The session uses them only where their id fits.
-func (in *inputs) finder() (func(profile.Module, symtab.Detail) []input.File, error) {
-	fetch, err := in.fetcher()
-	return func(module profile.Module, have symtab.Detail) []input.File {
-		paths := in.companionPaths(module)
-		var debugFiles []string
-		if id := buildID(module.ID); !in.noSystem {
-			paths = append(paths, recordedPaths(module)...)
-			if id != "" {
-				debugFiles = []string{filepath.Join(systemDebugFolder, ".build-id", id[:2], id[2:]+".debug")}
+// A fileServer gives the paths of local copies of a build's files.
+type fileServer interface {
+	DebugInfo(buildID string) (string, error)
+	Executable(buildID string) (string, error)
+	Source(buildID, path string) (string, error)
+}
+
+// findSymbols reaches the files that the user did not name. The session uses them only where their id fits.
+func (in *inputs) findSymbols(module profile.Module, have symtab.Detail) []input.File {
+	id, paths := buildID(module.ID), in.companionPaths(module)
+	if !in.noSystem {
+		paths = append(paths, recordedPaths(module)...)
+	}
+	files := existingFiles(paths...)
+	if !in.noSystem && id != "" {
+		files = append(files, existingFiles(filepath.Join(systemDebugFolder, ".build-id", id[:2], id[2:]+".debug"))...)
+		for _, cached := range inPerfCache(id, "elf", "debug", "vdso") {
+			if max(have, detailIn(files, module.ID)) < detailIn([]input.File{cached}, module.ID) {
+				files = append(files, cached)
 			}
 		}
-		files := existingFiles(debugFiles)
-		if id := buildID(module.ID); fetch != nil && id != "" && len(files) == 0 && have < symtab.Lines {
-			files = fetch(module.Name, id)
+	}
+	if in.server == nil || id == "" || module.NoFile != "" {
+		return files
+	}
+	if have = max(have, detailIn(files, module.ID)); have == symtab.Lines {
+		return files
+	}
+	path, err := in.server.DebugInfo(id)
+	if in.reportMiss(module.Name, err); err != nil && have == symtab.Companion {
+		path, _ = in.server.Executable(id) // It may still name the exported functions.
+	}
+	return append(files, existingFiles(path)...)
+}
+
+// findBinary gets a module's binary itself: by its id or, to be tested as a guess, by its recorded path.
+func (in *inputs) findBinary(module profile.Module) []input.File {
+	id := buildID(module.ID)
+	if id == "" {
+		return in.local.atRecordedPath(module)
+	}
+	var files []input.File
+	if !in.noSystem {
+		files = inPerfCache(id, "elf", "vdso")
+	}
+	if in.server == nil || module.NoFile != "" || detailIn(files, module.ID) > symtab.Companion {
+		return files
+	}
+	path, err := in.server.Executable(id)
+	in.reportMiss("the binary "+module.Name, err)
+	return existingFiles(path)
+}
+
+// fetchSource gets from debuginfod a source file that the frames of a module name. The error says why it could not.
+func (in *inputs) fetchSource(module profile.Module, file string) (input.File, error) {
+	id := buildID(module.ID)
+	if in.server == nil || id == "" {
+		return input.File{}, errors.New("there is no server to ask, or no build ID to ask by")
+	}
+	path, err := in.server.Source(id, file)
+	fetched, _ := regularFile(path)
+	return fetched, err
+}
+
+func (in *inputs) reportMiss(what string, err error) {
+	if err != nil {
+		in.bar.clear()
+		sayf(in.cmd, "%s: debuginfod: %v", what, err)
+	}
+}
+
+// detailIn returns the detail of the richest ELF file that has this id.
+func detailIn(files []input.File, id symtab.ID) (detail symtab.Detail) {
+	for _, file := range files {
+		objects, _ := elf.Format.Read(file) // Any other file adds nothing.
+		for _, o := range objects {
+			if slices.ContainsFunc(o.IDs, func(own symtab.ID) bool { _, same := own.Compare(id); return same }) {
+				detail = max(detail, o.Detail)
+			}
 		}
-		return append(files, existingFiles(paths)...)
-	}, err
+	}
+	return detail
+}
+
+// perfCache returns the folder in which perf record keeps a copy of each sampled file.
+func perfCache() string {
+	home, _ := os.UserHomeDir() // With no home there is no cache to find.
+	return cmp.Or(os.Getenv("PERF_BUILDID_DIR"), filepath.Join(cmp.Or(home, "/"), ".debug"))
+}
+
+// inPerfCache returns a build's files of these names. Before Linux 4.8 a build's entry was the file itself.
+func inPerfCache(id string, names ...string) []input.File {
+	paths := []string{filepath.Join(perfCache(), ".build-id", id[:2], id[2:])}
+	for _, name := range names {
+		paths = append(paths, filepath.Join(paths[0], name))
+	}
+	return existingFiles(paths...)
 }
 
 // buildID returns an id in the form that paths and URLs take, or "" if it has none.
@@ -45,18 +127,25 @@ func buildID(id symtab.ID) string {
 	return ""
 }
 
-func existingFiles(paths []string) []input.File {
+// existingFiles takes paths that a recording may have chosen. Reading a pipe, a device or a file of /proc,
+// which has no size, could block for good.
+func existingFiles(paths ...string) []input.File {
 	var files []input.File
 	for _, path := range paths {
-		if file, ok := regularFile(path); ok {
+		if file, ok := regularFile(path); ok && file.Size > 0 {
 			files = append(files, file)
 		}
 	}
 	return files
 }
 
+// isLocalPath refuses two leading slashes, with which Windows would connect to the host that the path names.
+func isLocalPath(path string) bool {
+	return filepath.IsAbs(path) && (runtime.GOOS != "windows" || !strings.HasPrefix(filepath.ToSlash(path), "//"))
+}
+
 func recordedPaths(module profile.Module) []string {
-	if !filepath.IsAbs(module.Path) {
+	if !isLocalPath(module.Path) {
 		return nil
 	}
 	return append(besides(module.Path, filepath.Base(module.Path)+".debug"), module.Path)

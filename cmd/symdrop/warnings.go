@@ -109,6 +109,9 @@ func (in *inputs) detailsOf(module profile.Module) string {
 	if in.verbose || !harmless {
 		details = slices.Insert(details, 0, report.Hint)
 	}
+	if report.Unnamed != 0 {
+		details = append(details, in.local.passedOver[module.Name]...)
+	}
 	if report.Status == profile.Ambiguous && len(report.Rejected) > 0 {
 		details = append(details, howToChoose(module))
 	}

@@ -38,7 +38,7 @@ func (s *Session) Preview(name string) (*profile.Profile, error) {
 		return nil, nil
 	}
 	bare := *s
-	bare.find = nil
+	bare.find, bare.findBinary = nil, nil
 	noFiles := catalog.New(nil, nil, catalog.Observer{}).Snapshot()
 	result, err := bare.runStages(name, recorded, locate.New(noFiles, locate.Cache{}))
 	if err != nil {

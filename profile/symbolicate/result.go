@@ -29,8 +29,8 @@ type origin struct {
 	threads []unwind.Thread
 }
 
-// Needs lists the files, known by id or as companions, that would add names or lines. A host that
-// cannot fetch from within Options.Find adds those that it can get, and resolves again.
+// Needs lists the files, known by id or as companions, that would add names, lines or callers. A host
+// that cannot fetch from within Options.Find adds those that it can get, and resolves again.
 func (r *Result) Needs() []Need { return slices.Clone(r.origin.needs) }
 
 // Sources returns the text of the source files that frames lie in, by their paths in the profile, as far as symbol

@@ -23,6 +23,10 @@ type Options struct {
 	// Find meets a Need from wherever the host can reach: the system, debuginfod, a store. Its files are used
 	// only where their id or checksum fits. have is the best that the session holds for the module.
 	Find func(module profile.Module, have symtab.Detail) []input.File
+	// FindBinary is called for a module's binary itself, if what Find gave lacks the unwind rules or instructions
+	// that a stage reads. It is also called for a module that has neither an id nor a file: a file whose
+	// name is that module's Path is then used as a guess, unless the recording contradicts it.
+	FindBinary func(module profile.Module) []input.File
 	// Damaged is called when a symbol file fails to read, which otherwise is only a note in a report.
 	Damaged func(name string, err error)
 }
@@ -30,8 +34,9 @@ type Options struct {
 // A Session holds files, which may come in any order and at any time. What it resolves depends
 // only on the set of files. It is not safe for concurrent use.
 type Session struct {
-	files *catalog.Catalog
-	find  func(module profile.Module, have symtab.Detail) []input.File
+	files      *catalog.Catalog
+	find       func(module profile.Module, have symtab.Detail) []input.File
+	findBinary func(module profile.Module) []input.File
 	// tables and names keep decoded symbols and demangled names from one result to the next.
 	tables locate.Cache
 	names  resolve.Names
@@ -40,7 +45,8 @@ type Session struct {
 // NewSession returns a Session with no files.
 func NewSession(options Options) *Session {
 	observer := catalog.Observer{OnProgress: options.Progress, OnDamage: options.Damaged}
-	return &Session{files: catalog.New(formats.All, options.Settings, observer), find: options.Find, tables: locate.Cache{}, names: resolve.Names{}}
+	return &Session{files: catalog.New(formats.All, options.Settings, observer), find: options.Find, findBinary: options.FindBinary,
+		tables: locate.Cache{}, names: resolve.Names{}}
 }
 
 // Add tells what each file is, reading only headers. A bad file is noted in Files and costs no
@@ -114,10 +120,9 @@ func (s *Session) runStages(name string, recorded *profile.Profile, locator *loc
 
 	var unwound *profile.Profile
 	var threads []unwind.Thread
-	tableOf := func(module profile.Module) symtab.Table { return locator.Table(locator.Match(module).Used...) }
 	s.meetNeeds(locator, func() {
 		unwound, err = guard.Call(func() (p *profile.Profile, err error) {
-			p, threads, err = unwind.Threads(recorded, tableOf)
+			p, threads, err = unwind.Threads(recorded, locator.CodeTable)
 			return p, err
 		})
 	})
@@ -147,6 +152,12 @@ func (s *Session) meetNeeds(locator *locate.Locator, stage func()) {
 			if s.find != nil && s.files.Supply(s.find(need.Module, need.Have)) {
 				again = true
 			}
+		}
+		if again || s.findBinary == nil {
+			continue // The new files may hold what a binary was wanted for.
+		}
+		for _, module := range locator.NewBinaryNeeds() {
+			again = s.files.Supply(s.findBinary(module)) || again
 		}
 	}
 }

@@ -96,6 +96,7 @@ function judge(report: FileReport, use: Judgement | undefined, { open, titles }:
   const { kind, message = "" } = report;
   if (isProblem(report)) {
     if (kind === "unknown") return { label: "unknown", tone: "warn", detail: message };
+    if (message.startsWith("it is encrypted")) return { label: "encrypted", tone: "warn", detail: message };
     return { label: "damaged", tone: "bad", detail: message };
   }
   if (use) return use;

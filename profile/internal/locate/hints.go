@@ -46,7 +46,7 @@ func (m Match) Report(module profile.Module) profile.Report {
 		// The user brought a debug file, and must learn why it did not help.
 		report.Notes = append(report.Notes, m.mismatchHint(module))
 	}
-	if report.NeedsDebugFile = m.Detail() == symtab.Exports; report.NeedsDebugFile {
+	if report.NeedsDebugFile = m.Detail() == symtab.Exports && module.NoFile == ""; report.NeedsDebugFile {
 		report.Hint = strings.TrimSpace(fmt.Sprintf("%s %s is stripped, so only exported functions have names. Add %s.",
 			report.Hint, m.Used[0].In.Name, debugFileOf(module, m.Used[0])))
 	}

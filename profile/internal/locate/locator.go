@@ -17,6 +17,7 @@ type Locator struct {
 	positions map[needKey]int
 	// handedOut counts the needs that NewNeeds has returned.
 	handedOut int
+	binaries  binaryNeeds
 }
 
 // A Cache keeps open tables from one Locator to the next, so that a file which arrives later
@@ -34,6 +35,8 @@ type Need struct {
 	Module profile.Module
 	// Have is the richest that is at hand. It is symtab.Companion when there is nothing.
 	Have symtab.Detail
+	// Binary is set when unwind rules or instructions are lacking. The binary has them, and a debug file usually does not.
+	Binary bool
 }
 
 type needKey struct {
@@ -57,11 +60,12 @@ func (l *Locator) NewNeeds() []Need {
 	return fresh
 }
 
-// Unmet returns the needs whose files would add names or lines.
+// Unmet returns the needs whose files would add names, lines, unwind rules or instructions.
 func (l *Locator) Unmet() []Need {
 	var unmet []Need
 	for _, need := range l.needs {
-		if need.Have < symtab.Lines {
+		need.Binary = l.binaries.isOpen(need.Module)
+		if need.Module.NoFile == "" && (need.Have < symtab.Lines || need.Binary) {
 			unmet = append(unmet, need)
 		}
 	}

@@ -56,6 +56,7 @@ func (l *Locator) Match(module profile.Module) Match {
 	// A listing that the user gave wins over the host's files, even as a guess.
 	isGuessedListing := m.Status == profile.Guessed && m.Detail() >= symtab.Functions && len(m.Used[0].IDs) == 0
 	if l.wantsFiles(module) && !isGuessedListing {
+		l.guessRecordedFile(&m, module)
 		l.addSupplied(&m, module)
 	}
 	return m
@@ -75,8 +76,9 @@ func (l *Locator) givenWithID(id symtab.ID) []*catalog.Object {
 	return sameBuildIn(l.Files.Given, servesModule(l.Files.Given.WithID(id)))
 }
 
+// wantsFiles is true even of code with no file on disk if it has an id: perf keeps a copy of the vDSO.
 func (l *Locator) wantsFiles(module profile.Module) bool {
-	return module.NoFile == "" || len(l.Files.AssignedTo(module)) > 0
+	return module.NoFile == "" || !module.ID.IsZero() || len(l.Files.AssignedTo(module)) > 0
 }
 
 // servesModule leaves out companions and the sources that only attach to a run.
@@ -104,6 +106,9 @@ func sameBuildIn(c catalog.Objects, objects []*catalog.Object) []*catalog.Object
 func (l *Locator) candidates(module profile.Module) []*catalog.Object {
 	if assigned := l.Files.AssignedTo(module); len(assigned) > 0 {
 		return catalog.RichestFirst(servesModule(assigned))
+	}
+	if module.NoFile != "" {
+		return nil
 	}
 	if module.Unnamed {
 		return catalog.RichestFirst(servesModule(l.Files.Given.All()))
@@ -199,12 +204,8 @@ func searchOrder(build []*catalog.Object) int {
 
 // addSupplied adds the host's files that have the module's id, or that of a file already chosen.
 func (l *Locator) addSupplied(m *Match, module profile.Module) {
-	if module.ID.IsZero() {
-		with := slices.IndexFunc(m.Used, func(o *catalog.Object) bool { return len(o.IDs) > 0 })
-		if with < 0 {
-			return
-		}
-		module.ID = m.Used[with].IDs[0]
+	if module.ID = m.idFor(module); module.ID.IsZero() {
+		return
 	}
 	found := sameBuildIn(l.Files.Supplied, append(l.Files.Supplied.WithID(module.ID), m.Used...))
 	if len(m.Used) == 0 && len(found) > 0 {

@@ -16,6 +16,8 @@ type Table struct {
 	locator *Locator
 	objects []*catalog.Object
 	layout  symtab.Layout
+	// need is set by ForCode.
+	need *binaryNeed
 }
 
 // Table opens objects, which are of one build and richest first.
@@ -199,6 +201,7 @@ func (t *Table) Caller(address uint64, regs *machine.Registers, memory machine.M
 			}
 		}
 	}
+	t.lacksRules(address)
 	return symtab.ErrNoUnwindInfo
 }
 
@@ -211,6 +214,7 @@ func (t *Table) ReadCode(address uint64, p []byte) int {
 			}
 		}
 	}
+	t.lacksCode()
 	return 0
 }
 

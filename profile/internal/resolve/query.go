@@ -10,6 +10,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/guard"
 	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/symtab"
+	"github.com/symdrop/symdrop/symtab/machine"
 )
 
 // Probe returns a resolved profile with a frame for each meaning that a process address could have.
@@ -172,10 +173,15 @@ func (b *binding) slideIn(mappings []profile.Mapping) uint64 {
 }
 
 // Files returns the table by which a module's frames were named, whose Layout().Base their resolved addresses count from.
-// It returns nil if they were named by what the running process said, and not by the files of a build.
+// It returns nil if they were named by what the running process said, and no file has their code.
 func (r *Resolution) Files(id profile.ModuleID) *locate.Table {
 	if b := r.bindingOf(id); !b.live && !slices.ContainsFunc(r.placements, func(p placement) bool { return p.module == id }) {
-		return b.files
+		return r.locator.ForCode(r.Profile.Modules[id], b.files)
+	}
+	for _, p := range r.placements {
+		if _, hasCode := p.Table.(machine.Code); hasCode && p.module == id {
+			return r.locator.Table(p.source)
+		}
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (w *walker) filesOf(id profile.ModuleID) *moduleFiles {
 	files := w.files[id]
 	if files == nil {
 		files = &moduleFiles{}
-		if w.hasFile(id) {
+		if w.hasFile(id) || !w.P.Modules[id].ID.IsZero() { // There may be a copy of the vDSO.
 			files.table = w.tableOf(w.P.Modules[id])
 		}
 		if files.table != nil {
