@@ -1,13 +1,12 @@
 // The page in Chromium beside native llvm-symbolizer: 10,000 addresses to demangled functions,
 // lines and inline chains, from the drop of the raw debug file to the painted result.
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { engineSizeLimit, gzipEngine } from "../lib/engine-size.js";
 import { median, printTable, sideBySide } from "../lib/measure.js";
 import { cacheDir, root } from "../lib/paths.js";
 import { measurePage } from "./measure-page.js";
-import { measureSymbolizer, workload } from "./workloads.js";
+import { imageBase, measureSymbolizer, workload } from "./workloads.js";
 
 /** The most that each ratio to llvm-symbolizer should be. */
 const targets = /** @type {const} */ ([
@@ -74,8 +73,7 @@ function checkHottestLine(pageText, answers) {
  * @param {import("./workloads.js").Workload} work
  */
 function writeProfile({ path, buildId, addresses }) {
-  const segments = execFileSync("readelf", ["-lW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
-  const base = Number(/LOAD +\w+ (\w+)/.exec(segments)?.[1]);
+  const base = imageBase(path);
   const start = 0x10000000;
   const name = basename(path);
   const profile = {

@@ -49,9 +49,22 @@ export function workload(name, count = 10_000) {
  * @param {string} [stdout] where to keep its answers
  */
 export function measureSymbolizer({ path, addressFile }, stdout) {
+  return measureCommand([findSymbolizer(), `--obj=${path}`], { stdin: addressFile, ...(stdout && { stdout }) });
+}
+
+export function findSymbolizer() {
   const symbolizer = findProgram("llvm-symbolizer", "llvm-symbolizer-14");
   if (!symbolizer) throw new Error("The peer is llvm-symbolizer: apt-get install llvm");
-  return measureCommand([symbolizer, `--obj=${path}`], { stdin: addressFile, ...(stdout && { stdout }) });
+  return symbolizer;
+}
+
+/**
+ * The link-time address from which an ELF file's library-relative addresses count.
+ * @param {string} path
+ */
+export function imageBase(path) {
+  const segments = execFileSync("readelf", ["-lW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
+  return Number(/LOAD +\w+ (\w+)/.exec(segments)?.[1]);
 }
 
 /**
