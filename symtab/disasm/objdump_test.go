@@ -120,10 +120,6 @@ func compare(t *testing.T, arch string, d dialect, list []listed) (counts agreem
 			counts.wrongSize++
 		case got.Text[0] == '.':
 			counts.unnamed++
-			if m := strings.Fields(want.text)[0]; !reported["u"+m] { // DEBUG
-				reported["u"+m] = true  // DEBUG
-				t.Logf("UNNAMED %s", m) // DEBUG
-			} // DEBUG
 			continue
 		case verdicts[pair]:
 			continue

@@ -55,6 +55,8 @@ func decodeX86(code []byte, address uint64) machine.Instruction {
 // misreadX86 reports whether x86asm may have taken an instruction that it does not know for one that it does.
 func misreadX86(inst *x86asm.Inst, code []byte, e encoding) bool {
 	switch {
+	case e.escape > escapeLegacy && e.opcodeAt > 0: // It knows no prefix before VEX or EVEX.
+		return true
 	case e.escape == escapeEVEX:
 		// It reads half-precision instructions as those of single precision, or overlooks their broadcast.
 		broadcasts := code[e.opcodeAt+3]&0x10 != 0 && code[e.modRMAt] < 0xc0

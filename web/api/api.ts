@@ -1,5 +1,6 @@
 // The API that symdrop.d.ts declares, over whichever host can read files and start workers.
 import { Engine, type InputFile, type Inputs, join, noInputs, type Port } from "../engine/engine.ts";
+import { annotator } from "./annotate.ts";
 import { rankings } from "./rankings.ts";
 import type * as Declared from "./symdrop.d.ts";
 
@@ -159,6 +160,7 @@ async function open<Content>(
     metrics,
     modules,
     files,
+    annotate: annotator(engine, inputs, { profile, merge }),
     async export(format, { metric, locals, ...control } = {}) {
       const template = format === "html" ? REPORT_TEMPLATE : undefined;
       return join(

@@ -40,7 +40,7 @@ function sourceOf(pattern: Declared.Pattern): string {
 }
 
 /** As on the command line, a number must be matched whole, and a name may be pasted as it is. */
-function matcher(pattern: Declared.Pattern): (text: string) => boolean {
+export function matcher(pattern: Declared.Pattern): (text: string) => boolean {
   const source = sourceOf(pattern);
   // These two flags would make a test depend on the one before.
   const flags = pattern instanceof RegExp ? pattern.flags.replace(/[gy]/g, "") : "";

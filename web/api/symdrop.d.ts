@@ -101,6 +101,11 @@ export interface Result {
   compare(options?: CompareOptions): Promise<Comparison>;
   /** Tells whether the weight through matching functions grew by more than a percentage, as `--fail-regression` does. */
   checkRegression(pattern: Pattern, percent: number, options?: RegressionOptions): Promise<Regression>;
+  /**
+   * Lists the instructions of the functions that match, heaviest first, as `symdrop annotate --json` does.
+   * An inlined function gives those that it is inlined into.
+   */
+  annotate(pattern: Pattern, options?: AnnotateOptions): Promise<Annotation[]>;
   /** Writes the profile in a format, uncompressed unless the format itself is compressed. */
   export(format: Format, options?: ExportOptions): Promise<Uint8Array>;
   /** Frees the worker. A later call reads the files again. */
@@ -218,6 +223,48 @@ export interface Regression {
   /** The base's weight, with the growth that is allowed and the noise. */
   limit: number;
   narrowed?: string;
+}
+
+export interface AnnotateOptions extends Control {
+  /** Also lists the matching functions that have no samples. Otherwise those are listed only if no other matches. */
+  all?: boolean;
+  metric?: string;
+}
+
+/** One range of machine code. A function's cold part and each of its clones have their own. */
+export interface Annotation extends Marks {
+  function: string;
+  module: string;
+  /** The linkage name, as in `parse.constprop.0`. */
+  symbol?: string;
+  /** The inlined functions that matched, if they are why this one is listed. */
+  inlined?: string[];
+  self: number;
+  total: number;
+  /** Why instructions are lacking, and what to do. */
+  problem?: string;
+  instructions: Instruction[];
+}
+
+export interface Instruction {
+  /** The link-time address, in hex. */
+  address: string;
+  size: number;
+  /** In the GNU assembler's syntax. One that cannot be named is a `.byte` or `.inst` directive. */
+  text: string;
+  /** Of the innermost inline frame. */
+  file: string;
+  line: number;
+  /** The weight of the samples that ended here. `total` adds those in the functions that it called. */
+  self: number;
+  total?: number;
+  /** For inlined code, the inline chain, innermost first. */
+  frames?: Frame[];
+  /** Where a direct jump or call leads. */
+  target?: string;
+  /** How many loops it is in, and whether each turn of one begins here. */
+  loop?: number;
+  loopHead?: true;
 }
 
 /** What to know before trusting a name. Each is left out when it does not apply. */

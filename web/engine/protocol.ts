@@ -1,5 +1,6 @@
 // The requests of wasm/engine/internal/protocol, and their answers. Addresses are hex strings.
 import type {
+  Annotation,
   Comparison,
   FileReport,
   Frame,
@@ -94,6 +95,8 @@ type Question =
       locals?: boolean;
       title?: string;
     }
+  | { op: "functionNames" | "annotate"; profile: string; unsampled: boolean; functions?: string[]; metric?: string }
+  | { op: "instructions"; profile: string; frame: number }
   | { op: "frame"; profile: string; sample: number; depth: number }
   | ({ op: "top" | "compare" | "regression" } & RankRequest)
   | ({ op: "texts"; text: PatternName } & Sides)
@@ -130,6 +133,9 @@ export interface Answers {
   symbols: Page<SymbolRow>;
   at: Place[];
   frame: FrameState;
+  functionNames: string[];
+  annotate: Annotation[];
+  instructions: Annotation[];
   lookup: Lookup;
   inspect: { format: string; warnings: string[]; parts: Part[] };
   listing: Page<Cell[]>;

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import type { Annotation } from "../api/symdrop.d.ts";
 import type { FrameState, Module, Profile } from "./model/profile.ts";
 
 /** A file that may be source code. It is read only when it is shown. */
@@ -48,6 +49,8 @@ export interface ViewerProps {
   views?: readonly ExtraView[];
   /** Reads the registers and variables of a dump's frame. Depth 0 is the innermost. */
   readFrame?(sample: number, depth: number): Promise<FrameState>;
+  /** Disassembles the function that holds a frame. */
+  readInstructions?(frame: number): Promise<Annotation[]>;
   /** Controls in a module's card, such as assigning a file to it. */
   moduleActions?(module: Module): ComponentChildren;
   /** Controls in Compare that choose or remove the baseline. */

@@ -102,6 +102,7 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
         ...open.exports.filter(holdsVariables).map(withVariables),
       ]}
       readFrame={(sample, depth) => workspace.ask<"frame">({ op: "frame", profile: open.name, sample, depth })}
+      readInstructions={(frame) => workspace.ask<"instructions">({ op: "instructions", profile: open.name, frame })}
       views={[
         { id: "symbols", label: "Symbols", render: () => <SymbolBrowser {...page} profile={open.name} /> },
         { id: "files", label: "Files", render: () => <Files {...page} /> },

@@ -34,8 +34,11 @@ export function decodeProfile(data: Uint8Array): Profile {
     funcs: readFuncs(sections, modules),
     sites: columns(sections, "site", ["func", "file", "line", "outer"]),
     frames: {
-      ...columns(sections, "frame", ["site", "label"], ["found"]),
+      ...columns(sections, "frame", ["site", "label", "module"], ["found"]),
       address: sections.addresses("frame.address"),
+      resolved: sections.addresses("frame.resolved"),
+      funcStart: sections.addresses("frame.funcStart"),
+      funcSize: sections.addresses("frame.funcSize"),
     },
     stacks: columns(sections, "stack", ["parent", "frame"]),
     threads: readThreads(sections),

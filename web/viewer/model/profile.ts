@@ -18,8 +18,12 @@ export interface Profile {
   funcs: Columns<"module" | "name" | "linkage" | "file" | "flags" | "also">;
   /** A site is a line in a function. For an inlined function, `outer` is the site of the call. */
   sites: Columns<"func" | "file" | "line" | "outer">;
-  /** `address` is as recorded, and 0 for a frame that is only a name. */
-  frames: Columns<"site" | "label" | "found"> & { address: BigUint64Array };
+  /**
+   * `address` is as recorded, and 0 for a frame that is only a name. `resolved` and `funcStart` count from the
+   * module's start, and `funcSize` is 0 where the function's bounds are unknown.
+   */
+  frames: Columns<"site" | "label" | "found" | "module"> &
+    Record<"address" | "resolved" | "funcStart" | "funcSize", BigUint64Array>;
   stacks: Columns<"parent" | "frame">;
   threads: Thread[];
   metrics: Metric[];

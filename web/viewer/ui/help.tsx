@@ -30,6 +30,10 @@ const SECTIONS: Record<string, Entry[]> = {
     [". *", "Open the heaviest path, or all below"],
     ["Enter", "Go to its callers, or its source"],
   ],
+  Instructions: [
+    ["n", "Go to the next hottest"],
+    ["Enter", "Follow a jump or a call"],
+  ],
   Timeline: [
     ["Ctrl+click", "Choose several threads"],
     ["← →", "Move an edge of the range that has the focus"],

@@ -7,6 +7,7 @@ import { CompareView } from "./views/compare.tsx";
 import { CrashView } from "./views/crash.tsx";
 import { FlameView } from "./views/flame.tsx";
 import { HotView } from "./views/hot.tsx";
+import { InstructionsView } from "./views/instructions.tsx";
 import { ModulesView } from "./views/modules.tsx";
 import { SourceView } from "./views/source.tsx";
 import { TreeView } from "./views/tree.tsx";
@@ -21,6 +22,7 @@ export function tabsOf(props: ViewerProps, sources: Sources): Tab[] {
   const ofSamples = (id: string, label: string, render: Tab["render"]) => ({ id, label, render, ofSamples: true });
   const tree = ofSamples("tree", "Call tree", () => <TreeView />);
   const source = ofSamples("source", "Source", () => <SourceView sources={sources} />);
+  const instructions = ofSamples("instructions", "Instructions", () => <InstructionsView sources={sources} />);
   const troubled = isPreview ? 0 : profile.modules.filter(needsAttention).length;
   const modules = { id: "modules", label: "Modules", badge: troubled || undefined, render: () => <ModulesView /> };
   const { crash } = profile;
@@ -29,6 +31,7 @@ export function tabsOf(props: ViewerProps, sources: Sources): Tab[] {
       { id: "crash", label: "Crash", render: () => <CrashView crash={crash} /> },
       tree,
       source,
+      instructions,
       modules,
       ...views,
     ];
@@ -39,6 +42,7 @@ export function tabsOf(props: ViewerProps, sources: Sources): Tab[] {
     tree,
     ofSamples("callers", "Callers", () => <CallersView />),
     source,
+    instructions,
     modules,
     ...(baseline || baselineActions ? [ofSamples("compare", "Compare", () => <CompareView />)] : []),
     ...views,

@@ -110,7 +110,7 @@ function Workspace({ tab, withDetails }: { tab: Tab; withDetails: boolean }) {
           tab.render()
         )}
       </div>
-      {tab.ofSamples && tab.id !== "compare" && withDetails && !nothing && <Details />}
+      {tab.ofSamples && !["compare", "instructions"].includes(tab.id) && withDetails && !nothing && <Details />}
     </div>
   );
 }

@@ -67,6 +67,10 @@ type request struct {
 	Locals bool `json:"locals"`
 	Sample int  `json:"sample"`
 	Depth  int  `json:"depth"`
+	// Functions and Unsampled, or else Frame, choose the functions whose instructions are listed.
+	Functions []string `json:"functions"`
+	Unsampled bool     `json:"unsampled"`
+	Frame     int32    `json:"frame"`
 
 	Thread  pattern `json:"thread"`
 	Process pattern `json:"process"`
@@ -175,6 +179,8 @@ func (s *Server) answer(r request) (any, error) {
 		return s.texts(r)
 	case "base":
 		return s.baseSummary(r)
+	case "functionNames", "annotate", "instructions":
+		return s.annotate(r)
 	case "symbols":
 		return s.symbols(r)
 	case "at":

@@ -1,20 +1,20 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
 import { chosenCall } from "../../model/crash.ts";
 import { funcOfLine, linesOf } from "../../model/detail.ts";
 import { baseName, funcName } from "../../model/funcs.ts";
 import { foldedInto, isGuessed, someOf } from "../../model/marks.ts";
-import { costsByLine, matchSource, sourceLines } from "../../model/source.ts";
-import type { SourceFile } from "../../props.ts";
+import { costsByLine } from "../../model/source.ts";
 import { GuessedBadge } from "../badges.tsx";
 import { Meter } from "../cells.tsx";
 import { Code } from "../code.tsx";
-import { Empty, Panel, SaveButton } from "../controls.tsx";
+import { Empty, SaveButton } from "../controls.tsx";
 import { saveTable } from "../exports.ts";
 import { subjectOf, useSession } from "../session.ts";
+import { FolderButton, useSourceText, WideTable } from "../source_text.tsx";
 import type { Sources } from "../sources.ts";
 import { type Column, Table } from "../table.tsx";
 
-const LARGEST_SOURCE = 16 << 20;
 const MOST_FILES_LISTED = 500;
 
 /** The selected line, or else a crash's first, or else the hottest of the selected function. `file` is a string, and 0 for none. */
@@ -34,36 +34,11 @@ function usePlace(): { file: number; line: number } {
   }, [analysis, view.place, func]);
 }
 
-/** A file's lines, or why they cannot be shown. Undefined while there is no file, or it is being read. */
-function useLines(source: SourceFile | undefined): string[] | string | undefined {
-  const [read, setRead] = useState<{ file: SourceFile["file"]; lines: string[] | string }>();
-  const file = source?.file;
-  useEffect(() => {
-    if (!file) return;
-    let wanted = true;
-    const show = (lines: string[] | string) => wanted && setRead({ file, lines });
-    if (file.size > LARGEST_SOURCE) show("The file is over the limit of 16 MiB for source code.");
-    else {
-      file.arrayBuffer().then(
-        (bytes) => show(sourceLines(new Uint8Array(bytes))),
-        () => show("The file cannot be read. It may have changed since it was added: add it again."),
-      );
-    }
-    return () => {
-      wanted = false;
-    };
-  }, [file]);
-  return read?.file === file ? read?.lines : undefined;
-}
-
 export function SourceView({ sources }: { sources: Sources }) {
   const { profile, analysis, update, share } = useSession();
   const { file, line } = usePlace();
   const path = profile.string(file);
-  const match = useMemo(() => matchSource(path, sources.files), [path, sources.files]);
-  const source =
-    match.best.length === 1 ? match.best[0] : match.best.find((other) => other.path === sources.choices.get(path));
-  const lines = useLines(source);
+  const { code, isLacking, title, notices } = useSourceText(path, sources);
   const files = analysis.files();
   const listed = files.order.filter((id, rank) => id !== 0 && (rank < MOST_FILES_LISTED || id === file));
   if (listed.length === 0) {
@@ -89,69 +64,24 @@ export function SourceView({ sources }: { sources: Sources }) {
     </select>
   );
   return (
-    <div class="split">
-      <div class="subject">
+    <div class="code-view">
+      <div class="panel-head pickers">
         {picker}
         <FolderButton sources={sources} />
       </div>
-      {file === 0 && <Empty title="No source file is known for the selected function" />}
-      {file !== 0 && match.best.length === 0 && (
-        <p class="notice">
-          Add the folder that holds {baseName(path)} to see its code here. It stays on this computer.
-        </p>
-      )}
-      {match.best.length > 1 && (
-        <fieldset class="notice warn" aria-label="Files that fit">
-          Several files fit {path}. Which is it?
-          {match.best.map((other) => (
-            <button
-              key={other.path}
-              type="button"
-              class="button small"
-              aria-pressed={other === source}
-              onClick={() => sources.choose(path, other.path)}
-            >
-              {other.path}
-            </button>
-          ))}
-        </fieldset>
-      )}
-      {typeof lines === "string" && <p class="notice bad">{lines}</p>}
-      {file !== 0 && (
-        <Listing
-          key={file}
-          file={file}
-          line={line}
-          title={source ? `${source.path}${match.byNameOnly ? " (matched by name only)" : ""}` : path}
-          code={Array.isArray(lines) ? lines : []}
-        />
+      {file === 0 ? (
+        <Empty title="No source file is known for the selected function" />
+      ) : (
+        <Listing key={file} file={file} line={line} title={title} code={code}>
+          {isLacking && (
+            <p class="notice">
+              Add the folder that holds {baseName(path)} to see its code here. It stays on this computer.
+            </p>
+          )}
+          {notices}
+        </Listing>
       )}
     </div>
-  );
-}
-
-function FolderButton({ sources }: { sources: Sources }) {
-  const { pickSourceFolder } = useSession().props;
-  if (pickSourceFolder) {
-    return (
-      <button type="button" class="button" onClick={pickSourceFolder}>
-        Add a source folder
-      </button>
-    );
-  }
-  return (
-    <label class="button file-button">
-      Add a source folder
-      <input
-        type="file"
-        class="visually-hidden"
-        ref={(input) => input?.setAttribute("webkitdirectory", "")}
-        onChange={({ currentTarget: input }) => {
-          sources.add(Array.from(input.files ?? [], (file) => ({ path: file.webkitRelativePath, file })));
-          input.value = "";
-        }}
-      />
-    </label>
   );
 }
 
@@ -178,8 +108,17 @@ function Doubts({ funcs }: { funcs: number[] }) {
   );
 }
 
+interface ListingProps {
+  file: number;
+  line: number;
+  title: string;
+  code: string[];
+  /** Notices about the file. */
+  children: ComponentChildren;
+}
+
 /** Every line of the code, or without code the lines that cost anything. */
-function Listing({ file, line, title, code }: { file: number; line: number; title: string; code: string[] }) {
+function Listing({ file, line, title, code, children }: ListingProps) {
   const session = useSession();
   const { profile, analysis, select, update } = session;
   const costs = useMemo(() => costsByLine(analysis, file), [analysis, file]);
@@ -226,27 +165,31 @@ function Listing({ file, line, title, code }: { file: number; line: number; titl
   };
   return (
     <>
-      <Doubts funcs={[...new Set([...sitesByLine.keys()].flatMap(funcsAt))]} />
-      {code.length > 0 && beyond.length > 0 && (
-        <p class="notice warn">
-          The profile has line {beyond.at(-1)}, but this file ends at line {code.length}. It is not the version that was
-          built.
-        </p>
-      )}
-      <Panel
-        title={title}
-        tools={<SaveButton kind="CSV" of="Source" onClick={() => saveTable(session, "Source", columns, rows)} />}
-      >
-        <Table
-          label="Source"
-          centred
-          columns={columns}
-          rows={rows}
-          current={rows.indexOf(line)}
-          onSelect={onSelect}
-          empty="No line of this file is known."
-        />
-      </Panel>
+      <div class="panel-head tools">
+        <h2 title={title}>{title}</h2>
+        <SaveButton kind="CSV" of="Source" onClick={() => saveTable(session, "Source", columns, rows)} />
+      </div>
+      <div class="listing">
+        {children}
+        <Doubts funcs={[...new Set([...sitesByLine.keys()].flatMap(funcsAt))]} />
+        {code.length > 0 && beyond.length > 0 && (
+          <p class="notice warn">
+            The profile has line {beyond.at(-1)}, but this file ends at line {code.length}. It is not the version that
+            was built.
+          </p>
+        )}
+        <WideTable lines={code}>
+          <Table
+            label="Source"
+            centred
+            columns={columns}
+            rows={rows}
+            current={rows.indexOf(line)}
+            onSelect={onSelect}
+            empty="No line of this file is known."
+          />
+        </WideTable>
+      </div>
     </>
   );
 }
