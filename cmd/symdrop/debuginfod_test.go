@@ -3,7 +3,9 @@
 package main
 
 import (
+	"archive/zip"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -146,4 +148,36 @@ func TestDebuginfodGivesBinariesWhenUnwindingNeedsThem(t *testing.T) {
 		t.Errorf("a recording with whole stacks fetched %v", fetched)
 	}
 	symdrop(t, "", "annotate", "--no-system", "--debuginfod", "potential", "@perf-gcc/perf.data").expect(t, 0, "sqrtsd")
+}
+
+func TestPackTakesLackingSourcesFromDebuginfod(t *testing.T) {
+	served, here := t.TempDir(), t.TempDir()
+	const code = "int work(void) { return 42; }\nint main(void) { return work(); }\n"
+	source, program := filepath.Join(served, "c++ 100%.c"), filepath.Join(served, "app")
+	if err := os.WriteFile(source, []byte(code), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	id := strings.Repeat("ab", 20)
+	if out, err := exec.Command(fixture.Tool(t, "gcc"), "-g", "-nostdlib", "-pie", "-emain", "-Wl,-Ttext=0x1000,--build-id=0x"+id, source, "-o", program).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	url, _ := startDebuginfod(t, served, nil)
+	awaitFile(t, url+"/buildid/"+id+"/debuginfo")
+	useServers(t, url)
+	crash, output := "    #0 0x555555555004  (/gone/app+0x1004) (BuildId: "+id+")\n", filepath.Join(here, "p.zip")
+	pack := func(flags ...string) outcome {
+		return symdrop(t, crash, append([]string{"pack", "-v", "--no-system", "--debuginfod", "-o", output, "-"}, flags...)...).expect(t, 0)
+	}
+	if out := pack(); strings.Contains(out.stdout, "sources/") {
+		t.Errorf("source code went in unasked:\n%s", out.stdout)
+	}
+	out := pack("--sources", here)
+	archive, err := zip.OpenReader(output)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
+	if got, err := fs.ReadFile(archive, "sources"+filepath.ToSlash(source)); string(got) != code {
+		t.Errorf("%v, %q:\n%s%s", err, got, out.stdout, out.stderr)
+	}
 }

@@ -182,6 +182,11 @@ func TestAJITMapIsUsedOnlyIfTheRecordedProcessWroteIt(t *testing.T) {
 			jitMap, recording := place(t, "node-jit/perf-13308.map", m.root, "tmp/perf-13308.map"), m.write("perf.data", data)
 			c.change(fakeMachine{t, m.root}, jitMap, recording)
 			expectNames(t, "JS:*fill", c.refusal, recording)
+			if c.refusal == "" {
+				pack := filepath.Join(m.root, "p.zip")
+				symdrop(t, "", "pack", "-o", pack, recording).expect(t, 0)
+				expectNames(t, "JS:*fill", "", "--no-system", pack)
+			}
 		})
 	}
 }

@@ -125,16 +125,11 @@ func (c *packCommand) gather(paths []string) (session *symbolicate.Session, opti
 		return nil, options, errors.New("none of the files is a profile or crash report that can be read. " +
 			"Add one or, to keep all of a build's symbols, use `symdrop index`")
 	}
-	var modules []profile.Module
-	for _, name := range options.Inputs {
-		recorded, err := session.Read(name)
-		if err != nil {
-			return nil, options, err
-		}
-		modules = append(modules, modulesWithBaseline(recorded)...)
-	}
-	if err := session.Add(c.buildTreeSources(modules)...); err != nil {
+	if err := c.addFound(session, options.Inputs); err != nil {
 		return nil, options, err
+	}
+	if len(c.sourceFolders) > 0 {
+		options.FindSource = c.fetchSource
 	}
 	options.Sources, err = c.sourceFiles()
 	return session, options, err

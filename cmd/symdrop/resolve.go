@@ -50,21 +50,26 @@ func modulesWithBaseline(p *profile.Profile) []profile.Module {
 	return slices.Concat(p.Modules, p.Baseline.Modules[1:])
 }
 
-// resolveNamed resolves one profile, or the sum of several.
-func (in *inputs) resolveNamed(session *symbolicate.Session, names ...string) (*symbolicate.Result, error) {
-	defer in.bar.clear()
+// addFound adds the files that the profiles of these names lead to: those of their own runs, and of the build trees.
+func (in *inputs) addFound(session *symbolicate.Session, names []string) error {
 	var modules []profile.Module
 	for _, name := range names {
 		recorded, err := session.Read(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		modules = append(modules, modulesWithBaseline(recorded)...)
 		if err := session.Add(in.localSources(recorded)...); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := session.Add(in.buildTreeSources(modules)...); err != nil {
+	return session.Add(in.buildTreeSources(modules)...)
+}
+
+// resolveNamed resolves one profile, or the sum of several.
+func (in *inputs) resolveNamed(session *symbolicate.Session, names ...string) (*symbolicate.Result, error) {
+	defer in.bar.clear()
+	if err := in.addFound(session, names); err != nil {
 		return nil, err
 	}
 	result, err := session.Merge(names...)

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/hex"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -73,15 +72,17 @@ func (in *inputs) findBinary(module profile.Module) []input.File {
 	return existingFiles(path)
 }
 
-// fetchSource gets from debuginfod a source file that the frames of a module name. The error says why it could not.
-func (in *inputs) fetchSource(module profile.Module, file string) (input.File, error) {
+// fetchSource gets from debuginfod, if that is allowed, a source file that the frames of a module name.
+func (in *inputs) fetchSource(module profile.Module, file string) (fetched input.File, found bool) {
 	id := buildID(module.ID)
 	if in.server == nil || id == "" {
-		return input.File{}, errors.New("there is no server to ask, or no build ID to ask by")
+		return fetched, false
 	}
 	path, err := in.server.Source(id, file)
-	fetched, _ := regularFile(path)
-	return fetched, err
+	if in.verbose {
+		in.reportMiss(file, err)
+	}
+	return regularFile(path)
 }
 
 func (in *inputs) reportMiss(what string, err error) {

@@ -18,6 +18,8 @@ type PackOptions struct {
 	Inputs []string
 	// Sources are files of source code. Those that frames name go in.
 	Sources []input.File
+	// FindSource is called for each path that a module's frames name and that fits none of Sources. It may be nil.
+	FindSource func(module profile.Module, path string) (file input.File, found bool)
 	// Ask is called with each input's result, and may be nil. The pack can answer whatever it asks, such as Annotate.
 	Ask func(*Result)
 }
@@ -72,6 +74,9 @@ func (s *Session) Pack(w io.Writer, options PackOptions) (report PackReport, err
 
 	var sources []input.File
 	sources, report.LackingSources = bundle.PickSources(inputs, options.Sources)
+	if options.FindSource != nil {
+		sources, report.LackingSources = bundle.FindSources(inputs, sources, report.LackingSources, options.FindSource)
+	}
 	b := bundle.New(&recorder, inputs)
 	if report.Differences, err = b.Settle(resolveAlone, sources); err != nil {
 		return report, err

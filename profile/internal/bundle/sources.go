@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/pack"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -51,6 +53,32 @@ func PickSources(inputs []Input, files []input.File) (picked []input.File, lacki
 		}
 	}
 	return picked, lacking
+}
+
+// FindSources asks the host for each lacking path, as a file of each module that names it, until one is found.
+func FindSources(inputs []Input, picked []input.File, lacking []string, find func(profile.Module, string) (input.File, bool)) ([]input.File, []string) {
+	type question struct {
+		path string
+		id   symtab.ID
+	}
+	asked, found := map[question]bool{}, map[string]bool{}
+	for _, in := range inputs {
+		for _, p := range in.profiles() {
+			for _, site := range p.Sites {
+				module := p.Modules[p.Funcs[site.Func].Module]
+				q := question{p.Strings[site.File], module.ID}
+				if _, isLacking := slices.BinarySearch(lacking, q.path); !isLacking || asked[q] || found[q.path] {
+					continue
+				}
+				file, ok := find(module, q.path)
+				if asked[q], found[q.path] = true, ok; ok {
+					file.Name = pack.Plain(q.path)
+					picked = append(picked, file)
+				}
+			}
+		}
+	}
+	return picked, slices.DeleteFunc(lacking, func(path string) bool { return found[path] })
 }
 
 func sourcePaths(inputs []Input) (paths []string) {
