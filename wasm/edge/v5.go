@@ -38,12 +38,8 @@ func (h *handler) serveV5(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	v := v5Answers{found: found, demangled: map[string]string{}}
-	var results []v5Result
-	for _, job := range jobs {
-		results = append(results, v.result(job))
-	}
-	writeJSON(w, http.StatusOK, map[string][]v5Result{"results": results})
+	w.Header().Set("Content-Type", "application/json")
+	writeV5(w, jobs, found)
 	return nil
 }
 

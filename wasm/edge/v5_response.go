@@ -2,6 +2,7 @@ package edge
 
 import (
 	"cmp"
+	"io"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -10,121 +11,180 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// The response to a job. It leaves out what is unknown, since the Firefox Profiler rejects a null in a frame.
-type (
-	v5Result struct {
-		Stacks []v5Stack `json:"stacks"`
-		// FoundModules is nil for a module that no frame uses.
-		FoundModules map[string]*bool     `json:"found_modules"`
-		ModuleErrors map[string][]v5Error `json:"module_errors,omitempty"`
+const (
+	v5ChunkSize = 64 << 10
+	// mostRemembered bounds the bytes of the names and paths that a response keeps in their JSON form.
+	mostRemembered = 8 << 20
+)
+
+// A v5Writer names each frame as it is written, since a whole response can outgrow a Worker's memory. It spells
+// the frames by hand, because the JSON library took a fifth of a cold request's time to check each name again.
+// It leaves out what is unknown, since the Firefox Profiler rejects a null in a frame.
+type v5Writer struct {
+	w io.Writer
+	// found holds what the tables said, by debug id.
+	found map[string]*answers
+	text  []byte
+	// names holds the JSON strings of demangled names, and others those of all other texts.
+	names, others map[string]string
+	remembered    int
+}
+
+func writeV5(w io.Writer, jobs []job, found map[string]*answers) {
+	v := v5Writer{w: w, found: found, names: map[string]string{}, others: map[string]string{}}
+	v.add(`{"results":[`)
+	for i, job := range jobs {
+		v.comma(i > 0)
+		v.result(job)
 	}
-	v5NamedFrame struct {
-		Frame        int    `json:"frame"`
-		Module       string `json:"module"`
-		ModuleOffset string `json:"module_offset"`
-		v5Call
-		FunctionOffset string   `json:"function_offset,omitzero"`
-		FunctionSize   string   `json:"function_size,omitzero"`
-		Inlines        []v5Call `json:"inlines,omitzero"`
+	v.add("]}\n")
+	v.flush()
+}
+
+func (v *v5Writer) add(text string) { v.text = append(v.text, text...) }
+
+func (v *v5Writer) comma(wanted bool) {
+	if wanted {
+		v.add(",")
 	}
-	v5Call struct {
-		Function string `json:"function,omitzero"`
-		File     string `json:"file,omitzero"`
-		Line     uint32 `json:"line,omitzero"`
+}
+
+func (v *v5Writer) flush() {
+	_, _ = v.w.Write(v.text) // The only failure is that the client has gone.
+	v.text = v.text[:0]
+}
+
+func (v *v5Writer) result(job job) {
+	v.add(`{"stacks":[`)
+	start := 0
+	for i, end := range job.stackEnds {
+		v.comma(i > 0)
+		v.add("[")
+		for number, f := range job.frames[start:end] {
+			v.comma(number > 0)
+			v.frame(number, f, job.modules)
+		}
+		v.add("]")
+		start = end
 	}
-	v5Error struct {
+	v.add("]")
+	v.modules(job)
+	v.add("}")
+}
+
+func (v *v5Writer) modules(job job) {
+	type moduleError struct {
 		Name    string `json:"name"`
 		Message string `json:"message"`
 	}
-)
-
-// A v5Stack names each frame as it is written, since a whole response can outgrow a Worker's memory.
-type v5Stack struct {
-	answers *v5Answers
-	modules []module
-	frames  []frame
-}
-
-func (s v5Stack) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	if err := encoder.WriteToken(jsontext.BeginArray); err != nil {
-		return err
-	}
-	var named v5NamedFrame
-	for i, f := range s.frames {
-		named = s.answers.frame(i, f, s.modules)
-		if err := json.MarshalEncode(encoder, &named); err != nil {
-			return err
-		}
-	}
-	return encoder.WriteToken(jsontext.EndArray)
-}
-
-// v5Answers holds what the tables said, by debug id.
-type v5Answers struct {
-	found     map[string]*answers
-	demangled map[string]string
-}
-
-func hex(n uint64) string { return "0x" + strconv.FormatUint(n, 16) }
-
-func (v *v5Answers) result(job job) v5Result {
-	result := v5Result{FoundModules: map[string]*bool{}, ModuleErrors: map[string][]v5Error{}}
-	start := 0
-	for _, end := range job.stackEnds {
-		result.Stacks = append(result.Stacks, v5Stack{v, job.modules, job.frames[start:end]})
-		start = end
-	}
+	// A module that no frame uses is neither found nor not found.
+	found, faults := map[string]*bool{}, map[string][]moduleError{}
 	for _, m := range job.modules {
-		result.FoundModules[m.key] = nil
+		found[m.key] = nil
 	}
 	for _, f := range job.frames {
-		if f.module < 0 || result.FoundModules[job.modules[f.module].key] != nil {
+		if f.module < 0 || found[job.modules[f.module].key] != nil {
 			continue
 		}
 		m := job.modules[f.module]
-		found := v.found[m.upperID] != nil
-		if result.FoundModules[m.key] = &found; !found {
-			result.ModuleErrors[m.key] = []v5Error{{"NotFound", "This server has no symbols with that debug id."}}
+		if found[m.key] = new(v.found[m.upperID] != nil); !*found[m.key] {
+			faults[m.key] = []moduleError{{"NotFound", "This server has no symbols with that debug id."}}
 		}
 	}
-	return result
+	member := func(lead string, value any) {
+		text, _ := json.Marshal(value, json.Deterministic(true)) // The keys come from JSON, so they are valid.
+		v.text = append(append(v.text, lead...), text...)
+	}
+	if member(`,"found_modules":`, found); len(faults) > 0 {
+		member(`,"module_errors":`, faults)
+	}
 }
 
-func (v *v5Answers) frame(number int, f frame, modules []module) v5NamedFrame {
+func (v *v5Writer) frame(number int, f frame, modules []module) {
+	if len(v.text) >= v5ChunkSize {
+		v.flush()
+	}
 	var m module
 	if f.module >= 0 {
 		m = modules[f.module]
 	}
-	named := v5NamedFrame{Frame: number, Module: cmp.Or(m.name, "<unknown>"), ModuleOffset: hex(f.offset)}
+	v.number(`{"frame":`, uint64(number))
+	v.quoted(`,"module":`, cmp.Or(m.name, "<unknown>"), false)
 	if f.minusOne {
-		named.ModuleOffset = "-0x1"
+		v.add(`,"module_offset":"-0x1"`)
+	} else {
+		v.hex(`,"module_offset":`, f.offset)
 	}
-	addr, at := v.found[m.upperID].at(f)
-	if len(at.Frames) == 0 {
-		return named
+	if addr, at := v.found[m.upperID].at(f); len(at.Frames) > 0 {
+		v.location(addr, at)
 	}
-	outer := len(at.Frames) - 1
-	named.v5Call = v.call(at.Frames[outer])
-	if at.Size > 0 {
-		named.FunctionOffset, named.FunctionSize = hex(addr-at.Start), hex(at.Size)
-	}
-	for _, inlined := range at.Frames[:outer] {
-		named.Inlines = append(named.Inlines, v.call(inlined))
-	}
-	return named
+	v.add("}")
 }
 
-func (v *v5Answers) call(f symtab.Frame) v5Call {
-	const mostRemembered = 4096
-	name, known := f.Display, f.Display != ""
-	if !known {
-		if name, known = v.demangled[f.Name]; !known {
-			if len(v.demangled) == mostRemembered {
-				clear(v.demangled)
-			}
-			name = f.DisplayName()
-			v.demangled[f.Name] = name
-		}
+func (v *v5Writer) location(addr uint64, at symtab.Location) {
+	outer := len(at.Frames) - 1
+	if v.call(at.Frames[outer]); at.Size > 0 {
+		v.hex(`,"function_offset":`, addr-at.Start)
+		v.hex(`,"function_size":`, at.Size)
 	}
-	return v5Call{Function: name, File: f.File, Line: f.Line}
+	if outer == 0 {
+		return
+	}
+	v.add(`,"inlines":[`)
+	for i, inlined := range at.Frames[:outer] {
+		v.comma(i > 0)
+		first := len(v.text)
+		if v.call(inlined); len(v.text) == first {
+			v.add(",")
+		}
+		v.text[first] = '{' // In place of the first member's comma.
+		v.add("}")
+	}
+	v.add("]")
+}
+
+// call adds the known parts of a frame as members, each after a comma.
+func (v *v5Writer) call(f symtab.Frame) {
+	v.quoted(`,"function":`, cmp.Or(f.Display, f.Name), f.Display == "")
+	v.quoted(`,"file":`, f.File, false)
+	if f.Line != 0 {
+		v.number(`,"line":`, uint64(f.Line))
+	}
+}
+
+func (v *v5Writer) number(lead string, n uint64) {
+	v.text = strconv.AppendUint(append(v.text, lead...), n, 10)
+}
+
+func (v *v5Writer) hex(lead string, n uint64) {
+	v.add(lead)
+	v.text = append(strconv.AppendUint(append(v.text, `"0x`...), n, 16), '"')
+}
+
+// quoted adds a member whose value is a text, unless that is empty.
+func (v *v5Writer) quoted(lead, text string, isMangled bool) {
+	if text == "" {
+		return
+	}
+	v.add(lead)
+	known, shown := v.others, text
+	if isMangled {
+		known = v.names
+	}
+	if spelled, ok := known[text]; ok {
+		v.add(spelled)
+		return
+	}
+	if isMangled {
+		shown = symtab.Demangle(text)
+	}
+	start := len(v.text)
+	v.text, _ = jsontext.AppendQuote(v.text, shown) // Its only error is for bytes that are not UTF-8, which it has replaced.
+	const entrySize = 64
+	if v.remembered += len(v.text) - start + entrySize; v.remembered > mostRemembered {
+		clear(v.names)
+		clear(v.others)
+		v.remembered = 0
+	}
+	known[text] = string(v.text[start:])
 }

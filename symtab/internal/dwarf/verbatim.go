@@ -34,6 +34,7 @@ type keeper struct {
 	knowsAllUnits bool
 	outlines      map[*unit]*outline
 	lineTables    map[*unit]*lineTable
+	spareRows     []fullRow
 }
 
 func (k *keeper) callsAt(addr uint64) ([]verbatim.Call, error) {
@@ -83,7 +84,7 @@ func (k *keeper) mapUnits() {
 }
 
 func (k *keeper) callsIn(u *unit, addr uint64) (calls []verbatim.Call) {
-	place, hasLine := k.lineTableOf(u).at(addr, &k.code)
+	place, hasLine := k.placeIn(k.lineTableOf(u), addr)
 	for n := k.outlineOf(u).at(addr); n != nil; n = n.caller {
 		if n.function == nil {
 			k.describe(n)
@@ -117,7 +118,7 @@ type node struct {
 	site     verbatim.Call
 }
 
-// at returns the innermost node at an address, which is the last in the unit. So it is of folded functions.
+// at returns the innermost node at an address, which is the last in the unit. Of folded functions, the last is taken.
 func (o *outline) at(addr uint64) *node {
 	nodes := o.rangeMap.at(addr)
 	if len(nodes) == 0 {

@@ -25,14 +25,16 @@ type fullRow struct {
 func newLineTable(u *unit) *lineTable {
 	t := &lineTable{paths: map[uint64]verbatim.Path{}}
 	t.isSound = t.open(u)
-	t.code.Data, t.operandCounts = slices.Clone(t.code.Data), slices.Clone(t.operandCounts) // The section reuses its pages.
+	if t.spare == nil { // The program lies in a page, which the section may reuse.
+		t.code.Data, t.operandCounts = slices.Clone(t.code.Data), slices.Clone(t.operandCounts)
+	}
 	return t
 }
 
-// at returns the place of the instruction at an address.
-func (t *lineTable) at(addr uint64, code *codeMap) (verbatim.Call, bool) {
+// placeIn returns the place of the instruction at an address.
+func (k *keeper) placeIn(t *lineTable, addr uint64) (verbatim.Call, bool) {
 	if t.runs == nil && t.isSound {
-		t.decodeRows(code)
+		k.decodeRows(t)
 	}
 	runs := t.runs.at(addr)
 	if len(runs) == 0 {
@@ -43,20 +45,20 @@ func (t *lineTable) at(addr uint64, code *codeMap) (verbatim.Call, bool) {
 	return verbatim.Call{File: t.parts(uint64(r.file)), Line: r.line, Column: r.column, Discriminator: r.discriminator}, true
 }
 
-func (t *lineTable) decodeRows(code *codeMap) {
+func (k *keeper) decodeRows(t *lineTable) {
 	t.tabulateEffects()
 	t.runs = rangeMap[[]fullRow]{}
-	var rows []fullRow
 	for t.code.Left() > 0 {
-		if rows = t.readFullSequence(&t.code, rows[:0]); len(rows) < 2 {
+		rows := t.readFullSequence(&t.code, k.spareRows[:0])
+		if k.spareRows = rows; len(rows) < 2 {
 			continue
 		}
-		if r := (Range{rows[0].address, rows[len(rows)-1].address}); r.Start < r.End && code.isLive(r) {
+		if r := (Range{rows[0].address, rows[len(rows)-1].address}); r.Start < r.End && k.code.isLive(r) {
 			t.runs.add(r, slices.Clone(rows))
 		}
 	}
 	t.unit.ok(t.code.Err)
-	t.code.Data = nil
+	t.code.Data, t.operandCounts, t.spare = nil, nil, nil
 	t.runs.sort()
 }
 

@@ -59,15 +59,14 @@ func (g *gnuModule) sortSymbols() map[string][]symbol {
 		}
 		sawSymbol = true
 		if g.mayBeFunction(s) {
-			var name string
+			name := ""
 			if g.debug.Sections != nil {
 				name, s.Size = g.debug.Sections[s.Section].Name, max(s.Size, 1)
 			}
-			sections[name] = append(sections[name], symbol{s, choose(s.Local || !hasSeveralFiles, file, noFile)})
+			sections[name] = append(sections[name], symbol{s, choose(s.Local || !hasSeveralFiles, file, noFile), -i})
 		}
 	}
 	for _, symbols := range sections {
-		slices.Reverse(symbols) // Of equals, the first in the file wins.
 		sortSymbols(symbols)
 	}
 	return sections

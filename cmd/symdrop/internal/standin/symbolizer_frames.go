@@ -39,7 +39,7 @@ func (z *symbolizer) sortSymbols(binary *part) []symbol {
 			if z.untag {
 				s.Address = uint64(int64(s.Address<<8) >> 8) // A kernel's addresses keep their high bits.
 			}
-			symbols = append(symbols, symbol{s, choose(s.Local, file, "")})
+			symbols = append(symbols, symbol{s, choose(s.Local, file, ""), i})
 		}
 	}
 	sortSymbols(symbols)

@@ -26,6 +26,8 @@ type symbol struct {
 	*verbatim.Symbol
 	// file is the source file that the symbol table puts it in.
 	file string
+	// rank decides among symbols of one address and size: the highest gives the name.
+	rank int
 }
 
 // symbols returns a part's symbols in the file's order. Formats other than ELF give their functions.
@@ -47,10 +49,12 @@ func isMappingSymbol(name, arch string) bool {
 	return strings.HasPrefix(name, "$") && (strings.HasPrefix(arch, "arm") || strings.HasPrefix(arch, "riscv"))
 }
 
-// sortSymbols orders by address, then size, and otherwise keeps the order.
 func sortSymbols(symbols []symbol) {
-	slices.SortStableFunc(symbols, func(a, b symbol) int {
-		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Size, b.Size))
+	slices.SortFunc(symbols, func(a, b symbol) int {
+		if a.Address != b.Address {
+			return cmp.Compare(a.Address, b.Address)
+		}
+		return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.rank, b.rank))
 	})
 }
 
