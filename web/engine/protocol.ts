@@ -93,6 +93,7 @@ type Question =
       gzip?: boolean;
       template?: string;
       locals?: boolean;
+      excerpt?: { sizes: number[]; samples: number[]; calls: number[] };
       title?: string;
     }
   | { op: "functionNames" | "annotate"; profile: string; unsampled: boolean; functions?: string[]; metric?: string }

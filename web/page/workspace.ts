@@ -3,6 +3,7 @@
 import { type Engine, join, noInputs } from "../engine/engine.ts";
 import type { Answers, Export, Progress, Query } from "../engine/protocol.ts";
 import type { Content } from "../engine/remote.ts";
+import type { Excerpt } from "../viewer/model/excerpt.ts";
 import {
   type Choices,
   type GivenFile,
@@ -113,7 +114,7 @@ export class Workspace {
     profile: string,
     { format, fileName, mediaType }: Export,
     metric: string,
-    extras: { locals?: boolean; template?: string } = {},
+    extras: { locals?: boolean; template?: string; excerpt?: Excerpt } = {},
   ): Promise<Blob | undefined> {
     const gzip = fileName.endsWith(".gz");
     try {

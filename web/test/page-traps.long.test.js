@@ -6,23 +6,12 @@ import { test } from "node:test";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { download, showTab } from "./helpers.js";
 import { moduleStatus, samply, total, verdicts } from "./page-helpers.js";
-import { openViewer, saved, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
+import { openViewer, savedRows, shows, symdrop, tooltipAt } from "./viewer-helpers.js";
 
 const findings = (page) => page.getByRole("region", { name: "Findings" }).innerText();
 const hotRow = (page, name) => page.getByRole("grid", { name: "Hot functions" }).getByRole("row", { name });
 const svg = async (page) => (await download(page, /SVG/)).bytes.toString();
 
-/** The rows of a saved table, as objects by heading. */
-async function savedRows(page, table) {
-  const text = await saved(page, `Save ${table} as CSV`);
-  const cells = (line) =>
-    Array.from(
-      line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g),
-      (cell) => cell[1]?.replaceAll('""', '"') ?? cell[2],
-    );
-  const [headings, ...rows] = text.slice(1, -2).split("\r\n").map(cells);
-  return rows.map((row) => Object.fromEntries(headings.map((heading, at) => [heading, row[at]])));
-}
 const selfOf = (row) => Number(Object.values(row)[0]);
 
 async function showsGuess(page, name) {

@@ -9,6 +9,7 @@ import { launchChromium } from "../../scripts/lib/chromium.js";
  * @property {{width: number, height: number}} [viewport]
  * @property {number} [deviceScaleFactor] asks for a window of its own, as `browser` does
  * @property {import("playwright-core").Browser} [browser]
+ * @property {RegExp} [expected] an error that the console may show
  */
 
 /** @type {Promise<import("playwright-core").Browser> | undefined} */
@@ -41,7 +42,7 @@ async function release(tab) {
  * @param {string} url
  * @param {TabOptions} [options]
  */
-export async function openTab(t, url, { viewport = { width: 1280, height: 800 }, ...own } = {}) {
+export async function openTab(t, url, { viewport = { width: 1280, height: 800 }, expected, ...own } = {}) {
   const reusable = !own.browser && !own.deviceScaleFactor;
   const tab = (reusable && idle.pop()) || (await newTab(own));
   /** @type {string[]} */
@@ -52,7 +53,8 @@ export async function openTab(t, url, { viewport = { width: 1280, height: 800 },
       if (!local) faults.push(`request: ${request.url()}`);
     },
     weberror: (fault) => faults.push(`exception: ${fault.error().stack}`),
-    console: (message) => message.type() === "error" && faults.push(`console: ${message.text()}`),
+    console: (message) =>
+      message.type() === "error" && !expected?.test(message.text()) && faults.push(`console: ${message.text()}`),
   };
   for (const entry of Object.entries(listeners)) tab.context().on(...entry);
   t.after(async () => {

@@ -139,3 +139,19 @@ export function selectRow(page, label, text) {
 export function shown(page) {
   return () => page.getByRole("status", { name: "Shown" }).textContent();
 }
+
+/**
+ * The rows of a saved table, as objects by heading.
+ * @param {Page} page
+ * @param {string} table
+ */
+export async function savedRows(page, table) {
+  const text = await saved(page, `Save ${table} as CSV`);
+  const cells = (line) =>
+    Array.from(
+      line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g),
+      (cell) => cell[1]?.replaceAll('""', '"') ?? cell[2],
+    );
+  const [headings, ...rows] = text.slice(1, -2).split("\r\n").map(cells);
+  return rows.map((row) => Object.fromEntries(headings.map((heading, at) => [heading, row[at]])));
+}

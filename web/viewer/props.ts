@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Annotation } from "../api/symdrop.d.ts";
+import type { Excerpt } from "./model/excerpt.ts";
 import type { FrameState, Module, Profile } from "./model/profile.ts";
 
 /** A file that may be source code. It is read only when it is shown. */
@@ -13,8 +14,10 @@ export interface SourceFile {
 export interface Download {
   label: string;
   detail?: string;
-  /** `metric` is the name of the metric that is being shown. */
-  run(metric: string): void;
+  /** It can hold just what the narrowing leaves. */
+  narrows?: boolean;
+  /** `metric` is the name of the metric that is being shown. `excerpt` is given if it narrows and the view is narrowed. */
+  run(metric: string, excerpt?: Excerpt): void;
 }
 
 /** A further tab, after the viewer's own. */

@@ -3,6 +3,8 @@ import { render } from "preact";
 import { decodeProfile } from "./model/decode.ts";
 import {
   BASELINE_BLOCK,
+  CUT_NOTICE,
+  END_MARK,
   PROFILE_BLOCK,
   reportTemplate,
   unpackProfile,
@@ -20,6 +22,7 @@ async function readProfile(id: string) {
 }
 
 async function open() {
+  if (!document.getElementById(END_MARK)) throw new Error("The file ends before its data does.");
   const [profile, baseline] = await Promise.all([readProfile(PROFILE_BLOCK), readProfile(BASELINE_BLOCK)]);
   if (!profile) throw new Error("It holds no profile.");
   profile.savedView = unpackView(textOf(`#${VIEW_BLOCK}`)) || profile.savedView;
@@ -29,16 +32,14 @@ async function open() {
   return <Viewer profile={profile} baseline={baseline} reportTemplate={template} />;
 }
 
-function Failure({ error }: { error: Error }) {
-  return (
-    <main class="empty">
-      <h1>This report is cut short or damaged</h1>
-      <p>{error.message}</p>
-      <p>Save it again, or ask for another copy.</p>
-    </main>
-  );
-}
-
-open()
-  .catch((error: Error) => <Failure error={error} />)
-  .then((content) => render(content, document.getElementById("report") as HTMLElement));
+/** The template's own message says what is wrong. It comes back, with the reason, if the report cannot be opened. */
+const notice = document.getElementById(CUT_NOTICE) as HTMLElement;
+notice.remove();
+open().then(
+  (viewer) => render(viewer, document.getElementById("report") as HTMLElement),
+  ({ message }: Error) => {
+    notice.hidden = false;
+    notice.firstElementChild?.after(Object.assign(document.createElement("p"), { textContent: message }));
+    document.body.prepend(notice);
+  },
+);

@@ -25,6 +25,9 @@ const exportLabels: Record<string, string> = {
   json: "Crash as JSON",
 };
 
+/** The other formats print the original file again. */
+const narrowable = ["firefox", "pprof", "speedscope", "folded"];
+
 /** The members of an archive are read through the engine, and other files directly. */
 function sourcesOf({ state: { choices, reports }, workspace }: PageProps): SourceFile[] {
   const given = new Set(choices.files.map(({ name }) => name));
@@ -59,8 +62,9 @@ export function OpenProfile(props: PageProps & { open: Opened; reportTemplate: s
   const download = (offer: Export): Download => ({
     label: exportLabels[offer.format] ?? offer.format,
     detail: fileNameOf(offer, state, open),
-    async run(metric) {
-      const content = await workspace.export(open.name, offer, metric);
+    narrows: narrowable.includes(offer.format),
+    async run(metric, excerpt) {
+      const content = await workspace.export(open.name, offer, metric, { excerpt });
       if (content) saveFile(fileNameOf(offer, state, open), content);
     },
   });

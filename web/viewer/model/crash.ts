@@ -1,5 +1,6 @@
 // The threads of a crash, as lists of calls.
-import { type Crash, type Profile, PSEUDO } from "./profile.ts";
+import { moduleOf } from "./funcs.ts";
+import { type Crash, FOUND, type Profile, PSEUDO } from "./profile.ts";
 
 /** Names one call of a crash. `depth` counts the frames of the sample's stack, and `call` the frame's inline chain. */
 export type CallRef = readonly [sample: number, depth: number, call: number];
@@ -11,6 +12,8 @@ export interface Call {
   call: number;
   frame: number;
   site: number;
+  /** The frame pointer gave it in place of unwind rules, and skips a function that keeps none. */
+  stepped: boolean;
 }
 
 /** Stands for the further turns of a cycle, whose first turn is the `period` frames above. */
@@ -61,8 +64,9 @@ export function rowsOf(profile: Profile, sample: number): (Call | Fold)[] {
     const { period, length } = repetition(frames, start);
     for (let depth = start; depth < start + period; depth++) {
       const frame = frames[depth];
+      const stepped = depth > 0 && isStepped(profile, frame, frames[depth - 1]);
       for (let site = profile.frames.site[frame], call = 0; site !== 0; site = profile.sites.outer[site], call++) {
-        rows.push({ number: depth + unlisted, depth, call, frame, site });
+        rows.push({ number: depth + unlisted, depth, call, frame, site, stepped });
       }
       unlisted += Math.max((profile.crash?.leftOut(frame) ?? 0) - 1, 0);
     }
@@ -70,6 +74,13 @@ export function rowsOf(profile: Profile, sample: number): (Call | Fold)[] {
     start += length;
   }
   return rows;
+}
+
+/** As in profile/crash/dump_text.go. */
+function isStepped(profile: Profile, frame: number, callee: number): boolean {
+  const { frames, sites, crash } = profile;
+  const module = moduleOf(profile, sites.func[frames.site[callee]]).name;
+  return FOUND[frames.found[frame]] === "frame-pointer" && crash?.withoutRules.includes(module) === true;
 }
 
 export function isCall(row: Call | Fold): row is Call {

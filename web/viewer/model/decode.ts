@@ -78,6 +78,7 @@ function readCrash(sections: Sections): Crash {
     // A column of texts starts with their lengths, and a dump's text is empty.
     isDump: sections.ints(sections.optional("crash.text"))[0] === 0,
     leftOut: (frame) => (kind[frame] === 0 && found[frame] !== 0 ? counts[frame] : 0),
+    withoutRules: texts("withoutRules.module"),
     hasSavedVariables: name.length > 0,
     savedVariables: (sample, depth) =>
       [...name.keys()]

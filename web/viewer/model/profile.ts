@@ -45,6 +45,8 @@ export interface Crash {
   isDump: boolean;
   /** How many frames of a very deep stack a frame stands for, or 0 if it is a real one. */
   leftOut(frame: number): number;
+  /** The modules whose callers the frame pointer gave, for want of their unwind rules. */
+  withoutRules: string[];
   /** A report holds variables only if the user asked for them. */
   hasSavedVariables: boolean;
   savedVariables(sample: number, depth: number): Variable[];

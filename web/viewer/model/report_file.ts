@@ -7,11 +7,18 @@ export const PROFILE_BLOCK = "symdrop-profile";
 export const BASELINE_BLOCK = "symdrop-baseline";
 export const VIEW_BLOCK = "symdrop-view";
 
+/** The last element of a report, and the message that is shown if the viewer never starts. */
+export const END_MARK = "symdrop-end";
+export const CUT_NOTICE = "symdrop-cut";
+
+/** Keeps the message out of sight while the file loads. The viewer starts before this event, and removes it. */
+const WHILE_LOADING = `{const n=document.getElementById("${CUT_NOTICE}");n.hidden=true;addEventListener("load",()=>n.hidden=false)}`;
+
 /** Returns the template of a report that runs `script` with `style`, and may do nothing else. */
 export async function reportTemplate(script: string, style: string): Promise<string> {
   const policy = [
     "default-src 'none'",
-    `script-src '${await hash(script)}'`,
+    `script-src '${await hash(script)}' '${await hash(WHILE_LOADING)}'`,
     `style-src '${await hash(style)}'`,
     "img-src data:",
     "base-uri 'none'",
@@ -24,10 +31,14 @@ export async function reportTemplate(script: string, style: string): Promise<str
     '<meta name="generator" content="symdrop report">',
     `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">`,
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
-    '<title>symdrop report</title><link rel="icon" href="data:,">',
-    `${element("style", "", style)}</head><body><div id="report"></div>`,
+    '<title>symdrop report</title><link rel="icon" href="data:,"></head><body>',
+    // The message comes before the styles and the viewer, so that a file which is cut anywhere in them has it.
+    `<main id="${CUT_NOTICE}" class="empty"><h1>This report is cut short or damaged</h1>`,
+    "<p>Save it again, or ask for another copy.</p><noscript>Or else it only needs JavaScript turned on.</noscript></main>",
+    element("script", "", WHILE_LOADING),
+    `${element("style", "", style)}<div id="report"></div>`,
     element("script", ' type="module"', script),
-    `${PLACEHOLDER}\n</body></html>\n`,
+    `${PLACEHOLDER}\n<template id="${END_MARK}"></template></body></html>\n`,
   ].join("\n");
 }
 

@@ -14,8 +14,18 @@ export interface Process {
   tracks: Track[];
 }
 
-export function threadLabel({ name, tid }: Thread): string {
+function threadLabel({ name, tid }: Thread): string {
   return name || (tid === 0 ? "Samples" : `Thread ${tid}`);
+}
+
+/** A thread's name with its id, since a pool's threads share their name. */
+export function threadTitle(thread: Thread): string {
+  const label = threadLabel(thread);
+  return thread.tid === 0 || label.split(/\D+/).includes(String(thread.tid)) ? label : `${label} (${thread.tid})`;
+}
+
+export function processLabel({ process, pid }: Thread): string {
+  return pid === 0 ? process || "Process" : `${process || "Process"} (${pid})`;
 }
 
 /** Each thread's total in a metric. */
@@ -38,11 +48,10 @@ export function groupTracks(profile: Profile, metric: number): Process[] {
   const processes = new Map<number | string, Process>();
   profile.threads.forEach((about, thread) => {
     const { pid, process: name } = about;
-    const label = pid === 0 ? name : `${name || "Process"} (${pid})`;
-    const process = processes.get(pid || name) ?? { label, weight: 0, tracks: [] };
+    const process = processes.get(pid || name) ?? { label: processLabel(about), weight: 0, tracks: [] };
     processes.set(pid || name, process);
     process.weight += totals[thread];
-    process.tracks.push({ thread, label: threadLabel(about), weight: totals[thread] });
+    process.tracks.push({ thread, label: threadTitle(about), weight: totals[thread] });
   });
   const busiest = (a: { weight: number }, b: { weight: number }) => b.weight - a.weight;
   for (const process of processes.values()) process.tracks.sort(busiest);
@@ -161,5 +170,6 @@ export function chooseThreads(chosen: number[], clicked: number[], toggle: boole
 /** Tells one recording from another by its samples, which no symbols change. */
 export const recordingOf = perObject((profile: Profile): string => {
   const { stack, time } = profile.samples;
-  return [stack.length, grandTotal(profile, 0), time[0], time.at(-1), profile.threads[0]?.tid].join();
+  const contents = time.length > 0 ? [time[0], time.at(-1)] : grandTotal(profile, 0);
+  return [stack.length, profile.threads[0]?.tid, contents].join();
 });

@@ -21,8 +21,21 @@ export abstract class TreeNode {
 
   /** Heaviest first. */
   children(): TreeNode[] {
-    this.opened ??= this.open().sort((a, b) => b.total - a.total || a.func - b.func);
+    this.opened ??= this.freshChildren();
     return this.opened;
+  }
+
+  /** Every node below, each before its children. None is kept, since a whole tree can have millions. */
+  *descendants(): Generator<TreeNode> {
+    const waiting = this.freshChildren().reverse();
+    for (let node = waiting.pop(); node; node = waiting.pop()) {
+      yield node;
+      for (const child of node.freshChildren().reverse()) waiting.push(child);
+    }
+  }
+
+  private freshChildren(): TreeNode[] {
+    return this.open().sort((a, b) => b.total - a.total || a.func - b.func);
   }
 
   protected abstract open(): TreeNode[];
@@ -103,6 +116,8 @@ class Caller extends TreeNode {
         children.set(key, child);
       }
       child.add(calls.parent[node], this.weights[at]);
+      // The rows under the root are where the samples end.
+      if (!this.parent) child.self = child.total;
     }
     return [...children.values()];
   }
@@ -118,7 +133,6 @@ export function callTree(weighed: Weighed, inverted: boolean): TreeNode {
   const root = new Caller(weighed, null, 0, false);
   for (let node = 1; node < weighed.calls.count; node++)
     if (weighed.self[node] !== 0) root.add(node, weighed.self[node]);
-  for (const leaf of root.children()) leaf.self = leaf.total;
   return root;
 }
 

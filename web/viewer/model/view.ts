@@ -33,6 +33,10 @@ export interface View {
   collapseRecursion: boolean;
   inverted: boolean;
   grouping: Grouping;
+  /** What the flame graph's first rows are. */
+  rooting: Rooting;
+  /** By a table's label, the order that was chosen for it. */
+  sorts: Record<string, Sort>;
   normalised: boolean;
   search: string;
   selected: FuncRef | null;
@@ -45,6 +49,14 @@ export interface View {
 }
 
 export type Grouping = "function" | "module" | "group";
+
+export type Rooting = "merged" | "program" | "process" | "thread";
+
+export interface Sort {
+  /** Of the column. */
+  title: string;
+  falling: boolean;
+}
 
 export const WHOLE: Span = [0, 1];
 
@@ -61,6 +73,8 @@ export const FIRST_VIEW: View = {
   collapseRecursion: false,
   inverted: false,
   grouping: "function",
+  rooting: "merged",
+  sorts: {},
   normalised: true,
   search: "",
   selected: null,
@@ -80,6 +94,7 @@ const RESHAPING = [
   "minePattern",
   "collapseRecursion",
   "inverted",
+  "rooting",
 ];
 
 /** These change bit by bit: with each arrow key, letter or turn of the wheel. */
@@ -92,6 +107,11 @@ export function isGradual(change: Partial<View>): boolean {
 /** A change that redraws the graphs ends their zoom. */
 export function applyChange(view: View, change: Partial<View>): View {
   return { ...view, zoom: RESHAPING.some((key) => key in change) ? WHOLE : view.zoom, ...change };
+}
+
+/** Whether any sample or call is left out. */
+export function isNarrowed({ steps, threads, range }: View): boolean {
+  return steps.length > 0 || threads.length > 0 || range !== null;
 }
 
 export function addStep(steps: Step[], step: Step): Step[] {
@@ -126,6 +146,7 @@ const isFunc = shaped({
   hint: Number.isInteger,
   anchor: (anchor) => anchor === undefined || isAnchor(anchor),
 });
+const isSort = shaped({ title: is("string"), falling: is("boolean") });
 const isFuncStep = shaped({ kind: oneOf("focus", "hide"), func: isFunc });
 const isModuleStep = shaped({ kind: oneOf("hideModule", "onlyModule"), module: is("string") });
 
@@ -142,6 +163,8 @@ const CHECKS: Record<keyof View, Check> = {
   collapseRecursion: is("boolean"),
   inverted: is("boolean"),
   grouping: oneOf("function", "module", "group"),
+  rooting: oneOf("merged", "program", "process", "thread"),
+  sorts: (sorts) => sorts instanceof Object && Object.values(sorts).every(isSort),
   normalised: is("boolean"),
   search: is("string"),
   selected: isFunc,

@@ -3,7 +3,7 @@ import { inlinedFuncs } from "../model/analysis.ts";
 import { baseName, qualifierIn } from "../model/funcs.ts";
 import { fitLabel, labelsFor } from "../model/names.ts";
 import { searchPattern } from "../model/search.ts";
-import { threadLabel, timeSpan } from "../model/timeline.ts";
+import { threadTitle, timeSpan } from "../model/timeline.ts";
 import { describeWeight, formatDuration, formatShare } from "../model/units.ts";
 import type { Step, View } from "../model/view.ts";
 import { Switch } from "./controls.tsx";
@@ -50,7 +50,7 @@ function crumbsOf({ profile, view: { threads, range, steps } }: Session): { labe
   const crumbs = [];
   if (threads.length > 0) {
     const only = threads.length === 1 ? profile.threads[threads[0]] : undefined;
-    crumbs.push({ label: only ? threadLabel(only) : `${threads.length} threads`, undo: { threads: [] } });
+    crumbs.push({ label: only ? threadTitle(only) : `${threads.length} threads`, undo: { threads: [] } });
   }
   if (range) {
     const start = range[0] - (timeSpan(profile)?.[0] ?? 0);

@@ -5,7 +5,7 @@ import type { Call } from "../model/crash.ts";
 import { type Crash, FOUND, type FrameState, type Variable } from "../model/profile.ts";
 import { FuncName } from "./cells.tsx";
 import { useSession } from "./session.ts";
-import { SCANNED } from "./threads.tsx";
+import { SCANNED, STEPPED } from "./threads.tsx";
 
 const HOW_FOUND: Record<string, string> = {
   context: "The thread stopped here.",
@@ -35,7 +35,8 @@ function useFrameState(crash: Crash, sample: number, depth: number): FrameState 
   return isSaved ? { registers: [], variables: crash.savedVariables(sample, depth) } : state;
 }
 
-export function FrameDetails({ crash, sample, depth, call, frame, site }: Call & { crash: Crash; sample: number }) {
+export function FrameDetails(props: Call & { crash: Crash; sample: number }) {
+  const { crash, sample, depth, call, frame, site, stepped } = props;
   const { profile } = useSession();
   const state = useFrameState(crash, sample, depth);
   const { registers = [], variables = [] } = typeof state === "object" ? state : {};
@@ -45,7 +46,7 @@ export function FrameDetails({ crash, sample, depth, call, frame, site }: Call &
     <aside class="frame-details" aria-label="Frame" aria-busy={state === undefined} tabIndex={0}>
       <div>
         <FuncName profile={profile} func={profile.sites.func[site]} longest={300} />
-        <p class="muted">{HOW_FOUND[FOUND[profile.frames.found[frame]]]}</p>
+        <p class="muted">{stepped ? STEPPED : HOW_FOUND[FOUND[profile.frames.found[frame]]]}</p>
       </div>
       {typeof state === "string" && <p class="notice bad">{state}</p>}
       <Variables title="Arguments" list={own.filter(({ argument }) => argument)} />

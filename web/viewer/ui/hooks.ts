@@ -36,20 +36,27 @@ export function useRowWindow(scroller: RefObject<HTMLElement | null>, count: num
   return { first, last: Math.min(count, first + inSight), onScroll };
 }
 
+/** Whether a media query holds, kept up to date. */
+export function useMedia(query: string): boolean {
+  const [media] = useState(() => matchMedia(query));
+  const [, redraw] = useState({});
+  useEffect(() => {
+    const follow = () => redraw({});
+    media.addEventListener("change", follow);
+    return () => media.removeEventListener("change", follow);
+  }, [media]);
+  return media.matches;
+}
+
 /** Whether the page is dark, and a way to change that. It follows the system until it is changed. */
 export function useTheme(): [dark: boolean, toggle: () => void] {
   const { dataset } = document.documentElement;
-  const [system] = useState(() => matchMedia("(prefers-color-scheme: dark)"));
-  const isDark = () => (dataset.theme ? dataset.theme === "dark" : system.matches);
-  const [dark, setDark] = useState(isDark);
-  useEffect(() => {
-    const follow = () => setDark(isDark());
-    system.addEventListener("change", follow);
-    return () => system.removeEventListener("change", follow);
-  }, [system]);
+  const system = useMedia("(prefers-color-scheme: dark)");
+  const [, redraw] = useState({});
+  const isDark = () => (dataset.theme ? dataset.theme === "dark" : system);
   const toggle = () => {
     dataset.theme = isDark() ? "light" : "dark";
-    setDark(isDark());
+    redraw({});
   };
-  return [dark, toggle];
+  return [isDark(), toggle];
 }

@@ -1,5 +1,6 @@
-import { useMemo, useState } from "preact/hooks";
-import { type Column, type Sort, Table, type TableProps } from "./table.tsx";
+import { useMemo } from "preact/hooks";
+import { useSession } from "./session.ts";
+import { type Column, sortRows, Table, type TableProps } from "./table.tsx";
 
 interface Props<Row> extends Omit<TableProps<Row>, "current"> {
   isCurrent(row: Row): boolean;
@@ -7,22 +8,15 @@ interface Props<Row> extends Omit<TableProps<Row>, "current"> {
   sortedBy?: string;
 }
 
-function sortRows<Row>(rows: Row[], column: Column<Row>, falling: boolean): Row[] {
-  const values = rows.map(column.value);
-  const sign = falling ? -1 : 1;
-  const order = [...rows.keys()].sort((a, b) => sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])));
-  return order.map((at) => rows[at]);
-}
-
-/** A table that sorts by the column whose heading is clicked. */
+/** A table that sorts by the column whose heading is clicked. The order is part of the view, under the table's label. */
 export function SortedTable<Row>({ isCurrent, sortedBy, ...table }: Props<Row>) {
-  const [chosen, setChosen] = useState<Sort>();
-  const rows = useMemo(() => {
-    const column = table.columns.find(({ title }) => title === chosen?.title);
-    return column && chosen ? sortRows(table.rows, column, chosen.falling) : table.rows;
-  }, [table.rows, chosen]);
+  const { view, update } = useSession();
+  const chosen = view.sorts[table.label];
+  const rows = useMemo(() => sortRows(table.rows, table.columns, chosen), [table.rows, chosen]);
   const sort = chosen ?? (sortedBy ? { title: sortedBy, falling: true } : undefined);
-  const onSort = ({ title, kind }: Column<Row>) =>
-    setChosen({ title, falling: title === sort?.title ? !sort.falling : kind === "number" || kind === "meter" });
+  const onSort = ({ title, kind }: Column<Row>) => {
+    const falling = title === sort?.title ? !sort.falling : kind === "number" || kind === "meter";
+    update({ sorts: { ...view.sorts, [table.label]: { title, falling } } });
+  };
   return <Table {...table} rows={rows} current={rows.findIndex(isCurrent)} sort={sort} onSort={onSort} />;
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, RefObject } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Cell } from "../model/csv.ts";
+import type { Sort } from "../model/view.ts";
 import { useRowWindow } from "./hooks.ts";
 
 export interface Column<Row> {
@@ -16,9 +17,13 @@ export interface Column<Row> {
   csvLast?: Record<string, (row: Row) => Cell>;
 }
 
-export interface Sort {
-  title: string;
-  falling: boolean;
+export function sortRows<Row>(rows: Row[], columns: Column<Row>[], sort?: Sort): Row[] {
+  const column = columns.find(({ title }) => title === sort?.title);
+  if (!column) return rows;
+  const values = rows.map(column.value);
+  const sign = sort?.falling ? -1 : 1;
+  const order = [...rows.keys()].sort((a, b) => sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])));
+  return order.map((at) => rows[at]);
 }
 
 export interface TableProps<Row> {
@@ -72,7 +77,8 @@ export function Table<Row>(props: TableProps<Row>) {
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey || rows.length === 0)
       return;
-    const page = Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 2;
+    // The heading takes a row, and one row stays in sight.
+    const page = Math.max(1, Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 2);
     const next = rowAfterKey(event.key, current, rows.length, page);
     if (next !== undefined) props.onSelect(rows[next]);
     else if (current >= 0 && event.key === "Enter") props.onOpen?.(rows[current]);
@@ -133,7 +139,7 @@ function useScrollToCurrent<Row>(
   useLayoutEffect(() => {
     const scroller = ref.current as HTMLElement;
     const top = current * ROW_HEIGHT;
-    const room = scroller.clientHeight - 2 * ROW_HEIGHT;
+    const room = Math.max(0, scroller.clientHeight - 2 * ROW_HEIGHT);
     const nearest = Math.min(top, Math.max(scroller.scrollTop, top - room));
     const far = Math.abs(nearest - scroller.scrollTop) > 2 * ROW_HEIGHT || (centred && before.current?.rows !== rows);
     // Whoever sorts wants to see what now comes first, wherever the selected row went.

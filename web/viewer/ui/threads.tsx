@@ -18,6 +18,9 @@ const THREADS_NAMED = 4;
 export const SCANNED =
   "Found by scanning the stack. An earlier call may have left it there, and frames may be missing.";
 
+export const STEPPED =
+  "Found by the frame pointer, since the code that it called has no unwind rules. Frames above it may be missing.";
+
 export function Threads({ crash, chosen }: { crash: Crash; chosen: Chosen }) {
   const { profile } = useSession();
   const groups = useMemo(() => equalStacks(profile, crash), [profile, crash]);
@@ -144,6 +147,11 @@ function CallRow({ crash, sample, row, isChosen }: { crash: Crash; sample: numbe
         {isScanned && (
           <span class="badge warn" title={SCANNED}>
             doubtful
+          </span>
+        )}
+        {row.stepped && (
+          <span class="badge warn" title={STEPPED}>
+            frames may be missing above
           </span>
         )}
       </button>

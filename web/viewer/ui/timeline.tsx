@@ -1,8 +1,10 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { DROPPED, nodesUnder } from "../model/calls.ts";
+import type { Profile } from "../model/profile.ts";
 import { chooseThreads, groupTracks, timeSpan, trackScale } from "../model/timeline.ts";
-import { formatInstant, formatShare } from "../model/units.ts";
+import { formatCount, formatInstant, formatShare } from "../model/units.ts";
 import { useRowWindow, useSize } from "./hooks.ts";
+import { Icon } from "./icon.tsx";
 import { RangeOverlay, useRangeDrag } from "./range.tsx";
 import { Ruler } from "./ruler.tsx";
 import { useSession } from "./session.ts";
@@ -10,19 +12,22 @@ import { TrackCanvas } from "./track.tsx";
 
 /** As in the style sheet. */
 const TRACK_HEIGHT = 24;
+const ALWAYS_IN_SIGHT = 2;
 
 interface Line {
   label: string;
   weight: number;
   threads: number[];
+  /** It heads the threads of a process, which are indented under it. */
   isProcess: boolean;
+  isIndented: boolean;
 }
 
 /** A track for each thread, under its process. It chooses the threads and the range of time. */
 export function Timeline() {
   const { profile, analysis, view, update, weight } = useSession();
   const { metric } = analysis.slice;
-  const lines = useMemo(() => linesOf(groupTracks(profile, metric)), [profile, metric]);
+  const lines = useMemo(() => linesOf(profile, metric), [profile, metric]);
   const scroller = useRef<HTMLDivElement>(null);
   const lane = useRef<HTMLDivElement>(null);
   const { width } = useSize(lane);
@@ -35,8 +40,9 @@ export function Timeline() {
   const drag = useRangeDrag(lane, span);
   const highlighted = useHighlightedStacks();
   const chosen = new Set(view.threads);
+  const [tall, setTall] = useState(false);
   return (
-    <section class="timeline" aria-label="Timeline">
+    <section class={tall ? "timeline tall" : "timeline"} aria-label="Timeline">
       <div class="timeline-head">
         <button
           type="button"
@@ -45,33 +51,44 @@ export function Timeline() {
           onClick={() => update({ threads: [] })}
         >
           <span>All threads</span>
-          <span class="muted">{span ? "drag for a range" : ""}</span>
         </button>
-        <div class="lane" ref={lane} {...drag.handlers}>
+        {lines.length > ALWAYS_IN_SIGHT && (
+          <button
+            type="button"
+            class="button quiet small more-tracks"
+            aria-label={`${formatCount(profile.threads.length)} threads: show more of the timeline`}
+            title="Show more of the timeline"
+            aria-expanded={tall}
+            onClick={() => setTall(!tall)}
+          >
+            {formatCount(profile.threads.length)} <Icon name="chevron" />
+          </button>
+        )}
+        <div class="lane" ref={lane} title={span ? "Drag for a range of time" : undefined} {...drag.handlers}>
           {span && <Ruler span={[0, span[1] - span[0]]} width={width} format={formatInstant} />}
         </div>
       </div>
       <div class="tracks" ref={scroller} onScroll={onScroll}>
         <div style={{ height: `${lines.length * TRACK_HEIGHT}px`, paddingTop: `${first * TRACK_HEIGHT}px` }}>
-          {lines.slice(first, last).map(({ label, threads, isProcess, weight: total }) => {
+          {lines.slice(first, last).map(({ label, threads, isProcess, isIndented, weight: total }) => {
             const pressed = threads.every((thread) => chosen.has(thread));
             return (
               <div
                 key={`${isProcess} ${threads[0]}`}
-                class={`track${isProcess ? " process" : ""}${pressed || chosen.size === 0 ? "" : " left-out"}`}
+                class={`track${isProcess ? " process" : ""}${isIndented ? " indented" : ""}${pressed || chosen.size === 0 ? "" : " left-out"}`}
               >
                 <button
                   type="button"
                   class="track-label"
                   aria-pressed={pressed}
-                  title={`${label}${isProcess ? "" : `, thread ${profile.threads[threads[0]].tid}`}. Ctrl-click to choose several.`}
+                  title={`${label}. Ctrl-click to choose several.`}
                   onClick={(event) =>
                     update({
                       threads: chooseThreads(view.threads, threads, event.ctrlKey || event.metaKey || event.shiftKey),
                     })
                   }
                 >
-                  <span>{label}</span> <span class="muted">{weight(total)}</span>
+                  <TrackName label={label} /> <span class="muted">{weight(total)}</span>
                 </button>
                 <div class="lane" {...drag.handlers}>
                   {!isProcess && span && width > 0 && (
@@ -101,12 +118,25 @@ export function Timeline() {
   );
 }
 
-/** A lone process needs no heading, since "All threads" is one. */
-function linesOf(processes: ReturnType<typeof groupTracks>): Line[] {
+/** A long name is cut short, and never the id after it. */
+function TrackName({ label }: { label: string }) {
+  const [, name, id] = /^(.*?)( \(\d+\))?$/s.exec(label) ?? [];
+  return (
+    <span class="track-name">
+      <span>{name}</span>
+      {id && <span class="track-id">{id}</span>}
+    </span>
+  );
+}
+
+/** A lone process needs no heading, since "All threads" is one. Nor does a process whose only thread has its name. */
+function linesOf(profile: Profile, metric: number): Line[] {
+  const processes = groupTracks(profile, metric);
   return processes.flatMap(({ label, weight, tracks }) => {
-    const lines = tracks.map((track) => ({ ...track, threads: [track.thread], isProcess: false }));
-    const heading = { label: label || "Process", weight, threads: tracks.map(({ thread }) => thread), isProcess: true };
-    return processes.length > 1 ? [heading, ...lines] : lines;
+    const isIndented = processes.length > 1 && (tracks.length > 1 || tracks[0].label !== label);
+    const lines = tracks.map((track) => ({ ...track, threads: [track.thread], isProcess: false, isIndented }));
+    const heading = { label, weight, threads: tracks.map(({ thread }) => thread), isProcess: true, isIndented: false };
+    return isIndented ? [heading, ...lines] : lines;
   });
 }
 

@@ -1,10 +1,11 @@
 import { useRef } from "preact/hooks";
+import { excerptOf } from "../model/excerpt.ts";
 import { timeSpan } from "../model/timeline.ts";
 import { titleOf } from "../model/title.ts";
 import { describeWeight, formatDuration, metricLabel } from "../model/units.ts";
 import { WHOLE } from "../model/view.ts";
 import type { Download } from "../props.ts";
-import { saveGraph, saveReport, saveTable } from "./exports.ts";
+import { describeShown, saveGraph, saveReport, saveTable, showsPart } from "./exports.ts";
 import { Icon, Logo } from "./icon.tsx";
 import { type Session, useSession } from "./session.ts";
 import { flameModel, flameShape } from "./views/flame.tsx";
@@ -62,7 +63,7 @@ function downloadsOf(session: Session): Download[] {
     ? [
         {
           label: "HTML report",
-          detail: "This viewer, the data and the current view in one file",
+          detail: "This viewer and all the data in one file. It opens in the current view",
           run: () => saveReport(session, reportTemplate),
         },
       ]
@@ -70,25 +71,39 @@ function downloadsOf(session: Session): Download[] {
   const pictures: Download[] = [
     {
       label: "Flame graph as SVG",
-      detail: "As it is narrowed now",
+      narrows: true,
       run: () =>
         saveGraph(session, flameModel(session, flameShape(analysis, view)), view.tab === "flame" ? view.zoom : WHOLE),
     },
     {
       label: "Hot functions as CSV",
       detail: "Every other table has its own CSV button",
+      narrows: true,
       run: () => saveTable(session, "Hot functions", functionColumns(session), analysis.functions().order),
     },
   ];
   return [...report, ...(profile.text ? [] : pictures), ...downloads];
 }
 
+/** The downloads under headings that say what each holds. With nothing narrowed, all hold the same. */
+function groupsOf(session: Session): [heading: string, downloads: Download[]][] {
+  const all = downloadsOf(session);
+  if (!showsPart(session)) return [["", all]];
+  return [
+    [`Only what is shown: ${describeShown(session)}`, all.filter(({ narrows }) => narrows)],
+    ["The whole profile, with what the view leaves out", all.filter(({ narrows }) => !narrows)],
+  ];
+}
+
 function DownloadMenu() {
   const session = useSession();
   const menu = useRef<HTMLDivElement>(null);
-  const run = (download: Download) => {
+  const run = ({ narrows, run }: Download) => {
     menu.current?.hidePopover();
-    download.run(session.metric.name);
+    run(
+      session.metric.name,
+      narrows && showsPart(session) ? excerptOf(session.analysis, session.props.profile) : undefined,
+    );
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const items = [...(menu.current?.querySelectorAll("button") ?? [])];
@@ -113,11 +128,19 @@ function DownloadMenu() {
         onKeyDown={onKeyDown}
         onToggle={() => menu.current?.querySelector("button")?.focus()}
       >
-        {downloadsOf(session).map((download) => (
-          <button key={download.label} type="button" role="menuitem" onClick={() => run(download)}>
-            {download.label} <span class="muted">{download.detail}</span>
-          </button>
-        ))}
+        {groupsOf(session).map(
+          ([heading, downloads]) =>
+            downloads.length > 0 && (
+              <fieldset key={heading}>
+                {heading && <legend>{heading}</legend>}
+                {downloads.map((download) => (
+                  <button key={download.label} type="button" role="menuitem" onClick={() => run(download)}>
+                    {download.label} <span class="muted">{download.detail}</span>
+                  </button>
+                ))}
+              </fieldset>
+            ),
+        )}
       </div>
     </>
   );

@@ -28,7 +28,7 @@ const DEEPEST_INDENT = 24;
 /** Opening everything stops at this many rows, since a whole tree can have millions. */
 const MOST_OPENED = 2000;
 
-function descendants(node: TreeNode): TreeNode[] {
+function nearestBelow(node: TreeNode): TreeNode[] {
   const found = [node];
   for (let at = 0; at < found.length && found.length < MOST_OPENED; at++) {
     for (const child of found[at].children()) found.push(child);
@@ -66,7 +66,7 @@ export function TreeTable(props: TreeTableProps) {
     else if (key === "ArrowRight") setOpen([node], true);
     else if (key === "ArrowLeft" && isOpen(node)) setOpen([node], false);
     else if (key === "ArrowLeft") moveTo(node.parent && node.parent !== root ? node.parent : node);
-    else if (key === "*") setOpen(descendants(node), true);
+    else if (key === "*") setOpen(nearestBelow(node), true);
     else if (key === ".") setOpen(heaviestPath(node), true);
     else return false;
     return true;
@@ -85,7 +85,7 @@ export function TreeTable(props: TreeTableProps) {
   const tools = (
     <>
       {props.tools}
-      <SaveButton kind="CSV" of={label} onClick={() => saveTable(session, label, columns, rows)} />
+      <SaveButton kind="CSV" of={label} onClick={() => saveTable(session, label, columns, root.descendants())} />
     </>
   );
   return (

@@ -1,6 +1,5 @@
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { fitView } from "../model/fit.ts";
-import { recordingOf } from "../model/timeline.ts";
 import { applyChange, isGradual, parseView, type View } from "../model/view.ts";
 import type { ViewerProps } from "../props.ts";
 import { Trail } from "./trail.ts";
@@ -17,11 +16,11 @@ const trail = new Trail<{ view: View; shown?: string }>();
 /** Holds the view, fits it to the profile, and ties it to the browser's Back and Forward. */
 export function useView({ profile, baseline, shown, onShow }: ViewerProps): [View, Update] {
   const [, redraw] = useState({});
-  const held = useRef({ view: parseView(""), opened: new Set<string>(), travelled: false }).current;
+  const held = useRef({ view: parseView(""), opened: new Set<string>(), isChoice: false }).current;
   // A saved report starts in its saved view. Any other profile takes the view that is open.
-  const recording = recordingOf(profile);
-  if (profile.savedView && !held.opened.has(recording)) held.view = parseView(profile.savedView);
-  held.opened.add(recording);
+  const { savedView } = profile;
+  if (savedView && !held.opened.has(savedView)) held.view = parseView(savedView);
+  held.opened.add(savedView);
   const view = useMemo(() => fitView(held.view, profile, baseline), [held.view, profile, baseline]);
   const latest = useRef({ profile, baseline, shown, onShow });
   latest.current = { profile, baseline, shown, onShow };
@@ -29,16 +28,17 @@ export function useView({ profile, baseline, shown, onShow }: ViewerProps): [Vie
   useLayoutEffect(() => {
     const entry = { view: held.view, shown };
     if (!trail.current) trail.start(entry);
-    else if (trail.current.shown !== shown && !held.travelled) trail.add(entry);
+    else if (trail.current.shown !== shown && held.isChoice) trail.add(entry);
     else trail.replace(entry);
-    held.travelled = false;
-  }, [shown, recording]);
+    // From now on the user chooses what is shown, unless Back or Forward has just asked for it.
+    held.isChoice = true;
+  }, [shown, savedView]);
 
   useLayoutEffect(
     () =>
       trail.follow((entry) => {
         held.view = entry.view;
-        held.travelled = entry.shown !== latest.current.shown && latest.current.onShow?.(entry.shown ?? "") === true;
+        held.isChoice = entry.shown === latest.current.shown || !latest.current.onShow?.(entry.shown ?? "");
         redraw({});
       }),
     [],

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { findFunc } from "../model/funcs.ts";
 import { shorten } from "../model/names.ts";
 import { timeSpan } from "../model/timeline.ts";
+import { isNarrowed } from "../model/view.ts";
 import type { ViewerProps } from "../props.ts";
 import { Empty } from "./controls.tsx";
 import { Details } from "./details.tsx";
@@ -11,7 +12,7 @@ import { useTheme } from "./hooks.ts";
 import { Icon } from "./icon.tsx";
 import { NARROWINGS } from "./narrowings.ts";
 import { Notices } from "./notices.tsx";
-import { SessionContext, useNewSession, useSession } from "./session.ts";
+import { type Session, SessionContext, useNewSession, useSession } from "./session.ts";
 import { useShortcuts } from "./shortcuts.ts";
 import { useSources } from "./sources.ts";
 import { keyOfTab, type Tab, TabBar, tabsOf } from "./tabs.tsx";
@@ -55,7 +56,7 @@ export function Viewer(props: ViewerProps) {
 
   return (
     <SessionContext.Provider value={session}>
-      <div class="viewer">
+      <div class="viewer" style={{ "--weight-length": weightLength(session) }}>
         <TopBar onTheme={toggleTheme} onHelp={showHelp} />
         <main>
           {props.notices}
@@ -85,12 +86,17 @@ export function Viewer(props: ViewerProps) {
   );
 }
 
+/** How many characters a column of weights needs. With a unit, a part can be longer than the whole: 12.3 ms of 1 s. */
+function weightLength({ analysis, metric, weight }: Session): number {
+  return Math.max(weight(analysis.grandTotal()).length, metric.unit === "count" ? 3 : 7);
+}
+
 function Workspace({ tab, withDetails }: { tab: Tab; withDetails: boolean }) {
   const { props, profile, analysis, view, metric, update } = useSession();
   // A comparison still has the baseline's side to show.
   const compares = tab.id === "compare" && props.baseline;
   const nothing = tab.ofSamples && !compares && analysis.functions().order.length === 0;
-  const narrowed = view.steps.length > 0 || view.threads.length > 0 || view.range !== null;
+  const narrowed = isNarrowed(view);
   const absent = view.steps
     .flatMap((step) => (nothing && step.kind === "focus" ? step.func : []))
     .find((func) => findFunc(profile, func) < 0);

@@ -72,7 +72,11 @@ func (s *Server) export(w io.Writer, r request) error {
 	if export.Name == report.Export.Name {
 		export = report.ExportWith([]byte(r.Template))
 	}
-	return symbolicate.Write(w, titled(result.Profile, r.Title), export, r.Gzip)
+	p, err := r.Excerpt.of(result.Profile)
+	if err != nil {
+		return err
+	}
+	return symbolicate.Write(w, titled(p, r.Title), export, r.Gzip)
 }
 
 type sourceText struct {

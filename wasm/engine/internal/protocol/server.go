@@ -61,6 +61,8 @@ type request struct {
 	Merge []string `json:"merge"`
 	// Title is what the viewer and a report are to call the profile, if its file's name is not enough.
 	Title string `json:"title"`
+	// Excerpt narrows an export.
+	Excerpt excerpt `json:"excerpt"`
 	// Baseline asks for a view of the baseline that Profile was saved with.
 	Baseline bool `json:"baseline"`
 	// Locals asks for an export with a dump's variables. Sample and Depth name one of its frames.

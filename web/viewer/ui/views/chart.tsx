@@ -3,7 +3,7 @@ import { ROOT } from "../../model/calls.ts";
 import { buildChart, type ChartItem, layoutChart } from "../../model/chart.ts";
 import type { Viewport } from "../../model/flame.ts";
 import { describeFunc } from "../../model/marks.ts";
-import { threadLabel, timeSpan } from "../../model/timeline.ts";
+import { threadTitle, timeSpan } from "../../model/timeline.ts";
 import { formatDuration, formatInstant } from "../../model/units.ts";
 import type { Span } from "../../model/view.ts";
 import { Graph } from "../graph.tsx";
@@ -23,10 +23,7 @@ export function ChartView() {
   const { calls, axis, timed } = chart;
   const origin = timeSpan(profile)?.[0] ?? 0;
   const position = (part: number) => axis[0] - origin + part * (axis[1] - axis[0]);
-  const heading = (thread: number) => {
-    const { tid, name } = profile.threads[thread];
-    return threadLabel(profile.threads[thread]) + (name && tid ? ` · ${tid}` : "");
-  };
+  const heading = (thread: number) => threadTitle(profile.threads[thread]);
 
   const model: GraphModel<ChartItem> = {
     label: timed ? "Time order" : "Sample order",
