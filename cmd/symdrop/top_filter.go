@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -16,6 +17,9 @@ func (patternFlag) Type() string { return "pattern" }
 
 // Set makes a pattern that must match the whole of a number, so that thread 12 is not also thread 123.
 func (f patternFlag) Set(text string) error {
+	if text == "" {
+		return errors.New("the pattern is empty")
+	}
 	if _, err := regexp.Compile(text); err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func TestAdjoiningRangesOfTimeShareNoSample(t *testing.T) {
 func TestAFilterThatKeepsNothingSaysWhatThereIs(t *testing.T) {
 	for filter, says := range map[string]string{
 		"--thread 1002": "demo (10027), geom worker (10029)", "--process firefox": "demo (10027)", "--time 50-60": "from 0.000 to 0.",
-		"--time 3": "FROM-TO", "--time 2-1": "FROM-TO", "--time NaN-": "FROM-TO", "--thread (": "missing closing", "--mine nowhere": "libgeom.so",
+		"--time 3": "FROM-TO", "--time 2-1": "FROM-TO", "--time NaN-": "FROM-TO", "--thread (": "missing closing", "--mine=": "empty", "--mine nowhere": "libgeom.so",
 	} {
 		symdrop(t, "", append([]string{"top", perfGCC}, strings.Fields(filter)...)...).expect(t, exitUsage, says)
 	}
@@ -94,6 +94,18 @@ func TestGCCsAndClangsSpellingsArePaired(t *testing.T) {
 	symdrop(t, "", slices.Clone(args)...).expect(t, 0, "~-9   117   126", " +18    19     1", "within sampling noise")
 	// Only Clang's name has the namespace, and yet the gate sees both sides.
 	symdrop(t, "", append(args, "--fail-regression", "geom::.*inv_len=5")...).expect(t, 0)
+}
+
+func TestANamelessAddressPairsOnlyWithinOneBuild(t *testing.T) {
+	// These synthetic backtraces have one address, in a module with this build ID.
+	backtrace := func(id string) string {
+		return written(t, "trace.txt", "    #0 0x5010  (/opt/app+0x10) (BuildId: "+strings.Repeat(id, 20)+")\n")
+	}
+	for id, want := range map[string]int{"ab": 1, "cd": 2} {
+		if rows := comparisonOf(t, backtrace(id), "--base", backtrace("ab")).Rows; len(rows) != want {
+			t.Errorf("%s: got %+v", id, rows)
+		}
+	}
 }
 
 func TestAProfileDoesNotDifferFromItsOwnExport(t *testing.T) {

@@ -42,6 +42,7 @@ function sourceOf(pattern: Declared.Pattern): string {
 /** As on the command line, a number must be matched whole, and a name may be pasted as it is. */
 export function matcher(pattern: Declared.Pattern): (text: string) => boolean {
   const source = sourceOf(pattern);
+  if (source === "") throw new TypeError("A pattern is empty.");
   // These two flags would make a test depend on the one before.
   const flags = pattern instanceof RegExp ? pattern.flags.replace(/[gy]/g, "") : "";
   const [part, whole] = [new RegExp(source, flags), new RegExp(`^(?:${source})$`, flags)];

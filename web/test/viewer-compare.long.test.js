@@ -4,7 +4,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { corpus } from "../../scripts/lib/corpus.js";
-import { drop, scratch, showTab } from "./helpers.js";
+import { download, drop, scratch, showTab } from "./helpers.js";
 import { DEMO, openReport, openViewer, press, rowsOf, selectRow, shown, shows, symdrop } from "./viewer-helpers.js";
 
 const GCC = ["perf-gcc/perf.data", DEMO[1], DEMO[2]];
@@ -80,10 +80,8 @@ test("My code has the command line's figures, in every view and in a saved repor
   const both = expected("--mine", "libgeom|^demo$", "--no-inline");
   await shows(selves(page, "Hot functions"), both);
 
-  await page.getByRole("button", { name: "Download" }).click();
-  const [file] = await Promise.all([page.waitForEvent("download"), page.getByText("HTML report").first().click()]);
   const path = join(scratch(t), "mine.html");
-  await file.saveAs(path);
+  writeFileSync(path, (await download(page, /HTML report/)).bytes);
   await shows(selves(await openReport(t, path), "Hot functions"), both);
 });
 
@@ -105,11 +103,8 @@ test("a call under recursion counts as in pprof -peek, and Search finds what is 
   writeFileSync(folded, "main;eval 10\nmain;eval;apply;eval;lookup 60\nmain;eval;apply;eval;apply;builtin 30\n");
   const recursive = await openViewer(t, [folded]);
   await selectRow(recursive, "Hot functions", /eval/);
-  const calledFrom = recursive.locator("section").filter({ hasText: "Called from" }).last();
-  await shows(
-    async () => (await calledFrom.innerText()).match(/main|apply|\b(?:100|90)\b(?![.%])/g)?.sort(),
-    ["100", "90", "apply", "main"],
-  );
+  const calledFrom = recursive.getByRole("list", { name: "Called from" }).getByRole("listitem");
+  await shows(async () => (await calledFrom.allTextContents()).map((text) => text.trim()), ["main 100", "apply 90"]);
 
   const page = await openViewer(t, GCC);
   const matched = () => page.getByRole("status", { name: "Matched" }).textContent();

@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -152,7 +151,7 @@ func timeRange(p *profile.Profile, text string) (from, to float64, err error) {
 		return 0, 0, fmt.Errorf("%q is no range of time: give FROM-TO in seconds, as in 0.5-2, 10- or -3", text)
 	}
 	if !hasTimes(p) {
-		return 0, 0, errors.New("the profile has no times, so no range of time can be chosen. Its format, " + p.Format + ", holds only sums here")
+		return 0, 0, fmt.Errorf("the profile has no times to choose from: it holds only stacks and their weights (%s)", p.Format)
 	}
 	// The conversions stop a fused multiply and add, whose rounding would differ between machines.
 	origin := slices.Min(p.Samples.Time)

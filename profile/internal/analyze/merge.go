@@ -29,6 +29,9 @@ func Merge(parts []*profile.Profile) (*profile.Profile, error) {
 	if untimed := slices.IndexFunc(parts, lacksTimes); !m.timed && slices.ContainsFunc(parts, hasTimes) {
 		m.Warnf("%s has no times, so the merged profile has no timeline", parts[untimed].Source.Name)
 	}
+	if bare := slices.IndexFunc(parts, func(p *profile.Profile) bool { return !hasModules(p) }); bare >= 0 && slices.ContainsFunc(parts, hasModules) {
+		m.Warnf("%s names no modules, so its functions have rows apart from the others'", parts[bare].Source.Name)
+	}
 	var formats []string
 	for i, p := range parts {
 		formats = lists.AppendNew(formats, p.Format)
@@ -191,7 +194,7 @@ func JoinBuilds(merged *profile.Profile, parts []*profile.Profile) {
 		if module := merged.Modules[f.Module]; f.Module != 0 && f.Flags&profile.Unknown == 0 && !apart[module.Name] {
 			home[module.Name] = cmp.Or(home[module.Name], f.Module)
 			f.Module = home[module.Name]
-			if first := merged.Modules[f.Module].ID; first != module.ID && first.String() != "" && module.ID.String() != "" {
+			if known, same := merged.Modules[f.Module].ID.Compare(module.ID); known && !same {
 				rebuilt = lists.AppendNew(rebuilt, module.Name)
 			}
 		}

@@ -94,14 +94,17 @@ func (g *pairing) namesAndHomes() (names, homes [2][]string) {
 	}
 	bothHaveFiles := hasFiles(g.sides[newer]) && hasFiles(g.sides[older])
 	var groups [2][]string
-	ambiguous := map[string]bool{}
+	ambiguous, rebuilt := map[string]bool{}, g.rebuiltModules()
 	for side, p := range g.sides {
 		for _, f := range p.Funcs {
 			name, home := splitLabel(p.Strings[f.Name])
 			if qualifier := build.Qualifier(p.Strings[f.Linkage]); qualifier != "" {
 				_, home = splitLabel(qualifier)
 			}
-			name = withoutCloneSuffix(name)
+			// A nameless function is known only by its address, which means nothing in another build.
+			if name = withoutCloneSuffix(name); f.Flags&profile.Unknown != 0 && rebuilt[p.Modules[f.Module].Name] {
+				name += "\n" + strings.ToLower(p.Modules[f.Module].ID.String())
+			}
 			group := g.moduleKey(p, f.Module) + "\n" + name
 			names[side], groups[side], homes[side] = append(names[side], name), append(groups[side], group), append(homes[side], home)
 			if home != "" {
@@ -117,6 +120,20 @@ func (g *pairing) namesAndHomes() (names, homes [2][]string) {
 		}
 	}
 	return names, shortestTails(homes, func(side, id int) string { return groups[side][id] })
+}
+
+// rebuiltModules has the names of the modules whose ids differ. Ids of different lengths are of different kinds, and tell nothing.
+func (g *pairing) rebuiltModules() map[string]bool {
+	ids, rebuilt := map[string]string{}, map[string]bool{}
+	for _, m := range g.sides[older].Modules {
+		ids[m.Name] = cmp.Or(m.ID.String(), ids[m.Name])
+	}
+	for _, m := range g.sides[newer].Modules {
+		if id := m.ID.String(); len(id) == len(ids[m.Name]) && !strings.EqualFold(id, ids[m.Name]) {
+			rebuilt[m.Name] = true
+		}
+	}
+	return rebuilt
 }
 
 // shortestTails cuts each path to the fewest trailing parts that keep apart the paths of its group on each side,

@@ -8,6 +8,7 @@ import {
   firstFrames,
   funcName,
   isSameRef,
+  isUnknown,
   moduleOf,
   qualifierOf,
   refTo,
@@ -15,7 +16,7 @@ import {
 } from "./funcs.ts";
 import { OTHER_CODE } from "./mine.ts";
 import { distinctDepth, tailOf } from "./paths.ts";
-import type { Profile } from "./profile.ts";
+import type { Module, Profile } from "./profile.ts";
 import { ownName, splitLabel, withoutCloneSuffix, withoutLambdas } from "./spelling.ts";
 import type { Step } from "./view.ts";
 
@@ -89,11 +90,14 @@ export function pairFuncs(before: Profile, after: Profile): Pairing {
  */
 function namesOf(profiles: Profile[]) {
   const listed = profiles.map(({ modules }) => new Set(modules.map(({ name }) => name)));
+  const rebuilt = rebuiltModules(profiles[1], profiles[0]);
   const sides = profiles.map((profile) =>
     Array.from(profile.funcs.name, (_, func) => {
       const [label, home] = splitLabel(funcName(profile, func));
-      const own = moduleOf(profile, func).name;
-      const [module, name] = [listed.every((names) => names.has(own)) ? own : "", withoutCloneSuffix(label)];
+      const { name: own, id } = moduleOf(profile, func);
+      // A nameless function is known only by its address, which means nothing in another build.
+      const build = rebuilt.has(own) && isUnknown(profile, func) ? `\n${id.toLowerCase()}` : "";
+      const [module, name] = [listed.every((names) => names.has(own)) ? own : "", withoutCloneSuffix(label) + build];
       return { module, name, home: qualifierOf(profile, func) || home, group: `${module}\n${name}` };
     }),
   );
@@ -113,6 +117,14 @@ function namesOf(profiles: Profile[]) {
   });
   for (const one of sides.flat()) one.home &&= tailOf(one.home, depths.get(one.group) ?? 1);
   return sides;
+}
+
+/** The names of the modules whose ids differ. Ids of different lengths are of different kinds, and tell nothing. */
+function rebuiltModules(before: Profile, after: Profile): Set<string> {
+  const ids = new Map(before.modules.flatMap(({ name, id }) => (id ? [[name, id.toLowerCase()]] : [])));
+  const differs = ({ name, id }: Module) =>
+    id && id.length === ids.get(name)?.length && id.toLowerCase() !== ids.get(name);
+  return new Set(after.modules.filter(differs).map(({ name }) => name));
 }
 
 /** What a function's spellings share, and which of the spellings this is. */

@@ -60,6 +60,15 @@ test("Focus and Hide act on both sides of a pair, and on a row that only the bas
   assert.equal(narrowed(step(before, "focus", "g")), "g,-2,-2");
 });
 
+test("a nameless address pairs only within one build", () => {
+  const built = (id) => {
+    const profile = profileOf(["app!?+0x10"]);
+    return { ...profile, modules: profile.modules.map((module) => ({ ...module, id: module.name && id })) };
+  };
+  const pairs = (id) => pairFuncs(built("ab12"), built(id)).before[1] === 1;
+  assert.deepEqual(["AB12", "", "cd34"].map(pairs), [true, true, false]);
+});
+
 for (const { name, metrics, metric, normalize = false, noise, real, ...sides } of table("noise.json").cases) {
   test(name, () => {
     const [before, after] = [sides.before, sides.after].map(({ f, g = [] }) => {
