@@ -48,6 +48,7 @@ func TestMergingARecordingWithItsCopyDoublesEveryRow(t *testing.T) {
 		{"perf-gcc/perf.data", "@program/debug/gcc"}, {"perf-gcc/perf-script.txt.gz"}, {"perf-variants/gcc-dwarf.perf.data.gz", "@program"},
 		{"node-jit/perf.data.gz", "@node-jit/perf-13308.map.gz"}, {"go/heap.pb.gz"}, {"gperftools/cpu-lld.prof", "@program/debug/lld"},
 		{"cog/example/synthetic-64.cog.json"}, {"sourcemap/esbuild.min.cpuprofile", "@sourcemap/esbuild.min.js.map"}, {"gecko-firefox/profile.json.gz"},
+		{"traps/jit-reuse/perf.data", "@traps/jit-reuse/jit.dump"},
 	} {
 		args := append([]string{"--by", "line", "@" + drop[0]}, drop[1:]...)
 		once := rankingOf(t, args...)
@@ -68,6 +69,18 @@ func TestMergingARecordingWithItsCopyDoublesEveryRow(t *testing.T) {
 		if twice.Total != 2*once.Total || twice.Metric != once.Metric {
 			t.Errorf("%s: %d %s from twice %d %s", drop[0], twice.Total, twice.Metric, once.Total, once.Metric)
 		}
+	}
+}
+
+func TestMergingKeepsApartStaticsThatOnlyOneRecordingHasEach(t *testing.T) {
+	// These heaps are synthetic. nm has lexer.c's step at 0x1180, and render.c's at 0x11d0.
+	heap := func(address string) string {
+		return written(t, address+".heap", "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ "+address+"\n"+
+			"MAPPED_LIBRARIES:\n1000-2000 r-xp 00001000 00:00 0 /opt/typeset\n")
+	}
+	rows := rankingOf(t, "--merge", "--no-inline", heap("0x1185"), heap("0x11d5"), "@traps/statics/typeset.debug").Rows
+	if len(rows) != 2 || rows[0].Function != "step" || rows[1].Function != "step" || rows[0].File == rows[1].File {
+		t.Errorf("got %+v", rows)
 	}
 }
 

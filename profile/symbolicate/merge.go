@@ -30,13 +30,11 @@ func (s *Session) Merge(names ...string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The merged profile passes through the stages as a saved report does. That tells apart static functions of one
-	// name which were sampled in different recordings, and lets the result answer questions about other addresses.
+	// The merged profile passes through the stages as a saved report does, so that the result can answer questions about other addresses.
 	result, err := s.runStages(names[0], merged, s.locator())
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings = slices.Clone(merged.Warnings)
-	analyze.JoinBuilds(result.Profile, parts)
+	result.Profile = analyze.SettleMerge(merged, result.Profile, parts)
 	return result, nil
 }

@@ -165,48 +165,11 @@ func (m *merger) addModules(p *profile.Profile) []profile.ModuleID {
 		})
 		if same >= 0 {
 			rows[id] = earlier[a.Name][same]
+			report := &m.P.Modules[rows[id]].Report
+			report.Notes, report.NeedsDebugFile = lists.AppendNotes(slices.Clip(report.Notes), a.Report.Notes...), report.NeedsDebugFile || a.Report.NeedsDebugFile
 		} else {
 			rows[id], m.P.Modules = profile.ModuleID(len(m.P.Modules)), append(m.P.Modules, a)
 		}
 	}
 	return rows
-}
-
-// JoinBuilds makes one function of those that have the same name in different builds of a module, as pprof does.
-// It changes merged, which is the merge of parts. Frames keep their own module, and so their own build's addresses.
-func JoinBuilds(merged *profile.Profile, parts []*profile.Profile) {
-	// Two sampled modules of one name in one recording are different programs.
-	apart := map[string]bool{}
-	for _, p := range parts {
-		sampled := map[string]bool{}
-		for _, module := range p.Modules {
-			if module.Report.Samples != 0 {
-				apart[module.Name], sampled[module.Name] = apart[module.Name] || sampled[module.Name], true
-			}
-		}
-	}
-	b := build.New()
-	home, funcs := map[string]profile.ModuleID{}, make([]profile.FuncID, len(merged.Funcs))
-	var rebuilt []string
-	for id := 1; id < len(funcs); id++ {
-		f := merged.Funcs[id]
-		// A nameless function is known only by its address, which means nothing in another build.
-		if module := merged.Modules[f.Module]; f.Module != 0 && f.Flags&profile.Unknown == 0 && !apart[module.Name] {
-			home[module.Name] = cmp.Or(home[module.Name], f.Module)
-			f.Module = home[module.Name]
-			if known, same := merged.Modules[f.Module].ID.Compare(module.ID); known && !same {
-				rebuilt = lists.AppendNew(rebuilt, module.Name)
-			}
-		}
-		funcs[id] = b.Func(f)
-		keepMarks(&b.P.Funcs[funcs[id]], f)
-	}
-	merged.Funcs, merged.Sites = b.P.Funcs, slices.Clone(merged.Sites)
-	for id := range merged.Sites {
-		merged.Sites[id].Func = funcs[merged.Sites[id].Func]
-	}
-	if len(rebuilt) > 0 {
-		merged.Warnings = append(merged.Warnings, fmt.Sprintf("the recordings are of different builds of %s. Each is named by its own symbols, and functions "+
-			"are summed by name. If the source changed between them, one line number may stand for different code", strings.Join(rebuilt, ", ")))
-	}
 }

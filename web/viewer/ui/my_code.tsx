@@ -36,6 +36,7 @@ function Pattern({ text }: { text: string }) {
     <>
       <input
         type="text"
+        class="field"
         aria-label="Pattern of my code"
         title="A regular expression, tried on modules' names and source paths. Empty it to return to the guess."
         placeholder="Module or source path"
@@ -46,14 +47,16 @@ function Pattern({ text }: { text: string }) {
       />
       {names.size > 0 && (
         <select
+          class="field"
           aria-label="Add a module to my code"
+          title="Add a whole module to my code"
           value=""
           onChange={(event) => {
             const added = exactly(event.currentTarget.value);
             update({ minePattern: [...new Set([text, added])].filter(Boolean).join("|") });
           }}
         >
-          <option value="">Add module</option>
+          <option value="">Add…</option>
           {Array.from(names, (name) => (
             <option key={name}>{name}</option>
           ))}

@@ -265,7 +265,7 @@ function ChangeTable({ comparison }: { comparison: Comparison }) {
     <Panel
       title={
         <>
-          {label} <small class="muted">{caveatsOf(comparison, view)}</small>
+          {label} <small class="muted caveats">{caveatsOf(comparison, view)}</small>
         </>
       }
       tools={<SaveButton kind="CSV" of={label} onClick={() => saveTable(session, label, columns, rows)} />}
