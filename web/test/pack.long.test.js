@@ -7,8 +7,9 @@ import { test } from "node:test";
 import { buildAPI, buildCommand } from "../../scripts/build.js";
 import { makeCore, needsCores } from "../../scripts/lib/cores.js";
 import { corpus } from "../../scripts/lib/corpus.js";
+import { nativeCommand } from "../../scripts/lib/native.js";
 import { download, drop, openPage, scratch, showTab } from "./helpers.js";
-import { shows, symdrop } from "./viewer-helpers.js";
+import { shows } from "./viewer-helpers.js";
 
 const SORTER = `#include <stdlib.h>
 static int compare(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
@@ -18,6 +19,8 @@ int main(void) {
   qsort(numbers, 500000, sizeof *numbers, compare);
 }
 `;
+
+const symdrop = (...args) => execFileSync(nativeCommand(), args, { encoding: "utf8", stdio: "pipe" });
 
 function packOf(dir, ...args) {
   const zip = join(dir, "pack.zip");
@@ -52,7 +55,7 @@ test("a pack of a core shows its stack, variables and source", needsCores, async
 
   const page = await openPage(t);
   await drop(page, zip);
-  await shows(async () => (await page.locator(".variables").innerText()).includes("{x = 3, y = 7}"), true);
+  await page.locator(".variables").getByText("{x = 3, y = 7}").waitFor();
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.getByRole("button", { name: "Copy as text" }).click();
   await shows(() => page.evaluate(() => navigator.clipboard.readText()), symdrop(core));
