@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/disasm"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -24,8 +22,6 @@ type packCommand struct {
 	output        string
 	sourceFolders []string
 	json, strict  bool
-	// results are those of the inputs, in order.
-	results []*profile.Profile
 }
 
 func newPackCommand() *cobra.Command {
@@ -55,16 +51,6 @@ func (c *packCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	options.Ask = func(result *symbolicate.Result) {
-		c.bar.clear()
-		if len(options.Inputs) > 1 {
-			c.messagePrefix = "in " + result.Source.Name + ", "
-		}
-		c.reportResult(result.Profile)
-		c.reportUnusedListings(session.Files(), result.Profile)
-		c.results = append(c.results, result.Profile)
-		annotateAll(result)
-	}
 	var report symbolicate.PackReport
 	err = writeWhole(c.output, func(w io.Writer) (err error) {
 		if report, err = session.Pack(w, options); err != nil {
@@ -80,13 +66,22 @@ func (c *packCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.bar.clear(); err != nil {
 		return err
 	}
+	for _, p := range report.Profiles {
+		if len(report.Profiles) > 1 {
+			c.messagePrefix = "in " + p.Source.Name + ", "
+		}
+		c.reportResult(p)
+	}
+	if len(report.Profiles) == 1 {
+		c.reportUnusedListings(session.Files(), report.Profiles[0])
+	}
 	if err := c.print(cmd, report); err != nil || !c.strict {
 		return err
 	}
 	if len(report.Differences) > 0 {
 		return exitError{exitCheck, errors.New("--strict: the pack does not give the same answer")}
 	}
-	return checkStrict(c.results...)
+	return checkStrict(report.Profiles...)
 }
 
 // annotateAll lists the instructions of every function on a stack, so that the pack keeps the names of what they
@@ -128,7 +123,7 @@ func (c *packCommand) gather(paths []string) (session *symbolicate.Session, opti
 	if err := c.addFound(session, options.Inputs); err != nil {
 		return nil, options, err
 	}
-	if len(c.sourceFolders) > 0 {
+	if options.Ask = annotateAll; len(c.sourceFolders) > 0 {
 		options.FindSource = c.fetchSource
 	}
 	options.Sources, err = c.sourceFiles()
@@ -155,6 +150,14 @@ func (c *packCommand) sourceFiles() (sources []input.File, err error) {
 	return sources, nil
 }
 
+// isPacked reports whether the input with this name is in a pack, whose manifest is then among the files.
+func isPacked(name string, files []symbolicate.FileReport) bool {
+	return slices.ContainsFunc(files, func(f symbolicate.FileReport) bool {
+		folder, _ := path.Split(f.Name)
+		return f.Format == "pack" && strings.HasPrefix(name, folder+"input/")
+	})
+}
+
 func (c *packCommand) isOutput(path string) bool {
 	target, err := os.Stat(c.output)
 	other, otherErr := os.Stat(path)
@@ -163,81 +166,4 @@ func (c *packCommand) isOutput(path string) bool {
 
 func (c *packCommand) errOverwrite() error {
 	return usageErrorf("%s is an input, and inputs are never changed: choose another output", c.output)
-}
-
-// packJSON is what --json prints.
-type packJSON struct {
-	Files          []symbolicate.PackMember `json:"files"`
-	Missing        []missingModule          `json:"missing"`
-	MissingSources []string                 `json:"missingSources"`
-	HoldsMemory    bool                     `json:"holdsMemory"`
-	Differences    []string                 `json:"differences"`
-}
-
-type missingModule struct {
-	Module string         `json:"module"`
-	Status profile.Status `json:"status"`
-	Hint   string         `json:"hint"`
-}
-
-func (c *packCommand) missing() []missingModule {
-	missing := []missingModule{}
-	for _, p := range c.results {
-		for _, m := range sampledModules(p) {
-			if one := (missingModule{m.Name, m.Report.Status, m.Report.Hint}); (m.LacksSymbols() || m.Report.NeedsDebugFile) && !slices.Contains(missing, one) {
-				missing = append(missing, one)
-			}
-		}
-	}
-	return missing
-}
-
-func (c *packCommand) print(cmd *cobra.Command, report symbolicate.PackReport) (err error) {
-	if len(c.sourceFolders) == 0 {
-		report.LackingSources = nil
-	}
-	if c.json {
-		err = printJSON(cmd.OutOrStdout(), packJSON{report.Members, c.missing(), append([]string{}, report.LackingSources...),
-			len(report.WithMemory) > 0, append([]string{}, report.Differences...)})
-	} else {
-		c.printContents(cmd.OutOrStdout(), report)
-	}
-	for _, name := range report.WithMemory {
-		sayf(cmd, "%s holds memory of the process, and so does the pack. That may include passwords and keys: share it with care", name)
-	}
-	if len(report.Differences) > 0 {
-		sayf(cmd, "even with whole files, the pack resolves these otherwise than this machine does, so send the original files too:\n  %s",
-			strings.Join(report.Differences, "\n  "))
-	}
-	return err
-}
-
-func (c *packCommand) printContents(w io.Writer, report symbolicate.PackReport) {
-	const mostListed = 10
-	var rows [][]string
-	var total int64
-	for _, member := range report.Members {
-		rows, total = append(rows, []string{member.Kind, weight(member.Size, "bytes"), member.From}), total+member.Size
-	}
-	for _, m := range c.missing() {
-		what := m.Module
-		if m.Status == profile.Matched || m.Status == profile.Guessed {
-			what = "the debug file of " + what
-		}
-		rows = append(rows, []string{"missing", "", what})
-	}
-	listed := report.LackingSources
-	if !c.verbose {
-		listed = firstRows(listed, mostListed)
-	}
-	for _, path := range listed {
-		rows = append(rows, []string{"no source", "", path})
-	}
-	if more := len(report.LackingSources) - len(listed); more > 0 {
-		rows = append(rows, []string{"no source", "", fmt.Sprintf("and %d more; -v lists them", more)})
-	}
-	if info, err := os.Stat(c.output); err == nil && info.Mode().IsRegular() {
-		total = info.Size()
-	}
-	printTable(w, "", append(rows, []string{"wrote", weight(total, "bytes"), c.output}), func(column int) bool { return column == 1 })
 }

@@ -59,8 +59,11 @@ func (in *inputs) addFound(session *symbolicate.Session, names []string) error {
 			return err
 		}
 		modules = append(modules, modulesWithBaseline(recorded)...)
-		if err := session.Add(in.localSources(recorded)...); err != nil {
-			return err
+		// A pack already has those of its run, and its own time says nothing of when that was.
+		if !isPacked(name, session.Files()) {
+			if err := session.Add(in.localSources(recorded)...); err != nil {
+				return err
+			}
 		}
 	}
 	return session.Add(in.buildTreeSources(modules)...)

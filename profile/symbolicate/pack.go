@@ -18,16 +18,19 @@ type PackOptions struct {
 	Inputs []string
 	// Sources are files of source code. Those that frames name go in.
 	Sources []input.File
-	// FindSource is called for each path that a module's frames name and that fits none of Sources. It may be nil.
-	FindSource func(module profile.Module, path string) (file input.File, found bool)
-	// Ask is called with each input's result, and may be nil. The pack can answer whatever it asks, such as Annotate.
+	// FindSource fetches a source file that is not among Sources. It may be nil.
+	FindSource func(module profile.Module, path string) (input.File, bool)
+	// Ask is called, perhaps twice, with each input's result. The pack can answer what it asks, such as Annotate.
+	// It may be nil.
 	Ask func(*Result)
 }
 
 // A PackReport says what went into a pack.
 type PackReport struct {
 	Members []PackMember
-	// LackingSources are the source files that frames name and that are not among PackOptions.Sources.
+	// Profiles are the inputs, resolved.
+	Profiles []*profile.Profile
+	// LackingSources are the source files that frames name and that are not in the pack.
 	LackingSources []string
 	// WithMemory names the inputs that hold memory of their process, and so perhaps its secrets.
 	WithMemory []string
@@ -44,45 +47,63 @@ func (s *Session) Pack(w io.Writer, options PackOptions) (report PackReport, err
 	if len(options.Inputs) == 0 || slices.Contains(options.Inputs, "") {
 		return report, errors.New("name the profiles or crashes to pack")
 	}
-	// With no table open yet, every question reaches the recorder.
-	var recorder pack.Recorder
-	watched := *s
-	watched.tables = locate.Cache{}
-	s.files.OpenWith(recorder.Open)
-	defer s.files.OpenWith(nil)
-
-	var inputs []bundle.Input
-	var results []*Result
-	for _, name := range options.Inputs {
-		result, err := watched.Resolve(name)
-		if err != nil {
-			return report, err
-		}
-		in := bundle.Input{File: s.files.File(name), Recorded: result.origin.recorded, Resolved: result.withAnyVariables(), Locators: []*locate.Locator{
-			result.origin.locator, locate.New(result.origin.locator.Files.ForBaseline(), watched.tables),
-		}}
-		result.visitFrames()
-		if holdsMemory(in.Recorded) {
-			report.WithMemory = append(report.WithMemory, name)
-		}
-		inputs, results = append(inputs, in), append(results, result)
+	recorder, inputs, isStale, err := s.record(options)
+	if err == nil && isStale {
+		recorder, inputs, _, err = s.record(options)
 	}
-	bundle.ShareFunctions(&recorder, inputs)
-	for i := 0; i < len(results) && options.Ask != nil; i++ {
-		options.Ask(results[i])
+	if err != nil {
+		return report, err
 	}
-
+	for _, in := range inputs {
+		if report.Profiles = append(report.Profiles, in.Result); holdsMemory(in.Recorded) {
+			report.WithMemory = append(report.WithMemory, in.File.Name)
+		}
+	}
 	var sources []input.File
 	sources, report.LackingSources = bundle.PickSources(inputs, options.Sources)
 	if options.FindSource != nil {
 		sources, report.LackingSources = bundle.FindSources(inputs, sources, report.LackingSources, options.FindSource)
 	}
-	b := bundle.New(&recorder, inputs)
+	b := bundle.New(recorder, inputs)
 	if report.Differences, err = b.Settle(resolveAlone, sources); err != nil {
 		return report, err
 	}
 	report.Members, err = b.Write(w)
 	return report, err
+}
+
+// record resolves the inputs and notes what each table is asked. isStale is set if the host supplied
+// a file after the first input was resolved, which may then resolve otherwise.
+func (s *Session) record(options PackOptions) (recorder *pack.Recorder, inputs []bundle.Input, isStale bool, err error) {
+	// With no table open yet, every question reaches the recorder.
+	recorder = new(pack.Recorder)
+	watched := *s
+	watched.tables = locate.Cache{}
+	s.files.OpenWith(recorder.Open)
+	defer s.files.OpenWith(nil)
+
+	var results []*Result
+	supplied := 0
+	for i, name := range options.Inputs {
+		result, err := watched.Resolve(name)
+		if err != nil {
+			return nil, nil, false, err
+		}
+		locator := result.origin.locator
+		if i == 0 {
+			supplied = locator.Files.Supplied.Len()
+		}
+		result.visitFrames()
+		results, inputs = append(results, result), append(inputs, bundle.Input{
+			File: s.files.File(name), Recorded: result.origin.recorded, Result: result.Profile, Inspected: result.withAnyVariables(),
+			Locators: []*locate.Locator{locator, locate.New(locator.Files.ForBaseline(), watched.tables)},
+		})
+	}
+	bundle.ShareFunctions(recorder, inputs)
+	for i := 0; i < len(results) && options.Ask != nil; i++ {
+		options.Ask(results[i])
+	}
+	return recorder, inputs, s.files.Snapshot().Supplied.Len() > supplied, nil
 }
 
 func holdsMemory(p *profile.Profile) bool {

@@ -21,18 +21,19 @@ import (
 
 // An Input is a profile or a crash, and what the original files made of it.
 type Input struct {
-	File               *catalog.File
-	Recorded, Resolved *profile.Profile
+	File *catalog.File
+	// Recorded is as read, and Result has its names. Inspected is Result with any variables.
+	Recorded, Result, Inspected *profile.Profile
 	// Locators are those that resolved it and any baseline.
 	Locators []*locate.Locator
 }
 
 // profiles returns the resolved profile and any baseline.
 func (in Input) profiles() []*profile.Profile {
-	if in.Resolved.Baseline != nil {
-		return []*profile.Profile{in.Resolved, in.Resolved.Baseline}
+	if in.Inspected.Baseline != nil {
+		return []*profile.Profile{in.Inspected, in.Inspected.Baseline}
 	}
-	return []*profile.Profile{in.Resolved}
+	return []*profile.Profile{in.Inspected}
 }
 
 // A level is how much of a symbol file goes in.
@@ -66,7 +67,9 @@ type Bundle struct {
 	byObject   map[*symtab.Object]*candidate
 	// mentioned has the names that the inputs use.
 	mentioned map[string]bool
-	members   []member
+	// recordedPaths has the paths of the modules with no id.
+	recordedPaths map[string]bool
+	members       []member
 }
 
 // A member is a file under its path in the pack.
@@ -93,7 +96,7 @@ func ShareFunctions(recorder *pack.Recorder, inputs []Input) {
 
 // New chooses the files that the inputs' results name, and those that the recorder saw asked.
 func New(recorder *pack.Recorder, inputs []Input) *Bundle {
-	b := &Bundle{inputs: inputs, recorder: recorder, mentioned: map[string]bool{"_start": true},
+	b := &Bundle{inputs: inputs, recorder: recorder, mentioned: map[string]bool{"_start": true}, recordedPaths: map[string]bool{},
 		byName: map[string]*candidate{}, byObject: map[*symtab.Object]*candidate{}}
 	files := inputs[0].Locators[0].Files
 	b.consider(files.Given, pack.Symbols)
@@ -132,6 +135,9 @@ func (b *Bundle) choose(p *profile.Profile, files *catalog.Snapshot) {
 		b.mentioned[text] = true
 	}
 	for _, module := range p.Modules[1:] {
+		if module.ID.IsZero() {
+			b.recordedPaths[module.Path] = true
+		}
 		for _, c := range b.filesOf(module) {
 			b.raise(c, fewNames)
 		}
@@ -227,6 +233,9 @@ func (b *Bundle) assemble(sources []input.File) error {
 		if c.role == pack.Symbols {
 			entry.Fallback = c.Source.Fallback
 		}
+		if b.recordedPaths[c.FoundAt] {
+			entry.At = c.FoundAt
+		}
 		for _, in := range b.inputs {
 			entry.Modules = lists.AppendNew(entry.Modules, in.Locators[0].Files.Assignments(c.File)...)
 		}
@@ -273,7 +282,7 @@ func (b *Bundle) Settle(resolve Resolver, sources []input.File) (differences []s
 		var suspects []*candidate
 		differences = nil
 		for i, in := range b.inputs {
-			packed := Input{Resolved: results[i]}.profiles()
+			packed := Input{Inspected: results[i]}.profiles()
 			for j, p := range in.profiles() {
 				for _, id := range b.differingModules(p, packed[j], strings.NewReplacer(renames...)) {
 					suspects = append(suspects, b.filesOf(p.Modules[id])...)

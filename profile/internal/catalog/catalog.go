@@ -108,7 +108,9 @@ func (c *Catalog) Supply(files []input.File) (anyNew bool) {
 	for _, f := range files {
 		if c.byName[f.Name] == nil && !c.suppliedNames[f.Name] {
 			c.suppliedNames[f.Name], anyNew = true, true
-			c.supplied.add(c.identify(Source{File: f, SymbolsOnly: true, Fallback: math.MaxInt16}).Objects)
+			found := c.identify(Source{File: f, SymbolsOnly: true, Fallback: math.MaxInt16})
+			found.FoundAt = f.Name
+			c.supplied.add(found.Objects)
 		}
 	}
 	return anyNew

@@ -60,7 +60,9 @@ type File struct {
 	Objects []*Object
 	// IsExcerpt is set for a part of a symbol file, which knows only the functions that its pack needs.
 	IsExcerpt bool
-	pack      *packFolder
+	// FoundAt is the path at which the host, or the maker of its pack, found the file. It is empty for a file of the user's.
+	FoundAt string
+	pack    *packFolder
 
 	// reader is set for a profile, and profile once it has been read.
 	reader   *profile.Format

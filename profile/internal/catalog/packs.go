@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/symdrop/symdrop/profile/internal/lists"
 	"github.com/symdrop/symdrop/profile/internal/pack"
 	"github.com/symdrop/symdrop/symtab/input"
 )
@@ -67,7 +68,7 @@ func (c *Catalog) identifyInPack(source Source) (*File, pack.Role) {
 			continue
 		}
 		f := c.identify(source)
-		f.pack, f.InFolder = p, report.InFolder
+		f.pack, f.InFolder, f.FoundAt = p, report.InFolder, entry.At
 		for _, module := range entry.Modules {
 			p.assigned[module] = append(p.assigned[module], f)
 		}
@@ -93,9 +94,15 @@ func (c *Catalog) SnapshotFor(name string) *Snapshot {
 		return c.Snapshot()
 	}
 	s := *c.Snapshot()
-	s.Settings, s.assigned = maps.Clone(c.settingsFor(f)), maps.Clone(f.pack.assigned)
+	s.pack, s.Settings, s.assigned = f.pack, maps.Clone(c.settingsFor(f)), maps.Clone(f.pack.assigned)
 	maps.Copy(s.assigned, c.assigned)
 	return &s
+}
+
+// AtPath returns the supplied objects that lay at a recorded path. A path holds other builds at other
+// times, so a pack's inputs take only what that pack found there, and no other input takes that.
+func (s *Snapshot) AtPath(recorded string) []*Object {
+	return lists.Keep(s.Supplied.InFiles(recorded), func(o *Object) bool { return o.In.FoundAt == recorded && o.In.pack == s.pack })
 }
 
 // Assignments returns, sorted, the module names and paths to which a file is assigned.

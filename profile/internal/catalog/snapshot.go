@@ -23,6 +23,8 @@ type Snapshot struct {
 
 	assigned map[string][]*File
 	archives *archive.Walker
+	// pack is that of the input in hand, if it is in one.
+	pack *packFolder
 }
 
 // Snapshot returns the present state. It is the same pointer until the catalog changes.

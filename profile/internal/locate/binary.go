@@ -90,8 +90,8 @@ func (l *Locator) guessRecordedFile(m *Match, module profile.Module) {
 		return
 	}
 	l.binaries.of(module).open = true
-	found := lists.Keep(servesModule(l.Files.Supplied.InFiles(module.Path)), func(o *catalog.Object) bool {
-		return o.File.Name == module.Path && (module.Arch == "" || o.Arch == module.Arch)
+	found := lists.Keep(servesModule(l.Files.AtPath(module.Path)), func(o *catalog.Object) bool {
+		return module.Arch == "" || o.Arch == module.Arch
 	})
 	if len(found) == 1 {
 		m.Status, m.Used = profile.Guessed, sameBuildIn(l.Files.Supplied, found)

@@ -50,6 +50,8 @@ type Entry struct {
 	Fallback int
 	// Modules are the names and paths to which the file was assigned.
 	Modules []string
+	// At is the recorded path at which a Found file lay, if that is why it was taken.
+	At string
 }
 
 func errNewer(found int64) error {
@@ -93,6 +95,8 @@ func readEntry(s *jsonscan.Scanner) (e Entry) {
 			e.Role = Role(s.String())
 		case "fallback":
 			e.Fallback = int(min(max(s.Int(), 0), 1<<15-1))
+		case "at":
+			e.At = s.String()
 		case "modules":
 			for range s.Array() {
 				e.Modules = append(e.Modules, s.String())
@@ -118,6 +122,9 @@ func (m *Manifest) Write(to io.Writer) error {
 				w.Key(path).Object(func() {
 					if w.Key("role").String(string(e.Role)); e.Fallback > 0 {
 						w.Key("fallback").Int(int64(e.Fallback))
+					}
+					if e.At != "" {
+						w.Key("at").String(e.At)
 					}
 					if len(e.Modules) > 0 {
 						w.Key("modules").Array(len(e.Modules), func(i int) { w.String(e.Modules[i]) })
