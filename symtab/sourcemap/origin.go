@@ -23,8 +23,9 @@ type scriptTable struct {
 	symtab.Index
 	*sourceMap
 	companions symtab.Companions
-	// generated is the outline of the script, or nil.
+	// generated and grid describe the script. They are nil if it is not at hand.
 	generated func() *jsscan.Outline
+	grid      func() grid
 }
 
 func openScript(load func() (*sourceMap, error), companions symtab.Companions, code func() string) (symtab.Table, error) {
@@ -32,9 +33,15 @@ func openScript(load func() (*sourceMap, error), companions symtab.Companions, c
 	if err != nil {
 		return nil, err
 	}
+	code = sync.OnceValue(code)
 	return &scriptTable{sourceMap: m, companions: companions, generated: sync.OnceValue(func() *jsscan.Outline {
 		if text := code(); text != "" {
 			return jsscan.Scan(text, false)
+		}
+		return nil
+	}), grid: sync.OnceValue(func() grid {
+		if text := code(); text != "" {
+			return gridOf(text)
 		}
 		return nil
 	})}, nil

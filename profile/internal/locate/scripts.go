@@ -114,6 +114,24 @@ func (t *Table) Origin(place symtab.ScriptPlace) (origin symtab.Origin, ok bool)
 	return origin, ok
 }
 
+// Contradiction says how a script's own text contradicts its map or these recorded places, or returns "".
+func (t *Table) Contradiction(places []symtab.ScriptPlace) (sign string, isSure bool) {
+	type judge interface {
+		Contradiction([]symtab.ScriptPlace) (string, bool)
+	}
+	for part := range t.parts {
+		if table, isJudge := part.table.(judge); isJudge {
+			_, err := guard.Call(func() (any, error) {
+				sign, isSure = table.Contradiction(places)
+				return nil, nil
+			})
+			part.noteDamage(err)
+			break
+		}
+	}
+	return sign, isSure
+}
+
 // SourceText implements symtab.SourceHolder.
 func (t *Table) SourceText(file string) string {
 	for part := range t.parts {

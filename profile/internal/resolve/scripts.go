@@ -64,15 +64,27 @@ func (r *resolver) mapScript(id profile.ModuleID, frames []profile.FrameID, matc
 	table, origins := r.locator.Table(match.Used...), map[profile.FrameID]symtab.Origin{}
 	// misfits has each distinct place that the map covers, and tells whether it leads astray.
 	misfits := map[[2]uint32]bool{}
+	var places []symtab.ScriptPlace
+	isListed := map[[2]uint32]bool{}
 	for _, frame := range frames {
 		place := script.PlaceOf(r.P, r.P.Frames[frame])
+		if at := [2]uint32{place.Line, place.Column}; !isListed[at] && place.Line > 0 && place.Column > 0 {
+			isListed[at], places = true, append(places, place)
+		}
 		if origin, ok := table.Origin(place); ok {
 			// The functions that a compiler adds when it rewrites async code for older engines have no names.
 			origins[frame], misfits[[2]uint32{place.Line, place.Column}] = origin, origin.Misfit && place.Name != ""
 		}
 	}
 	report.Notes = lists.AppendNotes(report.Notes, table.Notes()...)
-	if doubt, isSure := doubtAbout(match.Used[0].In.Name, misfits); doubt != "" {
+	doubt, isSure := doubtAbout(match.Used[0].In.Name, misfits)
+	if sign, isProof := table.Contradiction(places); sign != "" {
+		// Only its name ties a script to the recording, so even a map that the script names is now a guess.
+		isSure = isProof || isSure && match.Status == profile.Guessed
+		doubt = fmt.Sprintf("%s seems to be of another build: %s.", match.Used[0].In.Name, sign)
+		match.Status, report.Status = profile.Guessed, profile.Guessed
+	}
+	if doubt != "" {
 		if isSure && match.Status == profile.Guessed && len(r.locator.Files.AssignedTo(r.P.Modules[id])) == 0 {
 			*report = profile.Report{Status: profile.Mismatch, Rejected: []profile.Rejected{{File: match.Used[0].In.Name}},
 				Hint: doubt + " It is not used: add the map of the build that was recorded, or assign this one to use it anyway."}
