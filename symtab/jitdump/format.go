@@ -117,30 +117,31 @@ func attach(f input.File, h header, load func() (*dump, error), run symtab.Run) 
 	case len(d.spans) == 0:
 		return nil, nil
 	case run.Until == 0 || h.countsCycles || d.lastTime == 0:
-		noteReuse(t, run)
+		err = reuseIn(t, run) // It is shown as a warning, and the placement is still used.
 	case d.firstTime > run.Until:
 		run.Note("It is not used: all of its code was made after the last sample, so it is of another run, or its times are of another clock.")
 		return nil, nil
 	default:
 		placement.Table = timedTable{t}
 	}
-	return []symtab.Placement{placement}, nil
+	return []symtab.Placement{placement}, err
 }
 
-// noteReuse tells what it costs that the dump's times cannot be compared with those of the samples.
-func noteReuse(t *table, run symtab.Run) {
+// reuseIn tells what it costs, if anything, that the dump's times cannot be compared with those of the samples.
+func reuseIn(t *table, run symtab.Run) error {
 	reused := 0
 	for _, addr := range run.Addresses {
 		if _, count := t.onlyName(addr); count > 1 {
 			reused++
 		}
 	}
-	advice := "Record with `perf record -k mono`, and give the perf.data itself."
+	if reused == 0 {
+		return nil
+	}
+	advice := "record with `perf record -k mono`, and give the perf.data itself"
 	if t.countsCycles || t.lastTime == 0 {
-		advice = "Have the runtime take its times from CLOCK_MONOTONIC."
+		advice = "have the runtime take its times from CLOCK_MONOTONIC"
 	}
-	if reused > 0 {
-		run.Note(fmt.Sprintf("Sampled addresses that held several functions: %d. The dump's times cannot be compared "+
-			"with the samples', so those have no name. %s", reused, advice))
-	}
+	return fmt.Errorf("its times cannot be compared with the samples', so it gives no name to the %d of %d addresses that held several functions; %s",
+		reused, len(run.Addresses), advice)
 }

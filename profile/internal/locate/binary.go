@@ -94,7 +94,7 @@ func (l *Locator) guessRecordedFile(m *Match, module profile.Module) {
 		return module.Arch == "" || o.Arch == module.Arch
 	})
 	if len(found) == 1 {
-		m.Status, m.Used = profile.Guessed, sameBuildIn(l.Files.Supplied, found)
+		m.Status, m.Used, m.recordedPath = profile.Guessed, sameBuildIn(l.Files.Supplied, found), module.Path
 	}
 }
 

@@ -162,6 +162,9 @@ func (m Match) mismatchHint(module profile.Module) string {
 }
 
 func (m Match) guessHint(module profile.Module) string {
+	if m.recordedPath != "" {
+		return fmt.Sprintf("The recording has no id to compare, so %s is taken for the file that ran. If it has changed since, these names are wrong.", m.recordedPath)
+	}
 	how, lacking := "by its name", "it has"
 	if m.assigned {
 		how = "by your assignment"

@@ -19,6 +19,8 @@ type Match struct {
 	Chosen bool
 	// assigned is set for the first of those two ways.
 	assigned bool
+	// recordedPath is set when the files are those that the host found there.
+	recordedPath string
 	// objection is why the first of Rejected was refused, when it was not for its id.
 	objection string
 }
