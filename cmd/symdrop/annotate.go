@@ -17,6 +17,7 @@ import (
 
 type annotateCommand struct {
 	inputs
+	filter    symbolicate.Filter
 	json, all bool
 }
 
@@ -37,6 +38,7 @@ func newAnnotateCommand() *cobra.Command {
 	}
 	c.register(cmd)
 	c.registerMerge()
+	registerFilter(cmd, &c.filter)
 	cmd.Flags().StringVar(&c.metric, "metric", "", "weigh samples by the metric `NAME`")
 	cmd.Flags().BoolVar(&c.all, "all", false, "also list the matching functions that have no samples")
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
@@ -48,6 +50,9 @@ func (c *annotateCommand) run(cmd *cobra.Command, args []string) error {
 	result, err := c.resolve(args[1:], true)
 	if err != nil {
 		return err
+	}
+	if result, err = result.Narrow(c.filter); err != nil {
+		return usageErrorf("%w", err)
 	}
 	// A name pasted from a ranking need not be a valid pattern, as with operator[].
 	pattern, patternErr := regexp.Compile(wanted)

@@ -20,7 +20,7 @@ func printAnnotations(w io.Writer, p *profile.Profile, functions []symbolicate.A
 		fmt.Fprintf(w, "%s%s in %s\n", separator, printable(f.Function+cloneMark(f)+marksOf(f.Also, f.Guessed)), printable(f.Module))
 		if separator = "\n"; f.Total != 0 {
 			whole := p.Total(p.DefaultMetric)
-			fmt.Fprintf(w, "Self: %s, %s of the profile. With its calls: %s, %s.\n",
+			fmt.Fprintf(w, "Self: %s, %s of all. With its calls: %s, %s.\n",
 				quantity(f.Self, metric.Name, metric.Unit), percent(f.Self, whole), weight(f.Total, metric.Unit), percent(f.Total, whole))
 		} else if len(p.Samples.Stack) > 0 {
 			fmt.Fprintln(w, "It has no samples.")

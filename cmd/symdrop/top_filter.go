@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/symdrop/symdrop/profile/symbolicate"
 )
 
@@ -41,10 +43,14 @@ func (f patternFlag) Set(text string) error {
 	return nil
 }
 
+func registerFilter(cmd *cobra.Command, filter *symbolicate.Filter) {
+	flags := cmd.Flags()
+	flags.Var(patternFlag{&filter.Thread}, "thread", "count only the threads whose name or id matches `PATTERN` (repeatable)")
+	flags.Var(patternFlag{&filter.Process}, "process", "count only the processes whose name or id matches `PATTERN` (repeatable)")
+	flags.StringVar(&filter.Time, "time", "", "count only the samples in `FROM-TO`, in seconds since the first")
+}
+
 func (c *topCommand) registerFilters() {
-	flags := c.cmd.Flags()
-	flags.Var(patternFlag{&c.options.Filter.Thread}, "thread", "count only the threads whose name or id matches `PATTERN` (repeatable)")
-	flags.Var(patternFlag{&c.options.Filter.Process}, "process", "count only the processes whose name or id matches `PATTERN` (repeatable)")
-	flags.StringVar(&c.options.Filter.Time, "time", "", "count only the samples in `FROM-TO`, in seconds since the first")
-	flags.Var(patternFlag{&c.options.Mine}, "mine", "give each sample to its innermost frame whose module or source path matches `PATTERN` (repeatable)")
+	registerFilter(c.cmd, &c.options.Filter)
+	c.cmd.Flags().Var(patternFlag{&c.options.Mine}, "mine", "give each sample to its innermost frame whose module or source path matches `PATTERN` (repeatable)")
 }

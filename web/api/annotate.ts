@@ -1,5 +1,5 @@
 import type { Engine, Inputs } from "../engine/engine.ts";
-import { matcher } from "./rankings.ts";
+import { matcher, requestOf } from "./rankings.ts";
 import type { Result } from "./symdrop.d.ts";
 
 /** `Result.annotate` for one profile. It picks functions as `symdrop annotate` does. */
@@ -8,12 +8,13 @@ export function annotator<Content>(
   inputs: Inputs<Content>,
   which: { profile: string; merge: readonly string[] },
 ): Result["annotate"] {
-  return async (pattern, { all = false, metric, ...control } = {}) => {
+  return async (pattern, { all = false, ...options } = {}) => {
     const matches = matcher(pattern);
+    const request = await requestOf(engine, inputs, which, options);
     const list = async (unsampled: boolean) => {
-      const names = await engine.ask<"functionNames">(inputs, { op: "functionNames", ...which, unsampled }, control);
+      const names = await engine.ask<"functionNames">(inputs, { op: "functionNames", ...request, unsampled }, options);
       const functions = names.filter(matches);
-      return engine.ask<"annotate">(inputs, { op: "annotate", ...which, metric, unsampled, functions }, control);
+      return engine.ask<"annotate">(inputs, { op: "annotate", ...request, unsampled, functions }, options);
     };
     const found = await list(all);
     return found.length > 0 || all ? found : list(true);

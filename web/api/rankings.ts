@@ -4,27 +4,15 @@ import type { PatternName, RankRequest, Sides } from "../engine/protocol.ts";
 import type * as Declared from "./symdrop.d.ts";
 
 type Patterns = Partial<Record<PatternName, Declared.Pattern>>;
+type Options = Declared.CompareOptions & Patterns & { percent?: string };
 
 export function rankings<Content>(
   engine: Engine<Content>,
   inputs: Inputs<Content>,
   subject: Sides & { merge: string[] },
 ): Pick<Declared.Result, "top" | "compare" | "checkRegression"> {
-  async function ask<Op extends "top" | "compare" | "regression">(
-    op: Op,
-    options: Declared.CompareOptions & Patterns & { percent?: string },
-  ) {
-    const { by, noInline, metric, normalize, percent, time } = options;
-    const sides = { ...subject, withBase: op !== "top" };
-    const range = typeof time === "object" ? time.map((end) => end.toFixed(9).replace(/\.?0+$/, "")).join("-") : time;
-    const request: RankRequest = { ...sides, by, noInline, metric, normalize, percent, time: range };
-    for (const name of ["thread", "process", "mine", "function"] as const) {
-      const pattern = options[name];
-      if (pattern === undefined) continue;
-      const matches = matcher(pattern);
-      const texts = await engine.ask<"texts">(inputs, { op: "texts", text: name, ...sides }, options);
-      request[name] = { text: sourceOf(pattern), matches: texts.filter(matches) };
-    }
+  async function ask<Op extends "top" | "compare" | "regression">(op: Op, options: Options) {
+    const request = await requestOf(engine, inputs, { ...subject, withBase: op !== "top" }, options);
     return engine.ask<Op>(inputs, { op, ...request }, options);
   }
   return {
@@ -33,6 +21,26 @@ export function rankings<Content>(
     checkRegression: (pattern, percent, options = {}) =>
       ask("regression", { ...options, function: pattern, percent: String(percent) }),
   };
+}
+
+/** Turns a call's options into those of the engine. */
+export async function requestOf<Content>(
+  engine: Engine<Content>,
+  inputs: Inputs<Content>,
+  sides: Sides,
+  options: Options,
+) {
+  const { by, noInline, metric, normalize, percent, time } = options;
+  const range = typeof time === "object" ? time.map((end) => end.toFixed(9).replace(/\.?0+$/, "")).join("-") : time;
+  const request: RankRequest = { ...sides, by, noInline, metric, normalize, percent, time: range };
+  for (const name of ["thread", "process", "mine", "function"] as const) {
+    const pattern = options[name];
+    if (pattern === undefined) continue;
+    const matches = matcher(pattern);
+    const texts = await engine.ask<"texts">(inputs, { op: "texts", text: name, ...sides }, options);
+    request[name] = { text: sourceOf(pattern), matches: texts.filter(matches) };
+  }
+  return request;
 }
 
 function sourceOf(pattern: Declared.Pattern): string {

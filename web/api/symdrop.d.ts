@@ -225,7 +225,7 @@ export interface Regression {
   narrowed?: string;
 }
 
-export interface AnnotateOptions extends Control {
+export interface AnnotateOptions extends Control, Filter {
   /** Also lists the matching functions that have no samples. Otherwise those are listed only if no other matches. */
   all?: boolean;
   metric?: string;

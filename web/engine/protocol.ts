@@ -96,7 +96,7 @@ type Question =
       excerpt?: { sizes: number[]; samples: number[]; calls: number[] };
       title?: string;
     }
-  | { op: "functionNames" | "annotate"; profile: string; unsampled: boolean; functions?: string[]; metric?: string }
+  | ({ op: "functionNames" | "annotate"; unsampled: boolean; functions?: string[] } & RankRequest)
   | { op: "instructions"; profile: string; frame: number }
   | { op: "frame"; profile: string; sample: number; depth: number }
   | ({ op: "top" | "compare" | "regression" } & RankRequest)

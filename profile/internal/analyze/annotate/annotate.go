@@ -9,6 +9,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/analyze"
 	"github.com/symdrop/symdrop/profile/internal/locate"
+	"github.com/symdrop/symdrop/profile/internal/resolve"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
 
@@ -67,18 +68,29 @@ type Instruction struct {
 
 type annotator struct {
 	Options
-	p *profile.Profile
-	// filesOf returns nil for a module whose code is in no file.
-	filesOf func(profile.ModuleID) *locate.Table
-	// pieces has all that have frames, and those without that were picked. picked lists the latter kind too.
+	p          *profile.Profile
+	locator    *locate.Locator
+	resolution *resolve.Resolution
+	files      map[profile.ModuleID]*locate.Table
+	// pieces has all that have frames, and any other that was picked.
 	pieces  map[pieceKey]*piece
 	picked  []*piece
 	ofFrame []*piece
 }
 
-// Functions lists the chosen functions, heaviest first, and else by module and address.
-func Functions(p *profile.Profile, filesOf func(profile.ModuleID) *locate.Table, options Options) []Function {
-	a := annotator{Options: options, p: p, filesOf: filesOf, pieces: map[pieceKey]*piece{}}
+// filesOf returns nil for a module whose code is in no file.
+func (a *annotator) filesOf(module profile.ModuleID) *locate.Table {
+	if _, known := a.files[module]; !known && module != 0 {
+		a.files[module] = a.resolution.Files(module)
+	}
+	return a.files[module]
+}
+
+// Functions lists the chosen functions, heaviest first, and else by module and address. p is the resolution's
+// profile, or a part of its samples. A binary that is lacking becomes a need of the locator.
+func Functions(p *profile.Profile, resolution *resolve.Resolution, locator *locate.Locator, options Options) []Function {
+	a := annotator{Options: options, p: p, resolution: resolution, locator: locator,
+		files: map[profile.ModuleID]*locate.Table{}, pieces: map[pieceKey]*piece{}}
 	a.gather()
 	if a.Match != nil {
 		a.pickSampled()

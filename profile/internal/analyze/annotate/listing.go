@@ -27,6 +27,7 @@ func (a *annotator) list(piece *piece) {
 		piece.Problem = fmt.Sprintf("The machine code of %s is in no file that can be read, as when it is made at run time.", module.Name)
 		return
 	}
+	files = a.locator.ForCode(module, files)
 	piece.base = files.Layout().Base
 	start, arch := piece.start+piece.base, cmp.Or(files.Arch(), module.Arch)
 	if piece.unbounded == 0 {

@@ -47,7 +47,17 @@ func (a *annotator) pick(piece *piece) {
 // gather sorts the frames into pieces.
 func (a *annotator) gather() {
 	a.ofFrame = make([]*piece, len(a.p.Frames))
+	// Narrowing leaves frames that no sample has.
+	onPath, sampled := make([]bool, len(a.p.Stacks)), make([]bool, len(a.p.Frames))
+	for _, stack := range a.p.Samples.Stack {
+		for ; stack != 0 && !onPath[stack]; stack = a.p.Stacks[stack].Parent {
+			onPath[stack], sampled[a.p.Stacks[stack].Frame] = true, true
+		}
+	}
 	for id := profile.FrameID(1); int(id) < len(a.p.Frames); id++ {
+		if !sampled[id] {
+			continue
+		}
 		frame, outer := &a.p.Frames[id], profile.FuncID(0)
 		for site := range a.p.Chain(id) {
 			outer = site.Func
@@ -100,8 +110,8 @@ func (a *annotator) pickSampled() {
 	}
 }
 
+// matchesSymbol does not offer the mangled name, in which a pattern could match by accident.
 func (a *annotator) matchesSymbol(symbol symtab.Symbol) bool {
-	// A pattern that is found within a mangled name says nothing of the function: _ZN4geom4norm holds "m4n".
 	return symbol.Name != "" && a.Match(symtab.Demangle(symbol.Name))
 }
 

@@ -17,6 +17,9 @@ func (s *Server) annotate(r request) (any, error) {
 	if result, err = result.WithMetric(r.Metric); err != nil {
 		return nil, err
 	}
+	if result, err = result.Narrow(r.options().Filter); err != nil {
+		return nil, err
+	}
 	options := symbolicate.AnnotateOptions{Decoder: disasm.For, Frame: profile.FrameID(r.Frame), Unsampled: r.Unsampled}
 	switch r.Op {
 	case "functionNames":
