@@ -147,6 +147,8 @@ export interface Need {
   module: string;
   /** The names that a store may have the index under, best first. Each is made of the module's id. */
   indexes: string[];
+  /** No file has the module's id. Otherwise one has, but lacks lines. */
+  unserved: boolean;
 }
 
 /** A module whose id one of the user's files bears. */

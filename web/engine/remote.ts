@@ -19,8 +19,8 @@ export type Content = Blob | RemoteFile;
 const silenceSeconds = 20;
 /** No range is as large, but a server may ignore the range and send the whole file. */
 const maxBodyBytes = 512 << 20;
-/** A round trip costs more than this many bytes do. */
-const leastRange = 256 << 10;
+/** Ranges are made of whole pages. A round trip costs more than so many bytes do. */
+const pageSize = 256 << 10;
 
 export interface Download {
   status: number;
@@ -78,31 +78,36 @@ interface Part {
 }
 
 export class RemoteReader implements Reader<RemoteFile> {
-  /** The part of each file that was fetched last. */
-  readonly #latest = new WeakMap<RemoteFile, Part>();
+  /** What has been fetched of each file. Unwinding comes back to it, and the browser may keep a Blob on disk. */
+  readonly #parts = new Map<RemoteFile, Part[]>();
   /** After one failure the other reads of a request fail at once, or each would wait for a dead server. */
   #failure: unknown;
 
   async read(file: RemoteFile, { offset, size, target }: Range): Promise<void> {
     const end = offset + size;
+    const parts = this.#parts.get(file) ?? [{ offset: 0, body: file.start }];
+    this.#parts.set(file, parts);
     for (let at = offset; at < end; ) {
-      const held = [{ offset: 0, body: file.start }, this.#latest.get(file)].find((part) => part && holds(part, at));
-      const part = held ?? (await this.#fetch(file, at, end - at));
+      let part = parts.find((part) => holds(part, at));
+      if (!part) {
+        part = await this.#fetch(file, at, end);
+        parts.push(part);
+      }
       const bytes = new Uint8Array(await part.body.slice(at - part.offset, end - part.offset).arrayBuffer());
       target().set(bytes, at - offset);
       at += bytes.length;
     }
   }
 
-  async #fetch(file: RemoteFile, offset: number, size: number): Promise<Part> {
+  async #fetch(file: RemoteFile, from: number, to: number): Promise<Part> {
     if (this.#failure) throw this.#failure;
     try {
-      const part = await download(file, { offset, size: Math.min(Math.max(size, leastRange), file.size - offset) });
+      const [offset, end] = [from - (from % pageSize), Math.min(Math.ceil(to / pageSize) * pageSize, file.size)];
+      const part = await download(file, { offset, size: end - offset });
       if (part.status !== 200 && part.status !== 206) throw new Error(`it answered with status ${part.status}`);
       // The index's checksums would catch a mix of two editions too, but as damage.
       if (part.size !== file.size || part.edition !== file.edition) throw new Error("the index was replaced meanwhile");
-      if (!holds(part, offset)) throw new Error("it sent another range than was asked for");
-      this.#latest.set(file, part);
+      if (!holds(part, from)) throw new Error("it sent another range than was asked for");
       return part;
     } catch (error) {
       this.#failure = error;

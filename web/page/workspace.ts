@@ -186,7 +186,7 @@ export class Workspace {
         tell: (message) => this.#tell(message),
         onProgress: (progress) => this.#set({ progress }),
         onUnreadable: (name, reason) => {
-          if (!this.supply.noteUnreadable(this.state, name, reason))
+          if (!this.supply.noteUnreadable(this.state.choices, name, reason))
             this.#tell({ tone: "bad", text: `${name}: ${reason}.` });
         },
       }),

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { corpus } from "../../scripts/lib/corpus.js";
 import { assertAccessible } from "./accessibility.js";
 import { download, drop, messages, pageURL } from "./helpers.js";
@@ -45,7 +46,12 @@ test("a recording dropped alone is named by the server's files, once the page ha
   assert.deepEqual(await badges(page, "libc.so.6"), ["missing"]);
   assert.ok(!page.url().includes(token));
   const report = (await download(page, /^HTML report/)).bytes.toString();
-  assert.ok(!report.includes(token));
+  const blocks = [...report.matchAll(/id="symdrop-(\w+)">([^<]*)</g)].map(([, name, text]) => {
+    const bytes = Buffer.from(text, "base64");
+    return name === "view" ? bytes : gunzipSync(bytes);
+  });
+  assert.ok(blocks.join().includes("geom::potential"));
+  assert.ok(![report, ...blocks].join().includes(token));
   assert.doesNotMatch(/content="(default-src[^"]*)"/.exec(report)[1], /'self'/);
 
   await drop(page, "program/debug/gcc/libgeom.so.debug");

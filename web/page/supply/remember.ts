@@ -47,7 +47,7 @@ async function rememberBuild({ module, id, index: name }: Build, profile: string
   const inputs = inputsFor(step.before.choices, profile);
   // What is kept already goes into the new index, so that a stripped binary adds to a debug file and does not replace it.
   const kept = await memory.find(name);
-  const earlier = kept && suppliedFile("memory", { module, indexes: [name] }, name, kept);
+  const earlier = kept && suppliedFile("memory", { module, indexes: [name], unserved: false }, name, kept);
   const isNew = earlier && !inputs.files.some((file) => file.name === earlier.name);
   const files = isNew ? [...inputs.files, earlier] : inputs.files;
   let unreadable = "";

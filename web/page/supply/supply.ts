@@ -2,6 +2,7 @@
 // browser's memory and then of the store, and the profile is resolved again. That repeats until nothing new comes,
 // since unwinding through one module can lead into another.
 import type { Need } from "../../engine/protocol.ts";
+import type { Choices } from "../choices.ts";
 import { count } from "../messages.ts";
 import { computeOutcome, type Outcome, type Step } from "../outcome.ts";
 import { memory } from "./memory.ts";
@@ -17,7 +18,13 @@ export interface SupplyState {
 
 const titles: Record<SupplierName, string> = { memory: "Remembered symbols", store: "The store" };
 
-type Report = (supplier: SupplierName, reason: Error) => void;
+/** One run of the loop. */
+interface Attempt {
+  step: Step;
+  /** The names of the files that have been asked for a second time. */
+  retried: Set<string>;
+  failed: Set<SupplierName>;
+}
 
 export class Supply {
   readonly store = Store.ofThisPage();
@@ -40,7 +47,7 @@ export class Supply {
   }
 
   /** Takes note of a read that failed, and reports whether the file was a supplied one. */
-  noteUnreadable({ choices }: Outcome, name: string, reason: string): boolean {
+  noteUnreadable(choices: Choices, name: string, reason: string): boolean {
     const isSupplied = choices.supplied.some((file) => file.name === name);
     if (isSupplied) this.#lost.set(name, this.#lost.get(name) ?? reason);
     return isSupplied;
@@ -51,41 +58,50 @@ export class Supply {
     let outcome = step.before;
     if (outcome.choices.profile !== this.#profile) for (const { name } of this.#suppliers) this.askAgain(name);
     this.#profile = outcome.choices.profile;
-    const retried = new Set<string>();
     const askedOfStore = this.#asked.store.size;
-    const failed = new Set<SupplierName>();
-    const report: Report = (supplier, reason) => {
-      failed.add(supplier);
-      if (reason instanceof TokenRefused) return this.update({ tokenWanted: this.store?.token ? "refused" : "none" });
-      const text = `${titles[supplier]} could not be read: ${reason.message}. Some modules may lack names.`;
-      step.tell({ tone: "warn", text });
-    };
+    const attempt: Attempt = { step, retried: new Set(), failed: new Set() };
     for (;;) {
       const { choices } = outcome;
-      const kept = choices.supplied.filter((file) => !this.#lost.has(file.name) && !faultOf(file, outcome));
-      for (const file of choices.supplied.filter((file) => !kept.includes(file))) {
-        // An index that was replaced between two ranges is sound at the second try.
-        const lost = this.#lost.get(file.name);
-        const reason = lost ?? `the index of ${file.need.module} is damaged (${faultOf(file, outcome)})`;
-        if (lost && !retried.has(file.name)) this.#asked[file.supplier].delete(keyOf(file.need));
-        else report(file.supplier, new Error(reason));
-        retried.add(file.name);
-      }
-      this.#lost.clear();
-      const found = kept.length < choices.supplied.length ? [] : await this.#fetch(outcome, step, report);
-      if (kept.length === choices.supplied.length && found.length === 0) break;
-      const wanted = { ...choices, supplied: [...kept, ...found] };
+      const sound = this.#soundFiles(outcome, attempt);
+      const isSound = sound.length === choices.supplied.length;
+      // Names from half an index are not shown: the next round goes without it.
+      if (isSound && outcome !== step.before) show(outcome);
+      const found = isSound ? await this.#fetch(outcome, attempt) : [];
+      if (isSound && found.length === 0) break;
+      const wanted = { ...choices, supplied: [...sound, ...found] };
       const onUnreadable: Step["onUnreadable"] = (name, reason) => {
-        if (!this.noteUnreadable({ ...outcome, choices: wanted }, name, reason)) step.onUnreadable?.(name, reason);
+        if (!this.noteUnreadable(wanted, name, reason)) step.onUnreadable?.(name, reason);
       };
       outcome = await computeOutcome(wanted, { ...step, before: outcome, onUnreadable });
-      if (this.#lost.size === 0 && !wanted.supplied.some((file) => faultOf(file, outcome))) show(outcome);
     }
-    if (this.#asked.store.size > askedOfStore && !failed.has("store")) step.tell(this.#describeStore(outcome));
+    if (this.#asked.store.size > askedOfStore && !attempt.failed.has("store")) step.tell(this.#describeStore(outcome));
+  }
+
+  /** Gives the supplied files that may stay. A file that failed to read is asked for once more, as it may have been replaced. */
+  #soundFiles(outcome: Outcome, attempt: Attempt): SuppliedFile[] {
+    const sound = outcome.choices.supplied.filter((file) => {
+      const lost = this.#lost.get(file.name);
+      const fault = lost ?? faultOf(file, outcome);
+      if (lost && !attempt.retried.has(file.name)) {
+        attempt.retried.add(file.name);
+        this.#asked[file.supplier].delete(keyOf(file.need));
+      } else if (fault) this.#report(file.supplier, new Error(fault), attempt);
+      return !fault;
+    });
+    this.#lost.clear();
+    return sound;
+  }
+
+  #report(supplier: SupplierName, error: Error, { step, failed }: Attempt): void {
+    failed.add(supplier);
+    const text = `${titles[supplier]} could not be read: ${error.message}. Some modules may lack names.`;
+    if (error instanceof TokenRefused) this.update({ tokenWanted: this.store?.token ? "refused" : "none" });
+    else step.tell({ tone: "warn", text });
   }
 
   /** Gives what the first supplier that has anything new has. The next is asked only for what is lacking after that. */
-  async #fetch(outcome: Outcome, step: Step, report: Report) {
+  async #fetch(outcome: Outcome, attempt: Attempt): Promise<SuppliedFile[]> {
+    const { signal } = attempt.step;
     const { open, baseline, choices } = outcome;
     const all = new Map([open, baseline].flatMap((opened) => opened?.needs ?? []).map((need) => [keyOf(need), need]));
     for (const supplier of this.#suppliers) {
@@ -98,12 +114,12 @@ export class Supply {
         const activity = `Asking the store at ${location.host} for the symbols of ${count(needs.length, "module")}`;
         this.update({ activity, tokenWanted: undefined });
       }
-      const answers = await Promise.allSettled(needs.map((need) => findFor(need, supplier, step.signal)));
+      const answers = await Promise.allSettled(needs.map((need) => findFor(need, supplier, signal)));
       this.update({ activity: undefined });
-      step.signal?.throwIfAborted();
+      signal?.throwIfAborted();
       // A browser that refuses storage has nothing remembered, and the list of remembered symbols says why.
       for (const answer of supplier === memory ? [] : answers) {
-        if (answer.status === "rejected") report(supplier.name, answer.reason);
+        if (answer.status === "rejected") this.#report(supplier.name, answer.reason, attempt);
       }
       const found = answers.flatMap((answer) => (answer.status === "fulfilled" && answer.value) || []);
       if (found.length > 0) return found;
@@ -123,9 +139,15 @@ function keyOf(need: Need): string {
   return need.indexes[0];
 }
 
-/** The damage that the engine has found in a supplied file. */
-function faultOf(file: SuppliedFile, { open, baseline }: Outcome): string | undefined {
-  return [open, baseline].flatMap((opened) => opened?.faults ?? []).find(({ name }) => name === file.name)?.value;
+/** What the engine has found wrong with a supplied file. */
+function faultOf({ name, need }: SuppliedFile, { open, baseline }: Outcome): string | undefined {
+  for (const opened of [open, baseline]) {
+    const damage = opened?.faults.find((fault) => fault.name === name);
+    if (damage) return `the index of ${need.module} is damaged (${damage.value})`;
+    const isUnused = opened?.needs.some((other) => other.unserved && keyOf(other) === keyOf(need));
+    if (isUnused) return `the index that was to be ${need.module}'s is of another build`;
+  }
+  return undefined;
 }
 
 async function findFor(need: Need, supplier: Supplier, signal?: AbortSignal): Promise<SuppliedFile | undefined> {

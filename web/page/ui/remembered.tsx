@@ -45,7 +45,7 @@ export function RememberedBuilds({ state, workspace }: PageProps) {
       <p class="muted">
         {refusal
           ? `Symbols cannot be remembered here: ${refusal}.`
-          : "Kept in this browser by build id, so that the next recording of a build needs no second file. Names, lines and unwind rules are kept; variables, instructions and source code are not."}
+          : "Kept in this browser by build id, so that the next recording of a build needs no second file. Names, lines and a binary's unwind rules and code are kept; variables and source files are not."}
       </p>
       {builds.length > 0 && (
         <table class="page-table files" aria-label="Remembered builds">

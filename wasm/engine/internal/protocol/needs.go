@@ -9,12 +9,15 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/symidx"
 )
 
 type need struct {
 	Module  string   `json:"module"`
 	Indexes []string `json:"indexes"`
+	// Unserved says that no file has the module's id. Otherwise one has, but lacks lines.
+	Unserved bool `json:"unserved"`
 }
 
 // modulesOf includes those of a saved comparison's baseline.
@@ -34,7 +37,7 @@ func needsOf(result *symbolicate.Result) []need {
 	var needs []need
 	for _, n := range result.Needs() {
 		if names := symidx.Candidates(n.Module.ID, "", ""); len(names) > 0 && isModule[[2]string{n.Module.Name, n.Module.Path}] {
-			needs = append(needs, need{n.Module.Name, names})
+			needs = append(needs, need{n.Module.Name, names, n.Have == symtab.Companion})
 		}
 	}
 	return needs
