@@ -77,10 +77,14 @@ func (r *run) visit(blocks []block, use func(i int, packed []byte) error) error 
 	return first
 }
 
+// readBuffers spares a server the collection of some megabytes after each request.
+var readBuffers = sync.Pool{New: func() any { return new([parallelReads][]byte) }}
+
 // fetch calls use for each of blocks in order, with bytes that are valid during the call.
 // It goes on past damage, and returns the first error.
 func fetch(f input.File, blocks []block, use func(i int, packed []byte) error) error {
-	var buffers [parallelReads][]byte
+	buffers := readBuffers.Get().(*[parallelReads][]byte)
+	defer readBuffers.Put(buffers)
 	var first error
 	for runs := range slices.Chunk(planRuns(blocks), parallelReads) {
 		var reading sync.WaitGroup

@@ -195,6 +195,52 @@ func (r *rowReader) advance() {
 	r.peek()
 }
 
+// maxShort is the largest number that takes two bytes.
+const maxShort = 1<<14 - 1
+
+// short reads a number of one or two bytes. For a longer one it gives more than maxShort.
+func short(data []byte, pos int) (n uint32, next int) {
+	if n = uint32(data[pos]); n < 0x80 {
+		return n, pos + 1
+	}
+	return n&0x7f | uint32(data[pos+1])<<7, pos + 2
+}
+
+// advancePlainRows does what advance would, up to addr, for as long as rows change only frames and hold only short
+// numbers. A lookup passes hundreds of such rows, and this loop makes no call, which is dear in WebAssembly.
+// It leaves any other row to advance, and so every fault.
+func (r *rowReader) advancePlainRows(addr uint64) {
+	const shortSize, frameSize = 2, 4 * 2
+	data, strings := r.b.Data, uint32(min(len(r.strings), maxShort))
+	for r.version > 1 && r.more && r.next <= addr && len(data)-r.b.Pos >= 2*shortSize {
+		head, pos := short(data, r.b.Pos)
+		added, pos := short(data, pos)
+		kept, depth := int(head>>keptShift), int(head>>keptShift+added)
+		if head&(1<<keptShift-1) != 0 || kept > len(r.frames) || depth > min(cap(r.frames), maxFrames) ||
+			len(data)-pos < int(added)*frameSize+shortSize {
+			return
+		}
+		// If the row is left to advance after all, that drops the frames which have been overwritten here.
+		frames := r.frames[:depth]
+		for i := kept; i < depth; i++ {
+			f := &frames[i]
+			f.name, pos = short(data, pos)
+			f.display, pos = short(data, pos)
+			f.file, pos = short(data, pos)
+			f.line, pos = short(data, pos)
+			if f.display|f.line > maxShort || f.name >= strings || f.display>>1 >= strings || f.file >= strings {
+				return
+			}
+			f.display, f.runtime = f.display>>1, f.display&1 != 0
+		}
+		distance, pos := short(data, pos)
+		if distance > maxShort || r.next > math.MaxUint64-maxShort {
+			return
+		}
+		r.frames, r.b.Pos, r.next = r.frames[:depth], pos, r.next+uint64(distance)
+	}
+}
+
 // string copies, so that an answer does not keep its whole block alive.
 func (r *rowReader) string(number uint32) string {
 	s := &r.strings[number]
@@ -206,7 +252,7 @@ func (r *rowReader) string(number uint32) string {
 
 // at returns the answer for addr, which is no lower than the last asked for.
 func (r *rowReader) at(addr uint64) symtab.Location {
-	for r.more && r.next <= addr {
+	for r.advancePlainRows(addr); r.more && r.next <= addr; r.advancePlainRows(addr) {
 		r.advance()
 	}
 	if r.b.Err != nil {

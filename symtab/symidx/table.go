@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 
@@ -31,17 +32,25 @@ type table struct {
 	note func(message string)
 }
 
+// An unpacker is the memory that inflating takes. A server would otherwise allocate it for each request.
+type unpacker struct {
+	source   bytes.Reader
+	inflater io.Reader
+	data     []byte
+}
+
+var unpackers = sync.Pool{New: func() any { return &unpacker{inflater: flate.NewReader(new(bytes.Reader))} }}
+
 // unpack inflates each of blocks in turn and has use decode it.
 func (t *table) unpack(blocks []block, use func(i int, b *decode.Buffer)) error {
-	var source bytes.Reader
-	var data []byte
-	inflater := flate.NewReader(&source)
+	u := unpackers.Get().(*unpacker)
+	defer unpackers.Put(u)
 	return fetch(t.file, blocks, func(i int, packed []byte) error {
-		source.Reset(packed)
-		data = slices.Grow(data[:0], int(blocks[i].unpacked))[:blocks[i].unpacked]
-		b := decode.Buffer{Name: "its content", Data: data}
-		if b.Err = inflater.(flate.Resetter).Reset(&source, nil); b.Err == nil {
-			_, b.Err = io.ReadFull(inflater, data)
+		u.source.Reset(packed)
+		u.data = slices.Grow(u.data[:0], int(blocks[i].unpacked))[:blocks[i].unpacked]
+		b := decode.Buffer{Name: "its content", Data: u.data}
+		if b.Err = u.inflater.(flate.Resetter).Reset(&u.source, nil); b.Err == nil {
+			_, b.Err = io.ReadFull(u.inflater, u.data)
 		}
 		if b.Err == nil {
 			use(i, &b)

@@ -11,6 +11,7 @@ import (
 	"math"
 	"net/http"
 	"os"
+	"sync"
 	"syscall/js"
 )
 
@@ -43,8 +44,12 @@ func toJS(data []byte) js.Value {
 	return array
 }
 
+// responseBuffers spares each response the growing of its own, which would be most of its garbage.
+var responseBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func serve(handler http.Handler, x exchange) {
-	w := &responseWriter{exchange: x, header: http.Header{}}
+	buffer := responseBuffers.Get().(*[]byte)
+	w := &responseWriter{exchange: x, header: http.Header{}, pending: (*buffer)[:0]}
 	defer func() {
 		if cause := recover(); cause != nil {
 			if cause != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so.
@@ -53,6 +58,8 @@ func serve(handler http.Handler, x exchange) {
 			w.fail(http.StatusInternalServerError, "the request met a fault in symdrop")
 		}
 		w.end()
+		*buffer = w.pending
+		responseBuffers.Put(buffer)
 	}()
 	r, err := x.request()
 	if err != nil {
