@@ -130,3 +130,11 @@ func TestPageMayConnectOnlyWhereThereAreSymbols(t *testing.T) {
 	s.handler = NewHandler(Config{Page: page})
 	s.send(http.MethodGet, "/", "").want(http.StatusOK, "default-src 'none'; connect-src 'none'")
 }
+
+func TestAPacksExcerptIsNeitherStoredNorServed(t *testing.T) {
+	const pack, index = "../frozen/v1.pack.zip", "D9C0FE6BF304FD64A5F10DB2E78F1CCB0.symidx"
+	newServer(t, Config{Symbols: sources(t, "cores/tiny-arm64")}).index(index).want(http.StatusOK, "SYMIDX")
+	s := newServer(t, Config{Symbols: sources(t, pack)})
+	s.put("", corpus(t, pack)).want(http.StatusBadRequest, "excerpt")
+	s.index(index).want(http.StatusNotFound, "no index")
+}

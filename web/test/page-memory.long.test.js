@@ -93,7 +93,7 @@ test("a stripped binary adds to what is remembered of its debug file", async (t)
 });
 
 test("a core unwinds from remembered symbols as from its program", needsCores, async (t) => {
-  const [core, program] = makeCore(scratch(t), "testdata/fixture/coretest/programs/crash.c.txt");
+  const [core, program] = makeCore(scratch(t), "symtab/internal/variables/testdata/kinds.c.txt");
   const page = await freshPage(t);
   await drop(page, program);
   await rememberAll(page);

@@ -82,7 +82,7 @@ test(
   "a core and a minidump resolve from a store as from their files, in the page and by POST",
   needsCores,
   async (t) => {
-    const [core, program] = makeCore(scratch(t), "testdata/fixture/coretest/programs/crash.c.txt");
+    const [core, program] = makeCore(scratch(t), "symtab/internal/variables/testdata/kinds.c.txt");
     const dumps = [[core, program], ["cores/synthetic.dmp", "cores/synthetic.sym"].map(corpus)];
     const store = storeOf(t, [dumps[0][1], dumps[1][1]]);
     for (const url of [await workerOver(t, store), await serve(t, ["--store", store])]) {

@@ -19,7 +19,8 @@ export function remember(workspace: Workspace, id?: string): void {
     );
     const builds = all.filter((build) => id === undefined || build.id === id);
     if (builds.length === 0) {
-      const text = "There is nothing to remember. That takes a whole symbol file of yours that a module's id matches.";
+      const text =
+        "There is nothing to remember. That takes a file of yours that a module's id matches, and not a pack's excerpt.";
       step.tell({ tone: "warn", text });
     }
     const sizes: number[] = [];
