@@ -94,3 +94,30 @@ func TestQueriesUseProcessAddresses(t *testing.T) {
 		t.Errorf("an address in no module gives %+v", places)
 	}
 }
+
+// The name of an unknown frame is a file offset, an address from the module's base or a function's start, by the input.
+func TestAtOffsetTakesTheNamesOfUnknownFrames(t *testing.T) {
+	for _, files := range [][]string{
+		{"perf-lld/perf.data", lldDebug},
+		{"perf-gcc/perf.data", "program/debug/gcc/libgeom.so.debug"},
+		{"samply-import/samply-gcc.json.gz", "program/debug/gcc/libgeom.so.debug"},
+	} {
+		bare, named, compared := resolveOnly(t, sessionOf(t, files[0])), resolveOnly(t, sessionOf(t, files...)), 0
+		for id, frame := range bare.Frames {
+			var offset uint64
+			printed := bare.Strings[bare.Funcs[bare.Sites[frame.Site].Func].Name]
+			if _, err := fmt.Sscanf(printed, "libgeom.so+0x%x", &offset); err != nil || frame.Return {
+				continue
+			}
+			want := named.Sites[named.Frames[id].Site]
+			places, err := named.AtOffset("libgeom.so", offset)
+			if compared++; err != nil || len(places) != 1 || len(places[0].Frames) == 0 ||
+				places[0].Frames[0].Line != want.Line || places[0].Frames[0].Function != named.Strings[named.Funcs[want.Func].Name] {
+				t.Fatalf("%s: %s gives %+v, %v", files[0], printed, places, err)
+			}
+		}
+		if compared == 0 {
+			t.Errorf("%s has no unknown frame in libgeom.so", files[0])
+		}
+	}
+}
