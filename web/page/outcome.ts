@@ -147,7 +147,8 @@ async function compute(asked: Choices, step: Step): Promise<Outcome> {
   const choices = { ...wanted, profile: open?.name ?? name, baseline: baseline?.name ?? "", merges };
   const outcome = { choices, reports, titles, open, baseline };
   // A profile that failed to open has been told of.
-  const sound = fresh.filter((report) => report.name !== name || open?.name === name);
+  const failed = [open?.name !== name && name, !baseline && baselineName];
+  const sound = fresh.filter((report) => !failed.includes(report.name));
   const news = step.intent === "undo" ? [] : describeNews(sound, outcome, before);
   for (const message of [...describeProblems(fresh), ...news]) step.tell(message);
   return outcome;

@@ -8,7 +8,9 @@ import { dropFiles } from "../../scripts/lib/chromium.js";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
 import { drop, messages, openPage, paste, scratch, settled, showTab, written } from "./helpers.js";
 import { copy, demoSymbols, press, samply, selfCount, total, verdictOf, verdicts } from "./page-helpers.js";
+import { symdrop } from "./viewer-helpers.js";
 
+const hotLine = corpusBytes("program/src/geom.cpp").toString().split("\n")[18].trim();
 const said = async (page) => (await messages(page)).join("\n");
 
 test("the example's files go when the user's first one comes", async (t) => {
@@ -35,11 +37,28 @@ test("an archive's profile opens over another, and its source files are shown", 
   assert.equal(await said(page), "perf.data is open now. samply-gcc.json.gz is still in the list above.");
 
   await showTab(page, "Source");
-  const line = corpusBytes("program/src/geom.cpp").toString().split("\n")[18].trim();
-  await page.getByRole("grid", { name: "Source" }).getByText(line).waitFor();
+  await page.getByRole("grid", { name: "Source" }).getByText(hotLine).waitFor();
   await drop(page, samply);
   await drop(page, join(dir, "run.tar.gz"));
   assert.equal(await total(page), "549 samples", "it opens when it is dropped again, too");
+});
+
+test("a pack opens over another profile, with its source files", async (t) => {
+  const pack = join(scratch(t), "slow.zip");
+  symdrop(
+    "pack",
+    "-o",
+    pack,
+    "--sources",
+    ...["program/src", "perf-lld/perf.data", "program/debug/lld"].map((name) => corpus(name)),
+  );
+  const page = await openPage(t);
+  await drop(page, "perf-gcc/perf.data");
+  await drop(page, pack);
+  assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 194);
+  assert.match(await said(page), /^\S*perf\.data is open now[^\n]*$/);
+  await showTab(page, "Source");
+  await page.getByRole("grid", { name: "Source" }).getByText(hotLine).waitFor();
 });
 
 test("a profile in a folder is offered, and does not displace the open one", async (t) => {

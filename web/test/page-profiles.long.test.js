@@ -84,7 +84,12 @@ test("the view and a picked source folder outlast a switch, and the folder can b
   const lines = readFileSync(source, "utf8").split("\n");
   await code.getByText(lines[18].trim()).waitFor();
 
+  await switcher(page).focus();
+  await switcher(page).dispatchEvent("pointerdown");
   await settled(page, () => switcher(page).selectOption("perf.data"));
+  await page.keyboard.press("?");
+  await page.getByRole("dialog").waitFor();
+  await page.keyboard.press("Escape");
   assert.equal(await total(page), "549 samples");
   await code.getByText(lines[18].trim()).waitFor();
 

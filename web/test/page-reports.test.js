@@ -1,11 +1,10 @@
-// Saved reports that are dropped on the page again: later symbols, and a comparison's baseline.
+// A saved comparison that is dropped on the page again. browsers.long.test.js has the other saved reports.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { root } from "../../scripts/lib/paths.js";
 import { download, drop, messages, openPage, scratch, settled, showTab } from "./helpers.js";
-import { copy, demoSymbols, samply, selfCount } from "./page-helpers.js";
+import { copy, demoSymbols, samply } from "./page-helpers.js";
 
 /** Saves what the page shows as a report, and returns its path. */
 async function saveReport(t, page) {
@@ -13,23 +12,6 @@ async function saveReport(t, page) {
   writeFileSync(path, (await download(page, "HTML report")).bytes);
   return path;
 }
-
-const crashText = (page) => page.locator("pre.crash").innerText();
-
-test("a backtrace that was saved without symbols resolves as its original does", async (t) => {
-  const page = await openPage(t);
-  await drop(page, "glibc-backtrace/gcc.txt");
-  const saved = await saveReport(t, page);
-  await drop(page, ...demoSymbols("gcc", ".debug"));
-  const original = await crashText(page);
-  assert.match(original, /main\.cpp:55/);
-
-  const later = await openPage(t);
-  await drop(later, saved);
-  assert.doesNotMatch(await crashText(later), /main\.cpp/);
-  await drop(later, ...demoSymbols("gcc", ".debug"));
-  assert.equal(await crashText(later), original);
-});
 
 test("a saved comparison opens as one, takes symbols on both sides, and is saved whole again", async (t) => {
   const page = await openPage(t);
@@ -56,10 +38,4 @@ test("a saved comparison opens as one, takes symbols on both sides, and is saved
   assert.equal(await last.locator(".compared").count(), 0);
   await settled(last, () => last.getByLabel("Baseline").selectOption("saved.html/(saved baseline)"));
   assert.equal(await last.locator(".compared").count(), 1);
-});
-
-test("a report of data version 1 opens", async (t) => {
-  const page = await openPage(t);
-  await drop(page, join(root, "testdata/frozen/v1.report.html"));
-  assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 195);
 });

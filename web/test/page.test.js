@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { corpus, corpusBytes } from "../../scripts/lib/corpus.js";
-import { download, drop, messages, openPage, paste, scratch, settled, showTab, written } from "./helpers.js";
+import { download, drop, messages, openPage, scratch, settled, showTab, written } from "./helpers.js";
 import { copy, demoSymbols, moduleStatus, press, samply, selfCount, total, verdicts } from "./page-helpers.js";
 
 async function assertHotFunctions(page) {
@@ -124,15 +124,6 @@ test("a file whose name tells nothing is assigned to a module, and taken back", 
   assert.equal(await moduleStatus(page, "libgeom.so"), "guessed");
   await assign("");
   assert.equal(await moduleStatus(page, "libgeom.so"), "missing");
-});
-
-test("a pasted backtrace comes back with its names and inlined calls", async (t) => {
-  const page = await openPage(t);
-  await paste(page, corpusBytes("glibc-backtrace/gcc.txt").toString());
-  await drop(page, ...demoSymbols("gcc", ".debug"));
-  const text = await page.locator("pre.crash").innerText();
-  assert.match(text, /dump_and_exit.*main\.cpp:55[\s\S]*check.*main\.cpp:63[\s\S]*on_leaf_bt.*main\.cpp:65/);
-  assert.equal((await download(page, /Symbolicated text/)).bytes.toString().trim(), text.trim());
 });
 
 test("a list of addresses takes its load address from the settings", async (t) => {

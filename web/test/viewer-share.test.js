@@ -1,11 +1,10 @@
-// What leaves the viewer, and who else can use it: reports, exports, screen readers and Firefox.
+// What leaves the viewer, and who else can use it: reports, exports and screen readers.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import puppeteer from "puppeteer-core";
 import { corpus } from "../../scripts/lib/corpus.js";
-import { findProgram, root } from "../../scripts/lib/paths.js";
+import { root } from "../../scripts/lib/paths.js";
 import { decodeProfile } from "../viewer/model/decode.ts";
 import { unpackProfile } from "../viewer/model/report_file.ts";
 import { assertAccessible } from "./accessibility.js";
@@ -129,41 +128,4 @@ test("axe finds nothing serious in any view, light and wide or dark at 800 px", 
     }
     await page.keyboard.press("Escape");
   }
-});
-
-const firefox = findProgram("firefox-esr");
-
-test("Firefox goes from the files to the hot line", { skip: !firefox && "firefox-esr is not installed" }, async (t) => {
-  const url = await pageURL();
-  const browser = await puppeteer.launch({ browser: "firefox", executablePath: firefox, timeout: 120_000 });
-  t.after(() => browser.close());
-  const page = await browser.newPage();
-  await page.setViewport({ width: 1280, height: 800 });
-  await page.goto(url);
-  await page.waitForSelector(".page[data-ready=true]");
-  // Firefox offers no way to drop files from outside, so the drop event is made in the page.
-  const files = DEMO.map((name) => [name.split("/").at(-1), readFileSync(corpus(name), "base64")]);
-  await page.evaluate((files) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, data] of files)
-      dataTransfer.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name));
-    document
-      .querySelector(".page")
-      .dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  }, files);
-  await page.waitForSelector('table[aria-label="Hot lines"]', { timeout: 120_000 });
-  // biome-ignore lint/performance/useDomNodeTextContent: only the text as it is shown keeps the cells apart
-  const text = (await page.$eval("body", (body) => body.innerText)).replace(/\s+/g, " ");
-  for (const expected of [
-    /574 samples/,
-    /195 34.0% geom::potential/,
-    /126 22.0% geom::[^%]*crunch/,
-    /146 25.4% 182 31.7% geom.cpp:19/,
-  ]) {
-    assert.match(text, expected);
-  }
-  await page.keyboard.press("2");
-  await page.waitForFunction(
-    () => document.querySelector(".graph canvas")?.getContext("2d").getImageData(300, 5, 1, 1).data[3] === 255,
-  );
 });

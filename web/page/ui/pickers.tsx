@@ -1,5 +1,5 @@
 // The small controls that the page puts inside the viewer.
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { FileReport } from "../../engine/protocol.ts";
 import type { Module } from "../../viewer/index.ts";
 import { baselineIn, opening, tuned, tuningOf } from "../choices.ts";
@@ -36,12 +36,22 @@ interface PickerProps {
 }
 
 export function Picker({ label, none, names, textOf = String, value, onPick }: PickerProps) {
+  // A list that keeps the focus takes the keys of the viewer's shortcuts. Only someone who uses it by keys wants that.
+  const byPointer = useRef(false);
+  const usedBy = (pointer: boolean) => () => {
+    byPointer.current = pointer;
+  };
   return (
     <select
       class="field picker"
       aria-label={label}
       value={value}
-      onChange={(event) => onPick(event.currentTarget.value)}
+      onPointerDown={usedBy(true)}
+      onKeyDown={usedBy(false)}
+      onChange={({ currentTarget }) => {
+        if (byPointer.current) currentTarget.blur();
+        onPick(currentTarget.value);
+      }}
     >
       {none && <option value="">{none}</option>}
       {names.map((name) => (
