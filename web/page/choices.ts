@@ -5,7 +5,7 @@ import type { FileReport } from "../engine/protocol.ts";
 import type { Content } from "../engine/remote.ts";
 import { baseName } from "../viewer/model/funcs.ts";
 import type { Dropped } from "./dropped.ts";
-import { haveSameBytes, isReadable } from "./same_file.ts";
+import { type Ends, endsOf, relate } from "./same_file.ts";
 import type { SuppliedFile } from "./supply/supplier.ts";
 
 export interface GivenFile extends InputFile<File> {
@@ -15,6 +15,8 @@ export interface GivenFile extends InputFile<File> {
   leftOut?: string;
   /** The file looks like source code, but a profile ran a script of its name, so it may hold or name a source map. */
   isScript?: boolean;
+  /** What its ends held when it was added, by which a change on disk shows. */
+  ends?: Promise<Ends> | undefined;
   /** It came with the page, and goes when the user's first file comes. */
   isExample?: boolean | undefined;
   /** The page made it from a profile whose file was overwritten. */
@@ -130,6 +132,9 @@ export function tuned(choices: Choices, kind: keyof Tuning, key: string, value: 
 
 let lastID = 0;
 
+/** Each file that is watched for changes costs a read at every step, so those of a larger drop are not. */
+const mostWatched = 200;
+
 export interface Adding {
   signal?: AbortSignal | undefined;
   /** Is told of a file that has changed on disk, as its new version takes its place. */
@@ -141,19 +146,19 @@ export async function withFiles(choices: Choices, dropped: readonly Dropped[], a
   const examples = dropped.some((one) => !one.isExample) ? choices.files.filter((file) => file.isExample) : [];
   const own = withoutFiles(choices, examples);
   const byName = new Map(own.files.map((file) => [file.name, file]));
+  const isWatched = dropped.filter(({ path }) => !looksLikeSource(path)).length <= mostWatched;
   for (const { path, file, isExample } of dropped) {
     for (let copy = 1; ; copy++) {
       // The number goes in front because the last part of a name is what matches a module.
       const name = copy === 1 ? path : `#${copy}/${path}`;
       const earlier = byName.get(name);
-      // Reproducible builds and copies give different files one size and time stamp, so only the bytes can tell.
-      if (earlier && !(await haveSameBytes(earlier.content, file, adding.signal))) {
-        if (await isReadable(earlier.content)) continue;
-        adding.onReplace?.(earlier);
-      }
+      const relation = earlier && (await relate(earlier, file, adding.signal));
+      if (relation === "other") continue;
+      if (earlier && relation === "newer") adding.onReplace?.(earlier);
       byName.delete(name);
       const inFolder = path.includes("/");
-      byName.set(name, { id: ++lastID, name, path, size: file.size, inFolder, content: file, isExample });
+      const ends = isWatched && !looksLikeSource(path) ? endsOf(file) : undefined;
+      byName.set(name, { id: ++lastID, name, path, size: file.size, inFolder, content: file, ends, isExample });
       break;
     }
   }

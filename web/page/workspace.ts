@@ -15,7 +15,7 @@ import {
   withoutFiles,
 } from "./choices.ts";
 import type { Walk } from "./dropped.ts";
-import { takeIn } from "./intake.ts";
+import { takeIn, withoutChanged } from "./intake.ts";
 import { count, describeError, type Message } from "./messages.ts";
 import { addedSince, computeOutcome, type Intent, noOutcome, type Outcome, outcomeIn, type Step } from "./outcome.ts";
 import { Supply, type SupplyState } from "./supply/supply.ts";
@@ -65,7 +65,7 @@ export class Workspace {
     // Messages of a step that is still to end have not been seen yet.
     if (this.state.pending === 0) this.#set({ messages: [] });
     this.#run(async (step) => {
-      const wanted = await edit(step.before.choices, step);
+      const wanted = await withoutChanged(await edit(step.before.choices, step), step);
       let timer: ReturnType<typeof setTimeout> | undefined;
       const onPreview = (preview: () => Outcome) => {
         clearTimeout(timer);

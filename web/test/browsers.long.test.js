@@ -32,6 +32,19 @@ testInBoth("dropped files lead to the hot line, and a file that has changed is r
   await tab.shows(".compared", /Before: .*574 samples.*After: .*549 samples/);
 });
 
+testInBoth("files that change on disk after the drop are never read as if they had not", async (tab, t) => {
+  const dir = scratch(t);
+  const files = { "perf.data": "perf-%/perf.data", "libgeom.so.debug": "program/debug/%/libgeom.so.debug" };
+  const write = (build) => Object.entries(files).map(([name, from]) => copy(from.replace("%", build), dir, name));
+  for (const path of write("gcc")) utimesSync(path, 1, 1);
+  await tab.drop(...Object.keys(files).map((name) => join(dir, name)), "program/debug/gcc/demo.nm");
+  write("lld");
+  // Dropping a file again makes the engine read all the others again.
+  await tab.drop("program/debug/gcc/demo.nm");
+  await tab.shows(".page-notices", /perf\.data: .*has changed.*add it again/);
+  await tab.shows(hotFunctions, /195 34.0% geom::potential/);
+});
+
 testInBoth("a pasted backtrace gets its names, and so does a report that was saved without them", async (tab) => {
   await tab.paste(corpusBytes("glibc-backtrace/gcc.txt").toString());
   const report = await tab.download("HTML report");
@@ -65,7 +78,8 @@ testInBoth("a saved report opens by itself in the same view, saves another, and 
   await tab.drop(again);
   await tab.shows(...tree);
 
-  await tab.open(pathToFileURL(join(root, "testdata/frozen/v1.report.html")).href);
+  await tab.open();
+  await tab.drop(join(root, "testdata/frozen/v1.report.html"));
   await tab.shows(hotFunctions, /195 34.0% geom::potential/);
 });
 
