@@ -29,6 +29,9 @@ type Options struct {
 	FindBinary func(module profile.Module) []input.File
 	// Damaged is called when a symbol file fails to read, which otherwise is only a note in a report.
 	Damaged func(name string, err error)
+	// Delegate is for a host whose threads share no memory. It offers a Job to another thread, which calls Job.Run.
+	// Without it, jobs run on goroutines. Either way the callbacks above are called one at a time.
+	Delegate func(Job) (collect func(wait bool) (answer []byte, pending bool))
 }
 
 // A Session holds files, which may come in any order and at any time. What it resolves depends
@@ -37,6 +40,7 @@ type Session struct {
 	files      *catalog.Catalog
 	find       func(module profile.Module, have symtab.Detail) []input.File
 	findBinary func(module profile.Module) []input.File
+	delegate   locate.Delegate
 	// tables and names keep decoded symbols and demangled names from one result to the next.
 	tables locate.Cache
 	names  resolve.Names
@@ -46,7 +50,7 @@ type Session struct {
 func NewSession(options Options) *Session {
 	observer := catalog.Observer{OnProgress: options.Progress, OnDamage: options.Damaged}
 	return &Session{files: catalog.New(formats.All, options.Settings, observer), find: options.Find, findBinary: options.FindBinary,
-		tables: locate.Cache{}, names: resolve.Names{}}
+		delegate: options.Delegate, tables: locate.Cache{}, names: resolve.Names{}}
 }
 
 // Add tells what each file is, reading only headers. A bad file is noted in Files and costs no
@@ -116,6 +120,7 @@ func (s *Session) Resolve(name string) (*Result, error) {
 
 // runStages resolves one profile, which was read from the file called name.
 func (s *Session) runStages(name string, recorded *profile.Profile, locator *locate.Locator) (_ *Result, err error) {
+	locator.Delegate = s.delegate
 	s.meetNeeds(locator, func() { resolve.Survey(recorded, locator) })
 
 	var unwound *profile.Profile

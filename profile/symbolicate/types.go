@@ -19,6 +19,8 @@ type (
 
 	// A Need is a file that a host could fetch for a module.
 	Need = locate.Need
+	// A Job is one lookup in one symbol file, which another thread can run.
+	Job = locate.Job
 
 	// An Inspection says what one file is and what it holds.
 	Inspection = analyze.Inspection

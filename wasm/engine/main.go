@@ -5,7 +5,7 @@
 // the other side of the functions here. They bypass syscall/js, whose calls cost a hundred times more.
 //
 // A browser reads files quickly only from its event loop. So a request is answered on a goroutine of
-// its own, and whenever that waits for a read, the exported function returns to the host.
+// its own, and whenever that waits for a read or for a helper, the exported function returns to the host.
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/symdrop/symdrop/wasm/engine/internal/protocol"
 )
 
-// takeText copies the waiting request, or the reason why a read failed, to p.
+// takeText copies what is waiting to p: a request, the reason why a read failed, or a helper's answer.
 //
 //go:wasmimport symdrop takeText
 //go:noescape
@@ -46,21 +46,33 @@ func fail(message string)
 //go:wasmimport symdrop read
 func read(file int32, offset float64, p *byte, size uint32)
 
+// offer hands a request to the helpers.
+//
+//go:wasmimport symdrop offer
+func offer(ticket int32, request string)
+
+// collect asks the host for the answer to an offer before it calls proceed.
+//
+//go:wasmimport symdrop collect
+func collect(ticket int32, wait bool)
+
 //go:wasmimport symdrop progress
 func progress(stage, name string, done, total float64)
 
 var (
 	server *protocol.Server
-	// answered ends a call from the host: true when the answer is whole, false when a read is wanted.
+	// answered ends a call from the host: true when the answer is whole, false when the engine waits for the host.
 	answered = make(chan bool)
-	// readEnded carries the outcome of the one read that may be under way.
-	readEnded = make(chan error)
-	reading   sync.Mutex
+	// proceeded carries the argument of proceed. The engine waits for one thing at a time.
+	proceeded = make(chan int32)
+	awaiting  sync.Mutex
+	tickets   int32
 )
 
 func main() {
 	server = protocol.NewServer(protocol.Host{
 		Open:     func(id int32) io.ReaderAt { return hostFile(id) },
+		Offer:    offerJob,
 		Progress: func(p symbolicate.Progress) { progress(p.Stage, p.Name, float64(p.Done), float64(p.Total)) },
 	})
 	select {} // Returning would end the instance.
@@ -81,16 +93,33 @@ func handle(size uint32) bool {
 	return <-answered
 }
 
-// proceed goes on after a read, as handle does. If the read failed, the waiting text says why.
+// proceed goes on after a wait, as handle does. size is that of the waiting bytes: 0 after a read that succeeded
+// or for a job that no helper did, and negative for a job that is still running.
 //
 //go:wasmexport proceed
-func proceed(failureSize uint32) bool {
-	var err error
-	if failureSize > 0 {
-		err = errors.New(string(waitingText(failureSize)))
-	}
-	readEnded <- err
+func proceed(size int32) bool {
+	proceeded <- size
 	return <-answered
+}
+
+// await makes a request of the host, and lets the host run until it calls proceed.
+func await(ask func()) (reply []byte, pending bool) {
+	awaiting.Lock()
+	defer awaiting.Unlock()
+	ask()
+	answered <- false
+	size := <-proceeded
+	if size <= 0 {
+		return nil, size < 0
+	}
+	return waitingText(uint32(size)), false
+}
+
+func offerJob(request []byte) func(wait bool) ([]byte, bool) {
+	tickets++
+	ticket := tickets
+	offer(ticket, string(request))
+	return func(wait bool) ([]byte, bool) { return await(func() { collect(ticket, wait) }) }
 }
 
 // Only the host calls these, which the linter cannot see.
@@ -120,12 +149,8 @@ type hostFile int32
 
 func (f hostFile) ReadAt(p []byte, offset int64) (int, error) {
 	breathe()
-	reading.Lock()
-	defer reading.Unlock()
-	read(int32(f), float64(offset), unsafe.SliceData(p), uint32(len(p)))
-	answered <- false
-	if err := <-readEnded; err != nil {
-		return 0, err
+	if failure, _ := await(func() { read(int32(f), float64(offset), unsafe.SliceData(p), uint32(len(p))) }); failure != nil {
+		return 0, errors.New(string(failure))
 	}
 	return len(p), nil
 }

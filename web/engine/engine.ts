@@ -1,6 +1,7 @@
 // The engine as its users see it: say what the inputs are, and ask a question about them.
 // The worker is a cache. It may be thrown away at any time, to cancel or after a crash, and the
 // next question starts another and gives it the same inputs.
+import { type Collected, Helpers } from "./helpers.ts";
 import type { Answers, Change, Pair, Progress, Query, Source } from "./protocol.ts";
 import type { FromWorker, ToWorker } from "./worker.ts";
 
@@ -46,11 +47,14 @@ export const noInputs: Inputs<never> = { files: [], settings: new Map(), assignm
 export class Engine<Content> {
   readonly #module: Promise<WebAssembly.Module>;
   readonly #spawn: () => Port<Content>;
+  readonly #mostHelpers: number;
   #port: Port<Content> | undefined;
   #held: Inputs<Content> = noInputs;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(module: Promise<WebAssembly.Module>, spawn: () => Port<Content>) {
+  /** Up to `mostHelpers` further workers are started for a question that has several large symbol files to read. */
+  constructor(module: Promise<WebAssembly.Module>, spawn: () => Port<Content>, mostHelpers = 0) {
+    this.#mostHelpers = mostHelpers;
     this.#module = module;
     this.#spawn = spawn;
   }
@@ -103,6 +107,7 @@ export class Engine<Content> {
       files: added.map(sourceOf),
       settings: changed(this.#held.settings, inputs.settings),
       assignments: changed(this.#held.assignments, inputs.assignments),
+      helpers: this.#mostHelpers > 0,
     };
     if (added.length + change.settings.length + change.assignments.length === 0) return;
     const contents = new Map(added.map((file) => [file.id, file.content]));
@@ -116,9 +121,16 @@ export class Engine<Content> {
   }
 
   async #send(message: ToWorker<Content>, { files }: Inputs<Content>, { signal, onProgress, onUnreadable }: Watch) {
+    const module = await this.#module;
     signal?.throwIfAborted();
     const port = this.#port as Port<Content>;
-    const nameOf = (id: number) => files.find((file) => file.id === id)?.name ?? "A file";
+    const fileOf = (id: number) => files.find((file) => file.id === id);
+    const startHelper = () => {
+      const helper = this.#spawn();
+      helper.post({ module, busy: true });
+      return helper;
+    };
+    const helpers = new Helpers(this.#mostHelpers, startHelper, (id) => fileOf(id)?.content as Content);
     let abort = () => {};
     let settled = false;
     try {
@@ -134,10 +146,13 @@ export class Engine<Content> {
         signal?.addEventListener("abort", abort);
         // What the callback throws, or rejects with if it is async, ends the work as an abort does.
         const tell = async (progress: Progress) => onProgress?.(progress);
+        const pass = (collected: Collected) => port.post({ collected });
         port.listen((reply) => {
           if (settled) return;
           if ("progress" in reply) tell(reply.progress).catch(giveUp);
-          else if ("unreadable" in reply) onUnreadable?.(nameOf(reply.unreadable), reply.reason);
+          else if ("unreadable" in reply) onUnreadable?.(fileOf(reply.unreadable)?.name ?? "A file", reply.reason);
+          else if ("offer" in reply) helpers.offer(reply.offer, reply.request);
+          else if ("collect" in reply) void helpers.collect(reply.collect, reply.wait).then(pass);
           else if ("crash" in reply) giveUp(new Crash(reply.crash, reply.lastRead));
           else if ("refusal" in reply.outcome) reject(new Error(reply.outcome.refusal));
           else resolve(reply.outcome.chunks);
@@ -147,6 +162,7 @@ export class Engine<Content> {
       });
     } finally {
       settled = true;
+      helpers.close();
       signal?.removeEventListener("abort", abort);
       port.setAwaited?.(false);
     }

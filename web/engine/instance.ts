@@ -1,5 +1,6 @@
 // The JavaScript side of wasm/engine/main.go.
 import "go:wasm_exec";
+import type { Collected } from "./helpers.ts";
 import { reserve } from "./memory.ts";
 import type { Progress } from "./protocol.ts";
 
@@ -20,12 +21,14 @@ export interface Reader<Content> {
 
 export interface Host extends Reader<number> {
   progress(progress: Progress): void;
+  offer(ticket: number, request: string): void;
+  collect(ticket: number, wait: boolean): Promise<Collected>;
 }
 
 interface Exports {
   mem: WebAssembly.Memory;
   handle(size: number): number;
-  proceed(failureSize: number): number;
+  proceed(size: number): number;
   tuneCollector(): void;
 }
 
@@ -48,11 +51,12 @@ export function instantiate(module: WebAssembly.Module, host: Host): Instance {
   let outcome: Outcome = { chunks: [] };
   /** How much of an answer of known size is still to be filled. */
   let room = 0;
-  let wanted: { file: number; range: Range };
+  /** Does what the engine has stopped for, and returns the argument of proceed. */
+  let awaited: () => Promise<number>;
   // Pointers above 2 GiB arrive negative, and the buffer changes whenever memory grows.
   const bytes = (pointer: number, size: number) => new Uint8Array(mem.buffer, pointer >>> 0, size >>> 0);
   const text = (pointer: number, size: number) => decoder.decode(bytes(pointer, size));
-  const offer = (text: string) => {
+  const putText = (text: string) => {
     waiting = encoder.encode(text);
     return waiting.length;
   };
@@ -73,7 +77,23 @@ export function instantiate(module: WebAssembly.Module, host: Host): Instance {
       outcome = { refusal: text(pointer, size) };
     },
     read(file: number, offset: number, pointer: number, size: number) {
-      wanted = { file, range: { offset, size: size >>> 0, target: () => bytes(pointer, size) } };
+      awaited = async () => {
+        try {
+          await host.read(file, { offset, size: size >>> 0, target: () => bytes(pointer, size) });
+          return 0;
+        } catch (error) {
+          return putText((error instanceof Error && error.message) || "the file cannot be read");
+        }
+      };
+    },
+    offer: (ticket: number, pointer: number, size: number) => host.offer(ticket, text(pointer, size)),
+    collect(ticket: number, wait: number) {
+      awaited = async () => {
+        const collected = await host.collect(ticket, wait !== 0);
+        if (typeof collected === "string") return collected === "pending" ? -1 : 0;
+        waiting = collected;
+        return waiting.length;
+      };
     },
     progress(stage: number, stageSize: number, name: number, nameSize: number, done: number, total: number) {
       host.progress({ stage: text(stage, stageSize) as Progress["stage"], name: text(name, nameSize), done, total });
@@ -86,19 +106,10 @@ export function instantiate(module: WebAssembly.Module, host: Host): Instance {
   reserve(mem);
   void go.run(instance);
 
-  /** Returns the size of the reason for a failure, or 0. */
-  const readWanted = async () => {
-    try {
-      await host.read(wanted.file, wanted.range);
-      return 0;
-    } catch (error) {
-      return offer((error instanceof Error && error.message) || "the file cannot be read");
-    }
-  };
   return {
     async answer(request) {
       [outcome, room] = [{ chunks: [] }, 0];
-      for (let answered = handle(offer(request)); !answered; ) answered = proceed(await readWanted());
+      for (let answered = handle(putText(request)); !answered; ) answered = proceed(await awaited());
       return outcome;
     },
     rest: tuneCollector,

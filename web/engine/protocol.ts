@@ -38,6 +38,14 @@ export interface Change {
   files: Source[];
   settings: Pair[];
   assignments: Pair[];
+  /** The engine may offer jobs. */
+  helpers: boolean;
+}
+
+/** What the engine asks of a helper. Only `files` is JavaScript's business. */
+export interface Job {
+  op: "job";
+  files: Source[];
 }
 
 export interface SymbolFilter {

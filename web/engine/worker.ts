@@ -1,11 +1,18 @@
 // What a worker does, in a browser and in Node alike. The two differ only in how they read a file.
+import type { Collected } from "./helpers.ts";
 import { type Instance, instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
 import type { Progress } from "./protocol.ts";
 
 export type ToWorker<Content> =
-  { module: WebAssembly.Module } | { request: string; contents?: ReadonlyMap<number, Content> };
+  /** `busy` says that heavy work comes at once. */
+  | { module: WebAssembly.Module; busy?: boolean }
+  | { request: string; contents?: ReadonlyMap<number, Content> }
+  | { collected: Collected };
 
 export type FromWorker =
+  /** A job for the helpers, and then the call for what became of it. Both bear its ticket. */
+  | { offer: number; request: string }
+  | { collect: number; wait: boolean }
   | { progress: Progress }
   | { unreadable: number; reason: string }
   | { outcome: Outcome }
@@ -14,7 +21,7 @@ export type FromWorker =
 /** The scanning of files is reported no more often than this, in milliseconds. */
 const scanningInterval = 50;
 
-/** Returns the handler of a worker's messages. The first brings the module; each later one gets one outcome. */
+/** Returns the handler of a worker's messages. The first brings the module; each request gets one outcome. */
 export function serve<Content>(
   post: (message: FromWorker, transfer?: ArrayBuffer[]) => void,
   reader: Reader<Content>,
@@ -23,8 +30,15 @@ export function serve<Content>(
   let engine: Instance;
   let lastRead: number | undefined;
   let lastProgress = 0;
+  let onCollected: (collected: Collected) => void;
 
   const host = {
+    offer: (ticket: number, request: string) => post({ offer: ticket, request }),
+    collect: (ticket: number, wait: boolean) =>
+      new Promise<Collected>((resolve) => {
+        onCollected = resolve;
+        post({ collect: ticket, wait });
+      }),
     async read(file: number, range: Range) {
       lastRead = file;
       try {
@@ -47,8 +61,10 @@ export function serve<Content>(
     try {
       if ("module" in message) {
         engine = instantiate(message.module, host);
+        if (message.busy) engine.rest();
         return;
       }
+      if ("collected" in message) return onCollected(message.collected);
       for (const [file, content] of message.contents ?? []) contents.set(file, content);
       lastRead = undefined;
       const outcome = await engine.answer(message.request);

@@ -6,6 +6,9 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
+// A batch of longBatch addresses or more is long, and no more than mostRemembered answers of either kind are kept.
+const longBatch, mostRemembered = 1 << 12, 1 << 18
+
 // An answerCache remembers what a table said, so that resolving again decodes nothing again.
 // The zero value is empty.
 type answerCache struct {
@@ -24,9 +27,17 @@ func (c *answerCache) get(addr uint64) (symtab.Location, bool) {
 	return location, found
 }
 
+// unknown returns those of addrs that have no answer here.
+func (c *answerCache) unknown(addrs []uint64) []uint64 {
+	isKnown := func(addr uint64) bool { _, known := c.get(addr); return known }
+	if !slices.ContainsFunc(addrs, isKnown) {
+		return addrs
+	}
+	return slices.DeleteFunc(slices.Clone(addrs), isKnown)
+}
+
 // put keeps locations itself if the batch is long.
 func (c *answerCache) put(addrs []uint64, locations []symtab.Location) {
-	const longBatch, mostRemembered = 1 << 12, 1 << 18
 	switch {
 	case len(addrs) > mostRemembered:
 	case len(addrs) >= longBatch:

@@ -3,6 +3,9 @@
 package locate
 
 import (
+	"sort"
+	"sync"
+
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/catalog"
 	"github.com/symdrop/symdrop/symtab"
@@ -11,7 +14,11 @@ import (
 // A Locator answers from one snapshot of the files.
 type Locator struct {
 	Files *catalog.Snapshot
-	cache Cache
+	// Delegate is nil unless the host has other workers.
+	Delegate Delegate
+	cache    Cache
+	// shared guards the needs and the host's callbacks while jobs run side by side.
+	shared sync.Mutex
 
 	needs     []Need
 	positions map[needKey]int
@@ -70,4 +77,23 @@ func (l *Locator) Unmet() []Need {
 		}
 	}
 	return unmet
+}
+
+// SideBySide runs work, in which goroutines may use open Tables that share no file. It sorts the needs
+// that they bring up, whose order would otherwise depend on timing.
+func (l *Locator) SideBySide(work func()) {
+	first := len(l.needs)
+	work()
+	added := l.needs[first:]
+	sort.SliceStable(added, func(a, b int) bool { return added[a].Module.Path < added[b].Module.Path })
+	for i, need := range added {
+		l.positions[needKey{need.Module.Name, need.Module.Path, need.Module.ID}] = first + i
+	}
+}
+
+// Exclusively runs work while no other goroutine records a need or calls the host.
+func (l *Locator) Exclusively(work func()) {
+	l.shared.Lock()
+	defer l.shared.Unlock()
+	work()
 }

@@ -87,7 +87,8 @@ func (l *Locator) companions(name string, id symtab.ID) []*catalog.Object {
 
 // Find implements symtab.Companions.
 func (t *openTable) Find(name string, id symtab.ID) []*symtab.Object {
-	found := t.user.companions(name, id)
+	var found []*catalog.Object
+	t.user.Exclusively(func() { found = t.user.companions(name, id) })
 	t.searches = append(t.searches, companionSearch{name, id, found})
 	var objects []*symtab.Object
 	for _, o := range found {
@@ -100,7 +101,9 @@ func (t *openTable) Find(name string, id symtab.ID) []*symtab.Object {
 func (t *openTable) Note(message string) { t.notes = lists.AppendNotes(t.notes, message) }
 
 func (t *openTable) noteDamage(err error) {
-	t.user.Files.Damaged(t.object.In, err)
+	if err != nil {
+		t.user.Exclusively(func() { t.user.Files.Damaged(t.object.In, err) })
+	}
 	if err != nil && t.unreadable {
 		t.Note(fmt.Sprintf("%s cannot be read: %v.", t.object.In.Name, err))
 	} else if err != nil {
@@ -110,11 +113,7 @@ func (t *openTable) noteDamage(err error) {
 
 // Lookup implements symtab.Table. The cache may share the result, which must not be changed.
 func (t *openTable) Lookup(addrs []uint64) (locations []symtab.Location, err error) {
-	fresh := addrs
-	isKnown := func(addr uint64) bool { _, known := t.answers.get(addr); return known }
-	if slices.ContainsFunc(addrs, isKnown) {
-		fresh = slices.DeleteFunc(slices.Clone(addrs), isKnown)
-	}
+	fresh := t.answers.unknown(addrs)
 	if len(fresh) > 0 {
 		locations, err = guard.Call(func() ([]symtab.Location, error) { return t.table.Lookup(fresh) })
 		t.noteDamage(err)

@@ -110,24 +110,28 @@ func (t *Table) Lookup(addrs []uint64) ([]symtab.Location, error) {
 	locations := make([]symtab.Location, len(addrs))
 	var faults error
 	for part := range t.parts {
-		shift := t.shift(part)
-		var asked []uint64
-		var positions []int
-		for i, addr := range addrs {
-			if (addr >= shift || part.layout.TakesOffsets) && OuterName(locations[i]) == "" {
-				asked, positions = append(asked, addr-shift), append(positions, i)
-			}
-		}
+		asked, positions := t.toAsk(part, addrs, locations)
 		found, err := part.Lookup(asked)
 		faults = errors.Join(faults, err)
 		for i, location := range found {
 			if location.Size > 0 || len(location.Frames) > 0 {
-				location.Start += shift
+				location.Start += t.shift(part)
 				locations[positions[i]] = fillIn(locations[positions[i]], location)
 			}
 		}
 	}
 	return locations, faults
+}
+
+// toAsk returns the addresses whose locations have no name yet, as part counts them, and their positions in addrs.
+func (t *Table) toAsk(part *openTable, addrs []uint64, locations []symtab.Location) (asked []uint64, positions []int) {
+	shift := t.shift(part)
+	for i, addr := range addrs {
+		if (addr >= shift || part.layout.TakesOffsets) && OuterName(locations[i]) == "" {
+			asked, positions = append(asked, addr-shift), append(positions, i)
+		}
+	}
+	return asked, positions
 }
 
 // fillIn completes a richer file's answer, which has no name, with a poorer file's.

@@ -2,11 +2,9 @@ package resolve
 
 import (
 	"cmp"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
-	"github.com/symdrop/symdrop/profile/internal/guard"
+	"github.com/symdrop/symdrop/profile/internal/cores"
+	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/symtab"
 )
 
@@ -30,17 +28,7 @@ func (d Names) Learn(locations []symtab.Location) {
 		}
 	}
 	readable := make([]string, len(names))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(names)); i = next.Add(1) - 1 {
-				// A name that stops the demangler is shown as it is.
-				readable[i], _ = guard.Call(func() (string, error) { return symtab.Demangle(names[i]), nil })
-			}
-		})
-	}
-	workers.Wait()
+	cores.Each(len(names), func(i int) { readable[i] = locate.Demangle(names[i]) })
 	for i, name := range names {
 		d[name] = readable[i]
 	}

@@ -15,7 +15,7 @@ import (
 // This file tests files that were chosen by name against what else the recording says of their module.
 
 // objection returns the first sign that the files are of another build, or "" if there is none.
-func (j job) objection(b *binding, answers []answer) string {
+func (j *job) objection(b *binding, answers []answer) string {
 	// A few hot functions that moved count as much as many cold ones that did not.
 	if addresses, samples := j.compareNames(b, answers); addresses.overAQuarter() || samples.overAQuarter() {
 		return fmt.Sprintf("the recording's own function names or offsets disagree with it at %d of %d addresses", addresses.differing, addresses.compared)
@@ -40,7 +40,7 @@ func (j job) objection(b *binding, answers []answer) string {
 
 // isOffPage reports whether a frame that a crash text gives both as a process address and as an offset
 // into a function needs a load bias that is no whole number of pages.
-func (j job) isOffPage(b *binding, answers []answer) bool {
+func (j *job) isOffPage(b *binding, answers []answer) bool {
 	if j.p.Crash == nil || len(b.symbols) == 0 || len(b.files.Layout().Segments) == 0 {
 		return false
 	}
@@ -58,7 +58,7 @@ func (j job) isOffPage(b *binding, answers []answer) bool {
 }
 
 // noteDoubts tells of the signs that are too weak to refuse a file by, or that concern a file whose id fits.
-func (j job) noteDoubts(b *binding, answers []answer) {
+func (j *job) noteDoubts(b *binding, answers []answer) {
 	switch {
 	case j.match.Status == profile.Guessed && j.match.Detail() >= symtab.Functions:
 		if fit := fitCode(MappingsOf(j.p, j.module), b.files.Layout()); !fit.exact && fit.roomy {
@@ -78,7 +78,7 @@ func (j job) noteDoubts(b *binding, answers []answer) {
 
 // outsideSegments counts the frames that count from the module's start, and those among them that
 // lie in no executable segment. Both are 0 when the files do not give their segments.
-func (j job) outsideSegments(b *binding) (outside, placed int) {
+func (j *job) outsideSegments(b *binding) (outside, placed int) {
 	segments := b.files.Layout().Segments
 	if b.live || !slices.ContainsFunc(segments, func(s symtab.Segment) bool { return s.Executable }) {
 		return 0, 0
@@ -147,7 +147,7 @@ type disagreement struct{ differing, compared int }
 func (d disagreement) overAQuarter() bool { return 4*d.differing > d.compared }
 
 // compareNames counts by distinct addresses, and by the samples that end at them.
-func (j job) compareNames(b *binding, answers []answer) (addresses, samples disagreement) {
+func (j *job) compareNames(b *binding, answers []answer) (addresses, samples disagreement) {
 	var exports []symtab.Symbol
 	var hits []int
 	for _, a := range answers {

@@ -9,7 +9,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// A job is one module's frames and files. It only reads the profile, and returns all that it learns,
+// A job is one module's frames and files. It only reads the profile, and keeps all that it learns,
 // so jobs do not depend on each other or on their order.
 type job struct {
 	p      *profile.Profile
@@ -17,14 +17,19 @@ type job struct {
 	frames []profile.FrameID
 	match  locate.Match
 	files  *locate.Table
+	// unreadable tells of the files that were left out of match.
+	unreadable []string
+	// batch has the distinct addresses that the table is asked about, ascending.
+	batch []uint64
+	outcome
 }
 
 type outcome struct {
 	report  profile.Report
 	binding *binding
 	answers []answer
-	// objection says why files that were matched by name must not be used. The rest is then void.
-	objection string
+	// refusal says why files that were matched by name must not be used. The rest is then void.
+	refusal string
 }
 
 // An answer is what a table said of one frame.
@@ -42,46 +47,68 @@ func (a *answer) setFrames(frames []symtab.Frame) {
 	a.Frames = frames
 }
 
-// run completes report, which so far tells how the files were chosen.
-func (j job) run(report profile.Report) outcome {
-	b := bind(j.p, j.module, j.frames, j.files)
-	var answers []answer
+// plan works out the address at which each frame is looked up.
+func (j *job) plan() {
+	if j.binding != nil {
+		return
+	}
+	if j.binding = bind(j.p, j.module, j.frames, j.files); j.binding.table != nil {
+		j.answers = j.binding.questions(j.p, j.frames)
+		j.batch = batchOf(j.answers)
+	}
+}
+
+// run fills in the outcome.
+func (j *job) run() {
+	j.plan()
+	b, report := j.binding, reportOn(j.p.Modules[j.module], j.match)
+	report.Notes = slices.Concat(report.Notes, j.unreadable)
 	if b.table != nil {
 		if len(j.match.Used) == 0 {
 			report.Status, report.Hint, report.Fetch = profile.Matched, "", ""
 		}
-		answers = b.lookUp(j.p, j.frames)
+		b.answer(j.p, j.answers, j.batch)
 		if j.match.Status == profile.Guessed {
-			if objection := j.objection(b, answers); objection != "" && !j.match.Chosen {
-				return outcome{objection: objection}
+			if objection := j.objection(b, j.answers); objection != "" && !j.match.Chosen {
+				j.outcome = outcome{refusal: objection}
+				return
 			} else if objection != "" {
 				b.notef("The file is used as you chose it, but seems to be of another build: %s.", objection)
 			}
 		}
-		j.noteDoubts(b, answers)
+		j.noteDoubts(b, j.answers)
 		if !b.live {
-			separateNamesakes(answers, b.table)
+			separateNamesakes(j.answers, b.table)
 		}
 	}
-	if b.crashBiases != nil && len(b.crashBiases) == 0 && len(answers) == 0 {
+	if b.crashBiases != nil && len(b.crashBiases) == 0 && len(j.answers) == 0 {
 		report, b.notes = profile.Report{Status: profile.Missing, Hint: noBiasHint}, nil
 	}
 	report.Notes = lists.AppendNotes(report.Notes, b.allNotes()...)
-	return outcome{report: report, binding: b, answers: answers}
+	j.report = report
 }
 
 // lookUp answers those of frames whose addresses the binding can convert.
 func (b *binding) lookUp(p *profile.Profile, frames []profile.FrameID) []answer {
+	answers := b.questions(p, frames)
+	b.answer(p, answers, batchOf(answers))
+	return answers
+}
+
+// questions returns an answer that has no location yet for each frame whose address the binding can convert.
+func (b *binding) questions(p *profile.Profile, frames []profile.FrameID) []answer {
 	answers := make([]answer, 0, len(frames))
 	for _, id := range frames {
 		if address, ok := b.address(p.Frames[id]); ok {
 			answers = append(answers, answer{frame: id, address: address, base: b.base})
 		}
 	}
-	batch := batchOf(answers)
+	return answers
+}
+
+func (b *binding) answer(p *profile.Profile, answers []answer, batch []uint64) {
 	locations, _ := b.table.Lookup(batch) // Damage is among the table's notes.
 	distribute(p, answers, batch, locations)
-	return answers
 }
 
 // batchOf returns the distinct addresses to ask about, ascending, as a table wants them.

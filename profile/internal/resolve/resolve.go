@@ -9,6 +9,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/lists"
 	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -67,12 +68,7 @@ func Profile(p *profile.Profile, locator *locate.Locator, names Names) (*Resolut
 	}
 	frames := framesByModule(r.P)
 	locator.Files.Prefetch(filesFor(r.P, frames, locator))
-	for id := profile.ModuleID(1); int(id) < len(frames); id++ {
-		if len(frames[id]) > 0 {
-			locator.Files.Progress("resolving", r.P.Modules[id].Name, int(id)-1, len(frames)-1)
-		}
-		r.resolveModule(id, frames[id])
-	}
+	r.resolveModules(frames)
 	r.resolvePlaced()
 	r.resolveInterrupted()
 	r.reportOwnerless()
@@ -143,38 +139,54 @@ func stepBack(frame profile.Frame) uint64 {
 	return unknown.Instruction(frame.Address, frame.Return)
 }
 
-// resolveModule chooses a module's files, runs its job, and merges the outcome into the profile.
-func (r *resolver) resolveModule(id profile.ModuleID, frames []profile.FrameID) {
-	module := &r.P.Modules[id]
-	if len(frames) == 0 {
-		module.Report = reportOn(*module, r.locator.MatchGiven(*module))
-		// A scan of a dump's stack takes no frame in a module whose file is refused, so only this tells of it.
-		if r.P.Crash != nil && r.P.Crash.Text == "" && module.Report.Status == profile.Mismatch {
-			r.Warnf("%s: mismatch. %s", module.Name, module.Report.Hint)
+// resolveModules makes a job of each module that has frames, runs the jobs, and merges them in the modules' order.
+func (r *resolver) resolveModules(frames [][]profile.FrameID) {
+	jobs := make([]*job, len(frames))
+	for id := profile.ModuleID(1); int(id) < len(frames); id++ {
+		if module := r.P.Modules[id]; len(frames[id]) > 0 && module.Arch != symtab.ScriptArch {
+			match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(module))
+			jobs[id] = r.newJob(id, frames[id], match, unreadable)
 		}
-		return
 	}
-	if module.Arch == symtab.ScriptArch {
-		r.resolveScript(id, frames)
-		return
+	r.runJobs(lists.Keep(jobs, func(j *job) bool { return j != nil }))
+	for id := profile.ModuleID(1); int(id) < len(frames); id++ {
+		switch {
+		case jobs[id] != nil:
+			r.merge(jobs[id])
+		case len(frames[id]) > 0:
+			r.resolveScript(id, frames[id])
+		default:
+			r.reportUnsampled(&r.P.Modules[id])
+		}
 	}
-	match, unreadable := r.locator.WithoutUnreadable(r.locator.Match(*module))
-	run := func() outcome {
-		report := reportOn(*module, match)
-		report.Notes = slices.Concat(report.Notes, unreadable)
-		return job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...)}.run(report)
+}
+
+func (r *resolver) newJob(id profile.ModuleID, frames []profile.FrameID, match locate.Match, unreadable []string) *job {
+	return &job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...), unreadable: unreadable}
+}
+
+func (r *resolver) reportUnsampled(module *profile.Module) {
+	module.Report = reportOn(*module, r.locator.MatchGiven(*module))
+	// A scan of a dump's stack takes no frame in a module whose file is refused, so only this tells of it.
+	if r.P.Crash != nil && r.P.Crash.Text == "" && module.Report.Status == profile.Mismatch {
+		r.Warnf("%s: mismatch. %s", module.Name, module.Report.Hint)
 	}
-	done := run()
-	if done.objection != "" {
-		match = r.locator.Refuse(match, *module, done.objection)
-		done = run()
+}
+
+// merge puts a job's outcome into the profile. A job that refused its files is first run again without them.
+func (r *resolver) merge(j *job) {
+	module := &r.P.Modules[j.module]
+	if j.refusal != "" {
+		j = r.newJob(j.module, j.frames, r.locator.Refuse(j.match, *module, j.refusal), j.unreadable)
+		j.run()
 	}
-	if r.savedNamesWin(module.Report, frames, match) {
+	done := j.outcome
+	if r.savedNamesWin(module.Report, j.frames, j.match) {
 		done = r.fillIn(module.Report, done)
 	} else {
-		r.forgetGuesses(module.Report, frames, match)
+		r.forgetGuesses(module.Report, j.frames, j.match)
 	}
-	module.Report, r.bindings[id], r.hasLines[id] = done.report, done.binding, match.Detail() == symtab.Lines
+	module.Report, r.bindings[j.module], r.hasLines[j.module] = done.report, done.binding, j.match.Detail() == symtab.Lines
 	r.record(done.answers)
 }
 

@@ -21,6 +21,8 @@ type Host struct {
 	// Open returns the content of the file that a request gave this id.
 	Open     func(id int32) io.ReaderAt
 	Progress func(symbolicate.Progress)
+	// Offer hands a request to other engines, as Options.Delegate does a job. It is used once a change says that there are helpers.
+	Offer func(request []byte) (collect func(wait bool) (answer []byte, pending bool))
 }
 
 // A Server answers requests about one set of files.
@@ -34,6 +36,7 @@ type Server struct {
 	// baseSources and settings make the session of a comparison's base.
 	baseSources []symbolicate.Source
 	settings    input.Settings
+	hasHelpers  bool
 	// damage has the first fault of each symbol file that showed only when it was used.
 	damage map[string]error
 	// results and inspections are by file name, and last until the next change.
@@ -48,6 +51,7 @@ type request struct {
 	Files       []source `json:"files"`
 	Settings    []pair   `json:"settings"`
 	Assignments []pair   `json:"assignments"`
+	Helpers     bool     `json:"helpers"`
 
 	// Profile is a file's name. The empty name stands for the symbol files by themselves.
 	Profile  string `json:"profile"`
@@ -128,6 +132,7 @@ func NewServer(host Host) *Server {
 	}
 	s.session = symbolicate.NewSession(symbolicate.Options{
 		Progress: host.Progress,
+		Delegate: s.delegate,
 		Find:     func(profile.Module, symtab.Detail) []input.File { return s.supplied },
 		Damaged:  func(name string, err error) { s.damage[name] = cmp.Or(s.damage[name], err) },
 	})
@@ -143,6 +148,8 @@ func (s *Server) Handle(w io.Writer, encoded []byte) error {
 	switch r.Op {
 	case "change":
 		return s.change(r)
+	case "job":
+		return s.runJob(w, r)
 	case "rehearse":
 		return s.rehearse(r)
 	case "view":
@@ -200,6 +207,7 @@ func (s *Server) answer(r request) (any, error) {
 }
 
 func (s *Server) change(r request) error {
+	s.hasHelpers = r.Helpers && s.host.Offer != nil
 	clear(s.results)
 	clear(s.inspections)
 	for _, setting := range r.Settings {
@@ -211,7 +219,7 @@ func (s *Server) change(r request) error {
 	}
 	var sources []symbolicate.Source
 	for _, f := range r.Files {
-		file := input.File{Name: f.Name, Size: f.Size, ReaderAt: s.cache.Open(s.host.Open(f.ID), f.Size)}
+		file := s.open(f)
 		if f.Supplied {
 			s.supplied = append(s.supplied, file)
 		} else if f.OfBase {
