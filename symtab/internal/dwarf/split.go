@@ -5,7 +5,10 @@ type contribution struct{ info, abbrev, strOffsets, rnglists, locations uint64 }
 
 // withEntries returns the unit that has u's functions: its split half if it is a skeleton and that
 // can be found, or else u, in which clang may have left a summary of the inlined calls.
-func (t *table) withEntries(u *unit) *unit {
+func (t *table) withEntries(u *unit) *unit { return t.withEntriesFrom("", u) }
+
+// withEntriesFrom is withEntries with a directory that the split file's name counts from.
+func (t *table) withEntriesFrom(directory string, u *unit) *unit {
 	if u.split != nil {
 		return u.split
 	}
@@ -13,7 +16,7 @@ func (t *table) withEntries(u *unit) *unit {
 		return u
 	}
 	u.split = u
-	u.file.Split(u.text(u.root.get(atDwoName)), func(f *File) bool {
+	u.file.Split(joinPath(directory, u.text(u.root.get(atDwoName))), func(f *File) bool {
 		if t.splitFiles[f] == nil {
 			t.splitFiles[f] = newReader(f, &t.effort)
 		}

@@ -134,7 +134,7 @@ func (k *keeper) outlineOf(home *unit) *outline {
 	}
 	o = &outline{}
 	k.outlines[home] = o
-	u := k.withEntries(home)
+	u := k.withEntriesFrom(home.text(home.root.get(atCompDir)), home)
 	if !u.load(&k.spare) {
 		return o
 	}

@@ -120,6 +120,21 @@ func TestEveryKindOfFile(t *testing.T) {
 	}
 }
 
+func TestFormatsBesidesELF(t *testing.T) {
+	needVersions(t)
+	for name, args := range map[string]string{
+		"pe/orbit.exe":          "--relative-address 0x1010 0x1070",
+		"wasm/orbit.debug.wasm": "0x10 0x40",
+		"macho/fat/orbit":       "--default-arch=arm64 0x100000340 0x1000003a0",
+	} {
+		command := append([]string{"llvm-symbolizer", "-e", fixture.Path(t, name)}, strings.Fields(args)...)
+		mustHold(t, same(t, "", command...), "orbit::step", "orbit.cpp")
+		if _, messages, _ := ours("", command...); messages != "" {
+			t.Errorf("%s: %s", name, messages)
+		}
+	}
+}
+
 func TestDebugFilesAreFoundByLinkAndBuildID(t *testing.T) {
 	needVersions(t)
 	for _, folder := range []string{".", ".debug"} {
@@ -155,6 +170,7 @@ func TestLongFlavours(t *testing.T) {
 		{"arm-linux-gnueabihf-g++", "", both},
 		{"clang++ -gdwarf-4 -fdebug-info-for-profiling", "", llvm},
 		{"clang++ -gsplit-dwarf", "", "llvm-symbolizer"},
+		{"clang++ -gsplit-dwarf", "mkdir bin,mv a bin,ln -s bin/a a", "llvm-symbolizer"},
 		{"clang++ -gsplit-dwarf -gdwarf-4", "llvm-dwp -e a -o a.dwp,rm main.dwo other.dwo", "llvm-symbolizer"},
 	} {
 		t.Run(c.compiler+" "+c.then, func(t *testing.T) {
@@ -165,7 +181,8 @@ func TestLongFlavours(t *testing.T) {
 			for step := range strings.SplitSeq(strings.TrimSuffix(build+","+c.then, ","), ",") {
 				tabletest.Run(t, dir, strings.Fields(step)[0], strings.Fields(step)[1:]...)
 			}
-			path := filepath.Join(dir, "a")
+			path, err := filepath.EvalSymlinks(filepath.Join(dir, "a"))
+			check(t, err)
 			for command := range strings.SplitSeq(c.commands, ",") {
 				mustHold(t, same(t, code(t, path), append(strings.Fields(command), "-e", path)...), "other.cpp")
 			}

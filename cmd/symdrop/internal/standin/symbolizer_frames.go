@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/symdrop/symdrop/symtab/pdb"
 	"github.com/symdrop/symdrop/symtab/pe"
 	"github.com/symdrop/symdrop/symtab/verbatim"
 )
@@ -19,22 +20,26 @@ type llvmModule struct {
 }
 
 func (z *symbolizer) newModule(m *module) *llvmModule {
-	l := &llvmModule{module: m, symbols: sync.OnceValue(func() []symbol { return z.sortSymbols(m.binary) })}
+	l := &llvmModule{module: m, symbols: sync.OnceValue(func() []symbol { return z.sortSymbols(m) })}
 	if z.relative && m.binary.Format == pe.Format.Name {
 		l.base = m.binary.table.Layout().Base
 	}
 	return l
 }
 
-// sortSymbols lists the binary's own symbols of code and data. Those of a separate debug file are not used.
-func (z *symbolizer) sortSymbols(binary *part) []symbol {
-	all := binary.symbols()
+// sortSymbols lists the symbols of code and data, which outrank the names in DWARF but not those in a PDB file.
+// An ELF binary's own are taken, even if it is stripped and its debug file has more.
+func (z *symbolizer) sortSymbols(m *module) []symbol {
+	if m.debug.Format == pdb.Format.Name {
+		return nil
+	}
+	all := choose(m.binary.Symbols != nil, m.binary, m.debug).symbols()
 	symbols, file := make([]symbol, 0, len(all)), ""
 	for i := range all {
 		switch s := &all[i]; {
 		case s.Type == typeFile:
 			file = s.Name
-		case s.Section == 0 || s.Type > typeFunction && s.Type != typeIndirect || isMappingSymbol(s.Name, binary.Arch):
+		case s.Section == 0 || s.Type > typeFunction && s.Type != typeIndirect || isMappingSymbol(s.Name, m.binary.Arch):
 		default:
 			if z.untag {
 				s.Address = uint64(int64(s.Address<<8) >> 8) // A kernel's addresses keep their high bits.
