@@ -9,6 +9,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/bundle"
 	"github.com/symdrop/symdrop/profile/internal/locate"
 	"github.com/symdrop/symdrop/profile/internal/pack"
+	"github.com/symdrop/symdrop/profile/internal/unwind"
 	"github.com/symdrop/symdrop/symtab/input"
 )
 
@@ -120,17 +121,7 @@ func (r *Result) withAnyVariables() *profile.Profile {
 // visitFrames asks for the variables that a viewer can show one frame at a time, at both ends of each stack.
 func (r *Result) visitFrames() {
 	const atEachEnd = 500
-	for sample := range r.origin.threads {
-		frames := 0
-		for stack := r.Samples.Stack[sample]; stack != 0; stack = r.Stacks[stack].Parent {
-			frames++
-		}
-		for depth := range frames {
-			if depth < atEachEnd || frames-depth <= atEachEnd {
-				r.Frame(sample, depth)
-			}
-		}
-	}
+	r.inspect(func(in *unwind.Inspector) { in.AtEnds(atEachEnd, atEachEnd) })
 }
 
 // resolveAlone is a bundle.Resolver.

@@ -135,6 +135,19 @@ func TestAnExcerptAnswersRightlyOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestAPackHidesNoWholeFileFromAnotherRecording(t *testing.T) {
+	pack, _ := packOf(t, drop.Session(t, nil, input.Bytes("list", []byte("0x1d5d\n")), fixture.File(t, "program/debug/gcc/demo.debug")))
+	recording, listing := fixture.File(t, "perf-gcc/perf.data"), fixture.File(t, "program/debug/gcc/demo.nm")
+	alone := drop.Resolve(t, nil, recording, pack)
+	if drop.Report(t, alone, "demo").Unnamed == 0 || !slices.ContainsFunc(alone.Needs(), func(n symbolicate.Need) bool { return n.Module.Name == "demo" }) {
+		t.Errorf("the needs are %+v", alone.Needs())
+	}
+	want := drop.Report(t, drop.Resolve(t, nil, recording, listing), "demo").Unnamed
+	if got := drop.Report(t, drop.Resolve(t, nil, recording, pack, listing), "demo"); got.Unnamed != want {
+		t.Errorf("with the listing alone %d samples are unnamed, and with the pack too: %+v", want, got)
+	}
+}
+
 func TestAPacksChoicesHoldOnlyForItsOwnInputs(t *testing.T) {
 	recording := fixture.File(t, "glibc-backtrace/gcc.txt")
 	s := drop.Session(t, input.Settings{"arch": "x86_64"}, recording, input.Bytes("renamed", fixture.Bytes(t, "program/debug/gcc/demo.nm")))

@@ -109,3 +109,6 @@ func (s *Snapshot) AtPath(recorded string) []*Object {
 func (s *Snapshot) Assignments(f *File) []string {
 	return slices.DeleteFunc(s.AssignedModules(), func(module string) bool { return !slices.Contains(s.assigned[module], f) })
 }
+
+// IsStrayExcerpt reports whether an object was cut for other inputs than the one in hand, and so may lack what that needs.
+func (s *Snapshot) IsStrayExcerpt(o *Object) bool { return o.In.IsExcerpt && o.In.pack != s.pack }

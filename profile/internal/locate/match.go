@@ -33,6 +33,11 @@ func (m Match) Detail() symtab.Detail {
 	return m.Used[0].Detail
 }
 
+// sureDetail is Detail without the excerpts of another input's pack, which must not keep a whole file from being used or fetched.
+func (l *Locator) sureDetail(m Match) symtab.Detail {
+	return Match{Used: slices.DeleteFunc(slices.Clone(m.Used), l.Files.IsStrayExcerpt)}.Detail()
+}
+
 // MatchGiven chooses among the user's files: by id, then by debug link, then by name.
 func (l *Locator) MatchGiven(module profile.Module) Match {
 	m := Match{Status: profile.Missing}
@@ -56,7 +61,7 @@ func (l *Locator) MatchGiven(module profile.Module) Match {
 func (l *Locator) Match(module profile.Module) Match {
 	m := l.MatchGiven(module)
 	// A listing that the user gave wins over the host's files, even as a guess.
-	isGuessedListing := m.Status == profile.Guessed && m.Detail() >= symtab.Functions && len(m.Used[0].IDs) == 0
+	isGuessedListing := m.Status == profile.Guessed && l.sureDetail(m) >= symtab.Functions && len(m.Used[0].IDs) == 0
 	if l.wantsFiles(module) && !isGuessedListing {
 		l.guessRecordedFile(&m, module)
 		l.addSupplied(&m, module)
@@ -140,7 +145,7 @@ func (l *Locator) matchByName(m *Match, module profile.Module) {
 			wrongArch = append(wrongArch, o)
 		case o.CompareID(module.ID) == catalog.Different:
 			wrongID = append(wrongID, o)
-		case o.Detail > m.Detail():
+		case o.Detail > m.Detail(), !o.In.IsExcerpt && o.Detail > l.sureDetail(*m):
 			open = append(open, o)
 		}
 	}
@@ -214,7 +219,7 @@ func (l *Locator) addSupplied(m *Match, module profile.Module) {
 		m.Status = profile.Matched
 	}
 	m.Used = catalog.RichestFirst(append(m.Used, found...))
-	l.need(module, m.Detail())
+	l.need(module, l.sureDetail(*m))
 }
 
 // WithoutUnreadable drops the chosen files whose headers were sound but whose content is of no use,

@@ -29,10 +29,15 @@ type Inspector struct {
 
 // All returns the variables of every thread, in the order of profile.Crash.Variables, and how many frames it left out.
 func (in *Inspector) All() (all []profile.Variable, skipped int) {
+	return in.AtEnds(innerWithVariables, outerWithVariables)
+}
+
+// AtEnds is All for so many of the innermost and of the outermost frames of each stack.
+func (in *Inspector) AtEnds(inner, outer int) (all []profile.Variable, skipped int) {
 	for sample := range in.Threads {
 		frames := appendFrames(nil, in.Resolved, in.Resolved.Samples.Stack[sample])
 		for depth := range frames {
-			if depth < innerWithVariables || len(frames)-depth <= outerWithVariables {
+			if depth < inner || len(frames)-depth <= outer {
 				all = append(all, in.variables(sample, frames, depth)...)
 			} else {
 				skipped++
