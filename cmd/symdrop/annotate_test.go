@@ -185,8 +185,8 @@ static __attribute__((noinline)) int scale(int *p, int n, int by) {
 int NAME(int *p, int n) { return scale(p, n, 3) + 1; }
 `
 	dir := t.TempDir()
-	for _, name := range []string{"a", "b"} {
-		tabletest.Run(t, dir, "gcc", "-O2", "-fipa-cp-clone", "-g", "-shared", "-fPIC", "-DNAME="+name, "-o", name+".so", written(t, name+".c", source))
+	for name, calls := range map[string]string{"a": "-fplt", "b": "-fno-plt"} {
+		tabletest.Run(t, dir, "gcc", "-O2", "-fipa-cp-clone", "-g", calls, "-shared", "-fPIC", "-DNAME="+name, "-o", name+".so", written(t, name+".c", source))
 	}
 	var got []string
 	for _, f := range annotated(t, "^scale(.constprop.0)?$", dir) {
@@ -199,5 +199,5 @@ int NAME(int *p, int n) { return scale(p, n, 3) + 1; }
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	symdrop(t, "", "annotate", "--no-system", "^scale", dir).expect(t, 0, "scale [clone .constprop.0] in a.so", " <scale.constprop.0.cold>", " <warn@plt>")
+	symdrop(t, "", "annotate", "--no-system", "^scale", dir).expect(t, 0, "scale [clone .constprop.0] in a.so", " <scale.constprop.0.cold>", " <warn@plt>", " <warn@got>")
 }

@@ -23,6 +23,7 @@ type table struct {
 	ehFrame, debugFrame func() (*cfi.Table, error)
 	armTables           func() *exidx.Table
 	data                *staticData
+	got                 gotSlots
 }
 
 func (f *file) table(others symtab.Companions) (symtab.Table, error) {

@@ -13,3 +13,21 @@ func (t *Table) SymbolAt(address uint64) symtab.Symbol {
 	}
 	return symtab.Symbol{}
 }
+
+// Slot returns the linkage name of what the loader puts in a slot of the global offset table, or "".
+func (t *Table) Slot(address uint64) string {
+	for part := range t.parts {
+		got, ok := part.table.(interface {
+			Slot(address uint64) (name string, target uint64)
+		})
+		if !ok {
+			continue
+		}
+		if name, target := got.Slot(address - t.shift(part)); name != "" {
+			return name
+		} else if symbol := t.SymbolAt(target); target != 0 && symbol.Start == target {
+			return symbol.Name
+		}
+	}
+	return ""
+}

@@ -139,6 +139,9 @@ func (a *annotator) describe(piece *piece, files *locate.Table, decoded []machin
 		case instruction.Target == 0:
 			name, from = files.Static(one.Address)
 			name = symtab.Demangle(name)
+			if slot := files.Slot(one.Address); slot != "" {
+				name, from = symtab.Demangle(slot)+"@got", one.Address
+			}
 		}
 		if one.Stops = one.Stops || one.Calls && neverReturns(name); name == "" {
 			continue
@@ -153,9 +156,7 @@ func (a *annotator) describe(piece *piece, files *locate.Table, decoded []machin
 // neverReturns knows the usual functions that end a program or throw. The code after a call of one belongs
 // to another path, and a jump back from there would pass for a loop. Go's morestack restarts the function.
 func neverReturns(name string) bool {
-	name, _, _ = strings.Cut(strings.TrimLeft(name, "_"), "@")
-	name = strings.TrimPrefix(name, "GI_")
-	name = strings.TrimLeft(name, "_")
+	name, _, _ = strings.Cut(strings.TrimLeft(strings.TrimPrefix(name, "__GI_"), "_"), "@")
 	for prefix := range strings.FieldsSeq("std::__throw_ std::terminate( std::__glibcxx_assert_fail( core::panicking:: " +
 		"runtime.panic runtime.goPanic runtime.gopanic runtime.throw runtime.morestack") {
 		if strings.HasPrefix(name, prefix) {
