@@ -69,6 +69,7 @@ export class Workspace {
       let timer: ReturnType<typeof setTimeout> | undefined;
       const onPreview = (preview: () => Outcome) => {
         clearTimeout(timer);
+        this.#set({ progress: undefined }); // The profile has been read.
         timer = setTimeout(() => this.#set(preview()), previewDelay);
       };
       try {

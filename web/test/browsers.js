@@ -128,15 +128,15 @@ class Tab {
     await this.settled(() => withControl("v", "Paste"));
   }
 
-  /** Clicks the button, tab or menu entry whose text starts so. */
-  click(text) {
-    return this.page.locator(`::-p-xpath(//button[starts-with(normalize-space(), "${text}")])`).click();
+  /** Clicks the button or tab whose text starts so. `which` is a condition in XPath. */
+  click(text, which = 'not(@role="menuitem")') {
+    return this.page.locator(`::-p-xpath(//button[${which}][starts-with(normalize-space(), "${text}")])`).click();
   }
 
   /** Takes an entry of the Download menu, and returns the path of the file. */
   async download(label) {
     await this.click("Download");
-    await this.click(label);
+    await this.click(label, '@role="menuitem"');
     // A browser writes under another name first, and Firefox keeps an empty file in the place.
     const whole = () => {
       const names = readdirSync(downloads);

@@ -110,7 +110,7 @@ test("merged recordings give the figures of the command line", async (t) => {
   await assertAccessible(page);
   await press(page, "Merge 2 recordings");
   assert.equal(await total(page), "1,123 samples");
-  assert.equal(await page.getByRole("heading", { level: 1 }).innerText(), "a.data + b.data");
+  assert.equal(await page.getByRole("heading", { level: 1 }).textContent(), "a.data + b.data");
   assert.equal(await selfCount(page, "Hot functions", "geom::potential"), 195 + 194);
 
   const expected = JSON.parse(

@@ -93,8 +93,8 @@ function Row({ state, workspace, verdict, onInspect }: PageProps & { verdict: Ve
     <tr>
       <td class="file-name">{name}</td>
       <td class="number">{formatSize(size)}</td>
-      <td class="file-format">{format}</td>
-      <td>
+      <td>{format}</td>
+      <td class="file-verdict">
         <span class={`badge ${tone}`}>{label}</span> <span class="muted">{detail}</span>
       </td>
       <td class="file-actions">

@@ -4,8 +4,8 @@ import { formatSize, type Message } from "../messages.ts";
 import type { PageProps } from "./props.ts";
 import { TokenForm } from "./supplied.tsx";
 
-function describe(progress: Progress | undefined): string {
-  if (!progress) return "Working…";
+function describe(progress: Progress | undefined, isPreview?: boolean): string {
+  if (!progress) return isPreview ? "Reading the symbol files" : "Working…";
   const { stage, name, done, total } = progress;
   if (stage === "scanning") return `Looking at file ${done + 1} of ${total}: ${name}`;
   if (stage === "reading") return `Reading ${name}: ${formatSize(done)} of ${formatSize(total)}`;
@@ -40,7 +40,7 @@ export function Notices({ state, workspace }: PageProps) {
           <progress aria-label="Progress" value={progress?.done ?? 0} max={progress?.total || 1} />
           <span>
             {open?.isPreview && <strong>These are addresses. Names are on their way.</strong>}
-            {state.supply.activity ?? describe(progress)}
+            {state.supply.activity ?? describe(progress, open?.isPreview)}
           </span>
           <Elapsed />
           <button type="button" class="button" onClick={() => workspace.cancel()}>

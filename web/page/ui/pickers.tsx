@@ -26,6 +26,7 @@ export function chooseProfile(workspace: Workspace, profile: string): void {
 
 interface PickerProps {
   label: string;
+  class?: string;
   /** What the empty value is called, if it may be chosen. */
   none?: string;
   names: readonly string[];
@@ -35,7 +36,7 @@ interface PickerProps {
   onPick(name: string): void;
 }
 
-export function Picker({ label, none, names, textOf = String, value, onPick }: PickerProps) {
+export function Picker({ label, none, names, textOf = String, value, onPick, class: more = "" }: PickerProps) {
   // A list that keeps the focus takes the keys of the viewer's shortcuts. Only someone who uses it by keys wants that.
   const byPointer = useRef(false);
   const usedBy = (pointer: boolean) => () => {
@@ -43,7 +44,7 @@ export function Picker({ label, none, names, textOf = String, value, onPick }: P
   };
   return (
     <select
-      class="field picker"
+      class={`field picker ${more}`}
       aria-label={label}
       value={value}
       onPointerDown={usedBy(true)}
@@ -78,6 +79,7 @@ export function ProfilePicker({ state, workspace }: PageProps) {
   return (
     <Picker
       label="Profile"
+      class="switcher"
       names={names}
       textOf={(name) => titleIn(state.titles, name)}
       value={state.choices.profile}

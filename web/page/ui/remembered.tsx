@@ -65,7 +65,7 @@ export function RememberedBuilds({ state, workspace }: PageProps) {
               <tr key={name}>
                 <td class="file-name">{module}</td>
                 <td class="number">{formatSize(index.size)}</td>
-                <td class="file-format">{new Date(added).toLocaleDateString()}</td>
+                <td>{new Date(added).toLocaleDateString()}</td>
                 <td class="mono">{id}</td>
                 <td class="file-actions">
                   <button

@@ -120,7 +120,7 @@ function AtAddress(props: Props & { address: string; base?: string; module: stri
 }
 
 function PlaceChain({ place: { module, frames, offset, label } }: { place: Place }) {
-  if (frames.length === 0) return <p>It lies in {module}, but no symbol names it.</p>;
+  if (frames.length === 0) return <p>No symbol of {module} names it.</p>;
   return (
     <ol>
       {frames.map((frame, depth) => (

@@ -12,14 +12,14 @@ const columns = [
       "perf.data or perf script text",
       "Firefox Profiler and samply JSON",
       "pprof, gperftools, .cpuprofile, folded stacks",
-      "Backtraces, sanitizer reports, tombstones, Apple crashes",
+      "Cores, minidumps, backtraces, sanitizer and Apple reports",
       "Cog and Tamarin profiles",
     ],
   },
   {
     title: "The symbols you have",
     items: [
-      "Binaries and debug files: ELF, Mach-O, PE, wasm",
+      "ELF, Mach-O, PE and wasm binaries, and their debug files",
       "dSYM, PDB, Breakpad .sym",
       "nm listings, perf maps, kallsyms, Factor images",
       "Whole folders, zip, tar and .deb, as they are",

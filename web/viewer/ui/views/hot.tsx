@@ -15,14 +15,14 @@ import { SortedTable } from "../sorted_table.tsx";
 import type { Column } from "../table.tsx";
 
 export function HotView() {
-  const { profile, view } = useSession();
+  const { props, profile, view } = useSession();
   const hasLines = useMemo(() => profile.sites.line.some((line) => line !== 0), [profile]);
   return (
     <div class="split">
       {view.grouping === "function" ? <HotFunctions /> : <HotGroups />}
       {hasLines ? (
         <HotLines />
-      ) : (
+      ) : props.isPreview ? null : (
         <p class="footnote">
           No line numbers are known. They come from debug information: DWARF, a dSYM, a PDB or a Breakpad file.
         </p>
