@@ -69,7 +69,7 @@ func TestLoadsLinesMovesAndCodeInBothByteOrders(t *testing.T) {
 // V8 names a function by its script, line and column. Optimized code starts there, and work.js has one function to a line.
 func TestV8sLinesAreShiftedBackAndItsGarbledPathsRestored(t *testing.T) {
 	o := tt.Open(t, jitdump.Format, fixture.File(t, "node-jit/excerpt.dump"))
-	symbols, _ := o.Table.Symbols()
+	symbols, _ := o.Symbols()
 	checked := 0
 	for symbol := range symbols.All() {
 		first := tt.Lookup(t, o.Table, symbol.Start)[0].Frames[0]
