@@ -56,6 +56,13 @@ func (t *table) prepare(addresses int) {
 }
 
 func (t *table) Lookup(addrs []uint64) ([]symtab.Location, error) {
+	if parts := t.partsFor(len(addrs)); parts > 1 {
+		return t.lookUpInParts(addrs, parts)
+	}
+	return t.lookUp(addrs)
+}
+
+func (t *table) lookUp(addrs []uint64) ([]symtab.Location, error) {
 	t.prepare(len(addrs))
 	locations, err := t.code.symbols.Lookup(addrs)
 	b := newBatch(t, addrs, locations)
