@@ -1,0 +1,86 @@
+// Runs the manual's examples, and follows its links. docs/development.md has the rules.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { after, before, test } from "node:test";
+import { buildPage } from "../scripts/build.js";
+import { nativeCommand } from "../scripts/lib/native.js";
+import { root } from "../scripts/lib/paths.js";
+
+const inDocs = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", ...inDocs.map((name) => join("docs", name))];
+const textOf = (page) => readFileSync(join(root, page), "utf8");
+const codeBlock = /^ *```(\w*)\n(.*?)^ *```/gms;
+
+/** It stands for the repository's root, so that what the examples write is thrown away. */
+const home = mkdtempSync(join(tmpdir(), "symdrop-"));
+after(() => rmSync(home, { recursive: true }));
+before(async () => {
+  await buildPage();
+  mkdirSync(join(home, "bin"));
+  symlinkSync(nativeCommand(), join(home, "bin", "symdrop"));
+  symlinkSync(join(root, "testdata"), join(home, "testdata"));
+});
+
+function shell(command) {
+  const env = { ...process.env, PATH: join(home, "bin") + delimiter + process.env.PATH };
+  return spawnSync("bash", ["-o", "pipefail", "-c", `exec 2>&1; ${command}`], { cwd: home, env, encoding: "utf8" });
+}
+
+function checkExample(example) {
+  const [command, ...shown] = example.replaceAll("\\\n", "").trimEnd().split("\n");
+  const { stdout, status } = shell(command);
+  assert.equal(status, Number(/# exits (\d)/.exec(command)?.[1] ?? 0), `${command}\n${stdout}`);
+  const printed = stdout.split("\n");
+  for (const line of shown) {
+    const parts = line.split("…").map((part) =>
+      part
+        .trim()
+        .replace(/[^\w\s]/g, "\\$&")
+        .replace(/\s+/g, "\\s+"),
+    );
+    const at = printed.findIndex((candidate) => new RegExp(`^\\s*${parts.join(".*")}\\s*$`).test(candidate));
+    assert.ok(at >= 0, `${command}\ndoes not print, in its place:\n${line}\nIt prints:\n${stdout}`);
+    printed.splice(0, at + 1);
+  }
+}
+
+function checkFlags(line) {
+  const [, subcommand = "", rest] = /^symdrop (?:([a-z][a-z2-]+) )?([^#|>]*)/.exec(line);
+  const help = shell(`symdrop ${subcommand} --help`).stdout;
+  for (const [flag] of rest.matchAll(/(?<=[\s[]|^)--[a-z][a-z-]+/g)) {
+    assert.match(help, new RegExp(`${flag}\\b`), `${line}\nuses ${flag}, which its help does not list`);
+  }
+}
+
+/** The anchors that GitHub gives a page's headings. */
+const anchorsOf = (page) =>
+  Array.from(
+    textOf(page)
+      .replace(codeBlock, "")
+      .matchAll(/^#+ (.*)/gm),
+    ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+  );
+
+for (const page of pages) {
+  test(page, () => {
+    for (const [, language, block] of textOf(page).matchAll(codeBlock)) {
+      if (language === "console") block.split(/^\$ /m).slice(1).forEach(checkExample);
+      else if (language === "sh") block.match(/^symdrop .*/gm)?.forEach(checkFlags);
+    }
+    const links = textOf(page)
+      .replace(codeBlock, "")
+      .matchAll(/(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)/g);
+    for (const [link, path, anchor] of links) {
+      const target = path ? join(dirname(page), path) : page;
+      assert.ok(existsSync(join(root, target)), `${link} leads nowhere`);
+      assert.ok(!anchor || anchorsOf(target).includes(anchor), `${link} names no heading`);
+    }
+  });
+}
