@@ -17,7 +17,7 @@ import (
 // layers lists the core's packages from the bottom up. Each may import the layers below it and its own
 // subpackages. A package belongs to the longest entry that holds it, and "*" is any other package of that folder.
 var layers = []string{
-	"symtab/input", "symtab/machine", "symtab", "symtab/internal/*", "symtab/*",
+	"symtab/input", "symtab/machine", "symtab/verbatim", "symtab", "symtab/internal/*", "symtab/*",
 	"profile", "profile/internal/*", "profile/internal/unwind", "profile/*",
 	"profile/internal/formats", "profile/internal/catalog", "profile/internal/locate",
 	"profile/internal/resolve", "profile/internal/analyze", "profile/internal/bundle", "profile/symbolicate",

@@ -18,13 +18,15 @@ export default async function () {
     const hottest = /^ +[\d.]+% +(\S+:[1-9]\d*)/m.exec(readFileSync(theirs, "utf8"))?.[1];
     if (!hottest || !text.includes(hottest)) throw new Error(`perf's hottest line, ${hottest}, is not in:\n${text}`);
   };
-  const [peer, ...own] = await sideBySide([
+  const inPage = (/** @type {number} */ cores) => async () => {
+    const cost = await measurePage([path, debugFolder], { cores });
+    check(cost.text);
+    return cost;
+  };
+  const [peer, one, two, native] = await sideBySide([
     () => measureCommand(report, { stdout: theirs }),
-    async () => {
-      const cost = await measurePage([path, debugFolder]);
-      check(cost.text);
-      return cost;
-    },
+    inPage(1),
+    inPage(2),
     () => {
       const cost = measureCommand(top, { stdout: ours });
       check(readFileSync(ours, "utf8"));
@@ -40,7 +42,9 @@ export default async function () {
   printTable([
     [`${modules} modules with debug files`, "cost", "time (target)"],
     row("perf report --sort srcline", peer, ""),
-    row("the page", own[0], " (1x)"),
-    row("symdrop top --by line", own[1], ""),
+    row("the page, one worker", one, " (1x)"),
+    row("the page, two workers", two, " (1x)"),
+    row("symdrop top --by line", native, ""),
   ]);
+  console.log(`Two workers are ${(one.seconds / two.seconds).toFixed(2)} times as fast as one (target 1.5).`);
 }

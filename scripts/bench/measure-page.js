@@ -71,14 +71,17 @@ async function tabMegabytes(browser, field) {
  * @param {object} [options]
  * @param {(page: Page) => Promise<unknown>} [options.afterwards] runs on the open result, and is not measured
  * @param {boolean} [options.atOnce] drop as soon as the engine has started, before the page has warmed it up
+ * @param {number} [options.cores] what the page is told of the machine, which sets its number of workers
  * @returns {Promise<PageCost>}
  */
-export async function measurePage(paths, { afterwards, atOnce } = {}) {
+export async function measurePage(paths, { cores, afterwards, atOnce } = {}) {
   const url = await pageURL();
   const browser = await launchChromium();
   try {
     const page = await browser.newPage();
     await page.addInitScript(watch, {});
+    if (cores)
+      await page.addInitScript((value) => Object.defineProperty(navigator, "hardwareConcurrency", { value }), cores);
     await untilIdle(browser);
     await page.goto(url);
     await page.locator(".page[data-ready=true]").waitFor();

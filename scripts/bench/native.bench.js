@@ -9,8 +9,8 @@ import { measureSymbolizer, workload } from "./workloads.js";
 
 /** The most that each ratio to llvm-symbolizer should be. */
 const targets = /** @type {const} */ ([
-  { name: "py", time: 0.4, memory: 0.5, rounds: 9 },
-  { name: "ceph", time: 0.4, memory: 0.35, rounds: 3 },
+  { name: "py", time: 0.25, memory: 0.3, rounds: 9 },
+  { name: "ceph", time: 0.2, memory: 0.15, rounds: 5 },
 ]);
 
 export default async function () {

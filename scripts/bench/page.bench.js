@@ -10,9 +10,9 @@ import { imageBase, measureSymbolizer, workload } from "./workloads.js";
 
 /** The most that each ratio to llvm-symbolizer should be. */
 const targets = /** @type {const} */ ([
-  { name: "py", time: "1.5x", memory: "none", rounds: 9, atOnce: false },
+  { name: "py", time: "1.25x", memory: "none", rounds: 9, atOnce: false },
   { name: "py", time: "none", memory: "none", rounds: 5, atOnce: true },
-  { name: "ceph", time: "1x", memory: "0.5x", rounds: 3, atOnce: false },
+  { name: "ceph", time: "0.4x", memory: "0.45x", rounds: 3, atOnce: false },
 ]);
 
 export default async function () {
