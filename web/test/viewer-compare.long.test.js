@@ -65,7 +65,16 @@ test("My code has the command line's figures, in every view and in a saved repor
   await shows(selves(page, "Hot lines"), expected("--mine", "^src/", "--by", "line"));
   await shows(selves(page, "Hot functions"), expected("--mine", "^src/", "--no-inline"));
   assert.ok((await rowsOf(page, "Hot lines")).some((row) => row[0] === "48" && row.join().includes("main.cpp:34")));
-  for (const tab of ["Flame graph", "Time order", "Call tree", "Callers", "Source", "Modules", "Hot spots"]) {
+  for (const tab of [
+    "Flame graph",
+    "Time order",
+    "Call tree",
+    "Callers",
+    "Source",
+    "Instructions",
+    "Modules",
+    "Hot spots",
+  ]) {
     await showTab(page, tab);
     assert.doesNotMatch(await page.getByRole("tabpanel").innerText(), /introsort|No samples/);
   }

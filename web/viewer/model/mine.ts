@@ -49,12 +49,12 @@ export function onlyMine(profile: Profile, pattern: RegExp): Profile {
   };
 }
 
-/** Copies a table's columns of integers, with one more row. */
+/** Copies a table's columns, with one more row. */
 function withRow<Table extends object>(table: Table, row: Partial<Record<keyof Table, number>>): Table {
   const grown = Object.entries(table).map(([name, column]) => {
-    if (!(column instanceof Int32Array)) return [name, column];
-    const longer = new Int32Array(column.length + 1).fill(row[name as keyof Table] ?? 0, -1);
+    const longer = new column.constructor(column.length + 1);
     longer.set(column);
+    if (name in row) longer[column.length] = row[name as keyof Table];
     return [name, longer];
   });
   return Object.fromEntries(grown);
