@@ -20,7 +20,7 @@ import (
 // checkUnwinding holds an index to its source at the bytes of its functions, and returns how many steps found a caller.
 func checkUnwinding(t *testing.T, index symtab.Table, source *tt.Opened) (callers int) {
 	t.Helper()
-	bounds, _ := source.Table.Boundaries()
+	bounds, _ := source.Boundaries()
 	var addresses []uint64
 	for i := 1; i < len(bounds); i++ {
 		for address := bounds[i-1]; address < min(bounds[i], bounds[i-1]+256); address++ {

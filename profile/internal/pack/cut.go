@@ -106,7 +106,7 @@ func (p *part) Boundaries() (bounds []uint64, _ error) {
 			}
 		}
 	} else {
-		all, _ := p.whole.Table.Boundaries()
+		all, _ := p.whole.Boundaries()
 		bounds = append(bounds, slices.DeleteFunc(slices.Clone(all), func(address uint64) bool { return !p.held.hold(address) })...)
 	}
 	slices.Sort(bounds)
