@@ -94,8 +94,8 @@ func listCode(t *testing.T, target string, code []byte, flags ...string) []liste
 	return objdump(t, raw+".o", flags...)
 }
 
-// leftOut has the system instructions whose operand sizes GNU and LLVM spell differently, and a few that LLVM 14 misreads.
-var leftOut = regexp.MustCompile(`^([sl][gi]dt|lar|lsl|sysret|sysexit|lret|lcall|ljmp|monitor|mwait|xlat|vmread|(push|pop)w %[fg]s|vgf2p8affine.*1to|mov(hl|lh)ps|.*%dr)`)
+// leftOut has the rare instructions whose operands GNU and LLVM spell differently, and a few that LLVM 14 misreads.
+var leftOut = regexp.MustCompile(`^([sl][gi]dt|lar|lsl|sysret|sysexit|lret|lcall|ljmp|monitor|mwait|xlat|vmread|(push|pop)w %[fg]s|vgf2p8affine.*1to|mov(hl|lh)ps|vp2intersect|.*%dr)`)
 
 const slot = 22
 
