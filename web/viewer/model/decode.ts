@@ -19,14 +19,15 @@ export function decodeProfile(data: Uint8Array): Profile {
   const units = sections.texts("metric.unit");
   const weights: Float64Array[] = [];
   const modules = readModules(sections);
+  const text = about("text");
   return {
     bytes,
     name: about("name"),
     format: about("format"),
     facts: sections.texts("fact.name").map((name, row) => ({ name, value: factValues[row] })),
     warnings: sections.texts("warning.text"),
-    text: about("text"),
-    crash: about("text") ? readCrash(sections) : undefined,
+    text,
+    crash: text ? readCrash(sections) : undefined,
     savedView: about("view"),
     interval: sections.floats("about.interval")[0],
     string: sections.lazyTexts("string.text"),

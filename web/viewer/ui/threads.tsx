@@ -10,6 +10,7 @@ type Chosen = (Call & { sample: number }) | undefined;
 
 /** A page bears only so many elements, so long lists grow on request. */
 const GROUPS_AT_ONCE = 100;
+const FIRST_ROWS = 100;
 const ROWS_AT_ONCE = 300;
 const OUTER_ROWS = 20;
 const OPEN_GROUPS = 10;
@@ -96,7 +97,7 @@ function Group(props: { crash: Crash; samples: number[]; chosen: Chosen; startsO
 function Stack({ crash, sample, chosen }: { crash: Crash; sample: number; chosen: Chosen }) {
   const { profile } = useSession();
   const rows = useMemo(() => rowsOf(profile, sample), [profile, sample]);
-  const [inner, setInner] = useState(ROWS_AT_ONCE);
+  const [inner, setInner] = useState(FIRST_ROWS);
   const hidden = Math.max(rows.length - inner - OUTER_ROWS, 0);
   const render = (row: Call | Fold) =>
     isCall(row) ? (

@@ -3,6 +3,7 @@ import { chosenCall, headline } from "../../model/crash.ts";
 import type { Crash } from "../../model/profile.ts";
 import { CopyButton, Panel } from "../controls.tsx";
 import { FrameDetails } from "../frame_details.tsx";
+import { LongText } from "../long_text.tsx";
 import { useSession } from "../session.ts";
 import { Threads } from "../threads.tsx";
 
@@ -28,7 +29,7 @@ export function CrashView({ crash }: { crash: Crash }) {
         <Panel title="Symbolicated text">
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
           <pre class="crash" role="document" tabIndex={0} aria-label="Symbolicated text">
-            {profile.text}
+            <LongText text={profile.text} />
           </pre>
         </Panel>
       )}
