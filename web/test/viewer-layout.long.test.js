@@ -147,3 +147,16 @@ test("functions that the linker folded are marked in Compare and Time order", as
   await showTab(page, "Time order");
   assert.match(await saved(page, "Save Time order as SVG"), both);
 });
+
+test("a long crash text is all there, and only what is in sight is laid out", async (t) => {
+  const addresses = Array.from({ length: 10_000 }, (_, at) => `0x${(0x1200 + (at % 300)).toString(16)}\n`);
+  const files = [written(t, "synthetic.txt", addresses.join("")), corpus(DEMO[2])];
+  const page = await openViewer(t, files);
+  const text = page.locator("pre.crash");
+  const whole = await text.textContent();
+  assert.ok(whole === symdrop(...files), "the command line prints another text");
+  await shows(async () => (await text.innerText()).startsWith(whole.slice(0, 100)), true);
+  assert.ok((await text.innerText()).length < whole.length / 4);
+  await text.evaluate((pre) => pre.scrollTo(0, pre.scrollHeight));
+  await shows(async () => (await text.innerText()).trimEnd().endsWith(whole.trimEnd().slice(-100)), true);
+});

@@ -1,6 +1,9 @@
 // The view keeps the user's place. The figures are perf's and llvm-symbolizer's, from the corpus's truth files.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { root } from "../../scripts/lib/paths.js";
 import { download, drop, showTab, written } from "./helpers.js";
 import { DEMO, openViewer, POTENTIAL, press, rowsOf, selectRow, shown, shows } from "./viewer-helpers.js";
 
@@ -64,4 +67,32 @@ test("in Compare, Focus acts on a function that only the baseline has", async (t
   await shows(async () => (await rowsOf(page, "Changes")).map((row) => [row[0], row[4]]), [[change, name]]);
   await showTab(page, "Hot spots");
   assert.match(await page.getByRole("tabpanel").innerText(), new RegExp(`This profile has no function ${name}`));
+});
+
+test("a report opens in a view as the first release spelled it", async (t) => {
+  const linkage = "_ZN4geom9potentialEPKNS_4Vec3IdEEm";
+  const func = { module: "libgeom.so", name: POTENTIAL, linkage, hint: 1 };
+  const view = { tab: "tree", threads: [], steps: [{ kind: "focus", func }], inlines: true, selected: func };
+  const block = `\n<script type="text/plain" id="symdrop-view">${btoa(JSON.stringify(view))}</script>\n`;
+  const frozen = readFileSync(join(root, "testdata/frozen/v1.report.html"), "utf8");
+  const page = await openViewer(t, [written(t, "old.html", frozen + block)]);
+  await shows(selected(page, "Call tree"), ["195", "159", POTENTIAL, "libgeom.so"]);
+  await shows(shown(page), "195 samples (34.0%)");
+});
+
+test("another profile keeps the focus but not the threads, and Back returns to the first", async (t) => {
+  const page = await openViewer(t, ["perf-lld/perf.data", "program/debug/lld/libgeom.so.debug"]);
+  await drop(page, ...DEMO);
+  await page.locator(".track .track-label").first().click();
+  await selectRow(page, "Hot functions", /potential/);
+  await press(page, "f");
+  await shows(shown(page), "195 samples (34.0%)");
+  await page.getByLabel("Profile", { exact: true }).selectOption({ label: "perf.data" });
+  await shows(shown(page), "194 samples (35.3%)");
+  await shows(crumbs(page), ["Focus geom::potential"]);
+  await page.goBack();
+  await shows(shown(page), "195 samples (34.0%)");
+  assert.match((await crumbs(page)()).join(), /^geom worker \(\d+\),Focus geom::potential$/);
+  await page.goBack();
+  await shows(async () => (await crumbs(page)()).length, 1);
 });

@@ -99,7 +99,8 @@ export class Analysis {
     }
     const name = (site: number) => funcName(this.profile, this.profile.sites.func[site]);
     for (const sites of instances.values()) {
-      sites.sort((a, b) => self[b] - self[a] || total[b] - total[a] || (name(a) < name(b) ? -1 : 1));
+      if (sites.length > 1)
+        sites.sort((a, b) => self[b] - self[a] || total[b] - total[a] || (name(a) < name(b) ? -1 : 1));
     }
     return instances;
   });

@@ -1,4 +1,5 @@
 import { findFunc, firstFrames } from "./funcs.ts";
+import { perObject } from "./lazy.ts";
 import type { Profile } from "./profile.ts";
 import type { Step } from "./view.ts";
 
@@ -23,7 +24,7 @@ export interface Calls {
 export const ROOT = 0;
 /** The node of the samples that are left with no frame. */
 const FRAMELESS = 1;
-/** A stack that does not pass through the functions in focus. */
+/** A stack that does not pass through the functions in focus, or that no sample passes through. */
 export const DROPPED = -1;
 
 export interface Focus {
@@ -69,6 +70,17 @@ export function resolveSteps(profile: Profile, steps: Step[]): Narrowing {
   return { focus, hidden };
 }
 
+/** Marks the stacks that samples pass through. In a Gecko profile, most may belong to markers alone. */
+const sampledStacks = perObject(({ samples: { stack }, stacks: { parent } }: Profile) => {
+  const sampled = new Uint8Array(parent.length);
+  // With many samples to a stack, finding the few without any would cost more than it saves.
+  if (stack.length > 10 * parent.length) return sampled.fill(1);
+  for (let sample = 0; sample < stack.length; sample++) {
+    for (let id = stack[sample]; !sampled[id]; id = parent[id]) sampled[id] = 1;
+  }
+  return sampled;
+});
+
 export function buildCalls(profile: Profile, { focus, hidden, keys }: Narrowing, shape: Shape): Calls {
   const { stacks, frames, sites } = profile;
   const expand = shape.inlines || shape.everyLine === true;
@@ -77,7 +89,9 @@ export function buildCalls(profile: Profile, { focus, hidden, keys }: Narrowing,
   const focusReached = new Int32Array(nodeOfStack.length);
   const seen = new Uint8Array(hidden.length);
   const chain: number[] = [];
+  const sampled = sampledStacks(profile);
   for (let stack = 1; stack < nodeOfStack.length; stack++) {
+    if (!sampled[stack]) continue;
     let node = nodeOfStack[stacks.parent[stack]];
     let reached = focusReached[stacks.parent[stack]];
     let length = 0;
@@ -98,7 +112,7 @@ export function buildCalls(profile: Profile, { focus, hidden, keys }: Narrowing,
     focusReached[stack] = reached;
   }
   for (let stack = 0; stack < nodeOfStack.length; stack++) {
-    if (focusReached[stack] < focus.length) nodeOfStack[stack] = DROPPED;
+    if (!sampled[stack] || focusReached[stack] < focus.length) nodeOfStack[stack] = DROPPED;
     else if (nodeOfStack[stack] === ROOT) nodeOfStack[stack] = FRAMELESS;
   }
   return calls;

@@ -58,22 +58,41 @@ export function groupTracks(profile: Profile, metric: number): Process[] {
   return [...processes.values()].sort(busiest);
 }
 
-/** Splits the rows of a table by their thread. */
+/** Splits the rows of a table by their thread. A thread's rows mostly follow each other, so it works by runs. */
 function rowsByThread(threadOfRow: Int32Array, threads: number): Int32Array[] {
   const counts = new Int32Array(threads);
-  for (let row = 0; row < threadOfRow.length; row++) counts[threadOfRow[row]]++;
+  for (let start = 0, end = 0; start < threadOfRow.length; start = end) {
+    end = endOfRun(threadOfRow, start);
+    counts[threadOfRow[start]] += end - start;
+  }
   const lists = Array.from(counts, (count) => new Int32Array(count));
-  for (let row = threadOfRow.length - 1; row >= 0; row--) lists[threadOfRow[row]][--counts[threadOfRow[row]]] = row;
+  counts.fill(0);
+  for (let row = 0; row < threadOfRow.length; ) {
+    const thread = threadOfRow[row];
+    const list = lists[thread];
+    let at = counts[thread];
+    while (row < threadOfRow.length && threadOfRow[row] === thread) list[at++] = row++;
+    counts[thread] = at;
+  }
   return lists;
+}
+
+function endOfRun(column: Int32Array, start: number): number {
+  let end = start + 1;
+  while (end < column.length && column[end] === column[start]) end++;
+  return end;
+}
+
+function isInOrder(rows: Int32Array, time: Float64Array): boolean {
+  for (let at = 1; at < rows.length; at++) if (time[rows[at - 1]] > time[rows[at]]) return false;
+  return true;
 }
 
 /** Each thread's samples, in order of time. */
 export const samplesByThread = perObject(({ samples: { thread, time }, threads }: Profile) =>
-  rowsByThread(thread, threads.length).map((list) => {
-    let sorted = true;
-    for (let at = 1; at < list.length && sorted && time.length > 0; at++) sorted = time[list[at - 1]] <= time[list[at]];
-    return sorted ? list : list.sort((a, b) => time[a] - time[b] || a - b);
-  }),
+  rowsByThread(thread, threads.length).map((list) =>
+    time.length === 0 || isInOrder(list, time) ? list : list.sort((a, b) => time[a] - time[b] || a - b),
+  ),
 );
 
 export const markersByThread = perObject(({ markers, threads }: Profile) =>
@@ -93,7 +112,8 @@ export const sampleInterval = perObject((profile: Profile): number => {
 /** From the first sample to the end of the last; null when the recording has no times. */
 export const timeSpan = perObject((profile: Profile): Span | null => {
   const { time } = profile.samples;
-  let [from, to] = [Infinity, -Infinity];
+  let from = Infinity;
+  let to = -Infinity;
   for (let sample = 0; sample < time.length; sample++) {
     if (time[sample] < from) from = time[sample];
     if (time[sample] > to) to = time[sample];
@@ -126,10 +146,10 @@ export function histogramOf(profile: Profile, metric: number, thread: number, bi
     if (counted && !counted[stack[sample]]) continue;
     // A sample that straddles two bins is shared by them, or a steady thread would look ragged.
     const start = (time[sample] - from) * scale;
-    const bin = Math.floor(start);
-    const inFirst = Math.min(1, (bin + 1 - start) / length);
-    sums[bin] += weights[sample] * inFirst;
-    if (inFirst < 1 && bin + 1 < bins) sums[bin + 1] += weights[sample] * (1 - inFirst);
+    const bin = start | 0;
+    const beyond = start + length > bin + 1 ? weights[sample] * (1 - (bin + 1 - start) / length) : 0;
+    sums[bin] += weights[sample] - beyond;
+    if (beyond !== 0 && bin + 1 < bins) sums[bin + 1] += beyond;
   }
   return sums;
 }

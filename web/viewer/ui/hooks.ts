@@ -31,7 +31,8 @@ export function useRowWindow(scroller: RefObject<HTMLElement | null>, count: num
   const { height } = useSize(scroller);
   const onScroll = () => setTopRow(Math.floor((scroller.current?.scrollTop ?? 0) / rowHeight));
   if (count <= short) return { first: 0, last: count, onScroll };
-  const inSight = Math.ceil(height / rowHeight) + 2 * SPARE_ROWS;
+  // Rows cost most of the first paint, when the list is at its top and has not been scrolled.
+  const inSight = Math.ceil(height / rowHeight) + (topRow === 0 ? 1 : 2) * SPARE_ROWS;
   const first = Math.max(0, Math.min(topRow - SPARE_ROWS, count - inSight));
   return { first, last: Math.min(count, first + inSight), onScroll };
 }
