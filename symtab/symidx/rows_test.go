@@ -13,7 +13,9 @@ import (
 
 // syntheticBlock has numbers of one, two and three bytes in every field of its rows.
 func syntheticBlock(random *rand.Rand) (data []byte, addrs []uint64, answers []symtab.Location) {
-	number := func() uint32 { return random.Uint32N([]uint32{100, 100, 100, 1 << 13, 1 << 13, 1 << 15}[random.IntN(6)]) }
+	number := func() uint32 {
+		return random.Uint32N([]uint32{100, 100, 100, 1 << 13, 1 << 13, 1 << 15}[random.IntN(6)])
+	}
 	name := func() string { return fmt.Sprint("s", random.IntN(200)) }
 	w := rowWriter{numbers: map[string]uint64{}}
 	var at symtab.Location

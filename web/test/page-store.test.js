@@ -46,9 +46,9 @@ test("a recording dropped alone is named by the server's files, once the page ha
   assert.deepEqual(await badges(page, "libc.so.6"), ["missing"]);
   assert.ok(!page.url().includes(token));
   const report = (await download(page, /^HTML report/)).bytes.toString();
-  const blocks = [...report.matchAll(/id="symdrop-(\w+)">([^<]*)</g)].map(([, name, text]) => {
+  const blocks = [...report.matchAll(/id="symdrop-\w+">([^<]*)</g)].map(([, text]) => {
     const bytes = Buffer.from(text, "base64");
-    return name === "view" ? bytes : gunzipSync(bytes);
+    return bytes[0] === 0x1f ? gunzipSync(bytes) : bytes;
   });
   assert.ok(blocks.join().includes("geom::potential"));
   assert.ok(![report, ...blocks].join().includes(token));
