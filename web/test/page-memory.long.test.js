@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { makeCore, needsCores } from "../../scripts/lib/cores.js";
 import { root } from "../../scripts/lib/paths.js";
-import { download, drop, messages, pageURL, scratch, showTab } from "./helpers.js";
+import { download, drop, messages, pageURL, scratch, settled, showTab } from "./helpers.js";
 import { demoSymbols, press, samply, selfCount } from "./page-helpers.js";
 import { assertDemoIsNamed, badges, newContext, remembered, visit } from "./supply-helpers.js";
 import { symdrop } from "./viewer-helpers.js";
@@ -55,7 +55,7 @@ test("the first version of the database opens, and a later one is left alone wit
   await restore(page, { ...frozen, version: 2 });
   await reload(page);
   await drop(page, samply, ...demoSymbols("gcc", ".debug"));
-  assert.match(await rememberAll(page), /was not remembered: a later version of symdrop/);
+  assert.match(await rememberAll(page), /was not remembered, nor were the rest: a later version of symdrop/);
 });
 
 test("a guess is not remembered, and another build's symbols name nothing", async (t) => {
@@ -78,11 +78,9 @@ test("a stripped binary adds to what is remembered of its debug file", async (t)
   await drop(page, samply, ...demoSymbols("gcc", ".debug"));
   await showTab(page, "Modules");
   for (const name of ["demo", "libgeom.so"]) {
-    await page
-      .getByRole("article", { name, exact: true })
-      .getByRole("button", { name: /^Remember/ })
-      .click();
-    await page.locator('.page[data-pending="0"] .page-message', { hasText: "Remembered 1 build " }).waitFor();
+    const button = page.getByRole("article", { name, exact: true }).getByRole("button", { name: /^Remember/ });
+    await settled(page, () => button.click());
+    assert.match((await messages(page)).join(), /^Remembered 1 build /);
   }
   await reload(page);
   await drop(page, "program/bin/gcc/demo", "program/bin/gcc/libgeom.so");

@@ -70,10 +70,11 @@ test("the worker is within Cloudflare's limit on a script's size", () => {
   assert.ok(bytes.length < 63.9 * 2 ** 20, `${bytes.length} bytes`);
 });
 
-test("GET / is the page", async () => {
+test("GET / is the page, with a policy that allows its own origin", async () => {
   const response = await fetch(worker.url);
   assert.match(response.headers.get("Content-Type") ?? "", /^text\/html/);
-  assert.ok((await response.text()) === readFileSync(join(root, "dist", "symdrop.html"), "utf8"));
+  const offline = readFileSync(join(root, "dist", "symdrop.html"), "utf8");
+  assert.ok((await response.text()) === offline.replace("connect-src 'none'", "connect-src 'self'"));
 });
 
 test("a local worker answers only to a loopback Host", async () => {

@@ -34,6 +34,8 @@ async function open(): Promise<IDBPDatabase<Schema>> {
   return Promise.race([opening, blocked]).finally(() => clearTimeout(timer));
 }
 
+export class StorageRefused extends Error {}
+
 const reasons: Record<string, string> = {
   QuotaExceededError: "the browser has no room left for this page. Forget some symbols, or free some disk space",
   VersionError: "a later version of symdrop has been keeping them in this browser. Use that one",
@@ -48,7 +50,7 @@ async function using<T>(work: (database: IDBPDatabase<Schema>) => Promise<T>): P
   } catch (error) {
     const { name } = error as Error;
     const usual = `the browser refuses storage (${name}), as it may in a private window or where site data is blocked`;
-    throw new Error(reasons[name] ?? usual);
+    throw new StorageRefused(reasons[name] ?? usual);
   }
 }
 

@@ -4,7 +4,7 @@ import { inputsFor, subjectOf } from "../choices.ts";
 import { count, describeError, formatSize } from "../messages.ts";
 import type { Step } from "../outcome.ts";
 import type { Workspace } from "../workspace.ts";
-import { memory } from "./memory.ts";
+import { memory, StorageRefused } from "./memory.ts";
 import { suppliedFile } from "./supplier.ts";
 
 /** Remembers the open profile's modules that the user's files match by id, or the one with this id. */
@@ -30,7 +30,12 @@ export function remember(workspace: Workspace, id?: string): void {
         sizes.push(await rememberBuild(build, profile, step));
       } catch (error) {
         step.signal?.throwIfAborted();
-        step.tell({ tone: "bad", text: `${build.module} was not remembered: ${describeError(error).text}.` });
+        const isFinal = error instanceof StorageRefused && build !== builds.at(-1);
+        const subject = isFinal
+          ? `${build.module} was not remembered, nor were the rest`
+          : `${build.module} was not remembered`;
+        step.tell({ tone: "bad", text: `${subject}: ${describeError(error).text.replace(/\.$/, "")}.` });
+        if (isFinal) break;
       } finally {
         workspace.supply.update({ activity: undefined });
         workspace.supply.askAgain("memory");
