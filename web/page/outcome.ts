@@ -132,6 +132,8 @@ async function compute(asked: Choices, step: Step): Promise<Outcome> {
   const baselineName = baselineToOpen(open?.name === name ? wanted : asked, open, fresh, before);
   const kept = before.baseline?.name === baselineName ? before.baseline : undefined;
   const baseline = (await tryOpening(listed, baselineName, step)) ?? kept;
+  // A crash cannot be compared, so one that comes while the page asks for a baseline opens as usual.
+  if (step.intent === "baseline" && baseline?.profile.crash) return compute(asked, { ...step, intent: undefined });
 
   const scripts = [open, baseline].flatMap((opened) => (opened ? scriptsOf(opened.profile) : []));
   const widened = withScripts(asked, new Set(scripts.map((module) => module.name)));

@@ -52,6 +52,17 @@ test("a profile that is added as the baseline is the Before side, named by its c
   await assertSides(later, lld, "549", gcc, "574");
 });
 
+test("on the Compare tab a dropped recording becomes the baseline, but a crash opens", async (t) => {
+  const page = await openPage(t);
+  await drop(page, samply);
+  await showTab(page, "Compare");
+  await drop(page, "perf-lld/perf.data");
+  assert.match(await compared(page), /Before: perf\.data, 549 samples/);
+  await settled(page, () => page.getByLabel("Baseline").selectOption(""));
+  await drop(page, "glibc-backtrace/gcc.txt");
+  assert.equal((await verdicts(page))["gcc.txt"], "open");
+});
+
 test("namesakes are told apart by folder, and else by date", async (t) => {
   const dir = scratch(t);
   for (const run of ["monday", "tuesday"]) copy("perf-gcc/perf.data", dir, `runs/${run}/out/perf.data`);
