@@ -86,7 +86,8 @@ test("a file that changes after the drop is named, and its new version takes its
   // Removing a file makes the engine read the others again.
   await showTab(page, "Files");
   await press(page, "Remove demo.nm");
-  const [message, ...others] = await messages(page);
+  const [removal, message, ...others] = await messages(page);
+  assert.equal(removal, "Removed demo.nm.");
   assert.match(message, /^profile\.json\.gz: .*has changed.*add it again/);
   assert.deepEqual(others, []);
   assert.equal(await selfCount(page, "Hot lines", "geom.cpp:19"), 146);
