@@ -18,16 +18,33 @@ import (
 func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []uint64) {
 	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
 	locations, _ := table.Lookup(sorted) // Damage is among the build's notes.
-	names, quoted := c.displayNames(locations), plainStrings{}
-	var line []byte
-	for _, addr := range addresses {
-		position, _ := slices.BinarySearch(sorted, addr)
-		if c.json {
-			line = appendJSONLine(line[:0], addr, locations[position].Frames, names, c.also(locations[position]), quoted)
-		} else {
-			line = appendTextLines(line[:0], addr, locations[position].Frames, names, c.also(locations[position]))
+	names := c.displayNames(locations)
+	// The answers for C++ run to kilobytes each, so one goroutine composes blocks of them while this one writes.
+	const blockSize, blocksInFlight = 128 << 10, 4
+	full, empty := make(chan []byte, blocksInFlight), make(chan []byte, blocksInFlight)
+	for range blocksInFlight {
+		empty <- nil
+	}
+	go func() {
+		defer close(full)
+		block, quoted := <-empty, plainStrings{}
+		for _, addr := range addresses {
+			position, _ := slices.BinarySearch(sorted, addr)
+			if at := locations[position]; c.json {
+				block = appendJSONLine(block, addr, at.Frames, names, c.also(at), quoted)
+			} else {
+				block = appendTextLines(block, addr, at.Frames, names, c.also(at))
+			}
+			if len(block) >= blockSize {
+				full <- block
+				block = <-empty
+			}
 		}
-		_, _ = w.Write(line)
+		full <- block
+	}()
+	for block := range full {
+		_, _ = w.Write(block)
+		empty <- block[:0]
 	}
 }
 

@@ -103,6 +103,7 @@ func (b *batch) resolveIn(u *unit) {
 	}
 	s.reset()
 	if b.lines.open(u) {
+		u.sections[secLine].passed(u.root.get(atStmtList).number)
 		s.matchLines(&b.lines)
 	}
 	if u = b.withEntries(u); u.load(&b.spare) {

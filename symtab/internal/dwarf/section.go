@@ -96,7 +96,7 @@ func (s *section) read(offset, size uint64, spare *[]byte) ([]byte, error) {
 		}
 		if len(part) > cap(data)-len(data) {
 			// The size is only a claim, so room is made as the bytes arrive.
-			data = slices.Grow(data, len(part)+3*len(data))
+			data = slices.Grow(data, len(part)+int(min(size, 15*uint64(len(data)+len(part)))))
 		}
 		data = append(data, part...)
 		if *spare = data; size == 0 {
