@@ -1,11 +1,20 @@
 // Runs the manual's examples, and follows its links. docs/development.md has the rules.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { after, before, test } from "node:test";
-import { buildPage } from "../scripts/build.js";
+import { buildAPI, buildPage } from "../scripts/build.js";
 import { nativeCommand } from "../scripts/lib/native.js";
 import { root } from "../scripts/lib/paths.js";
 
@@ -18,7 +27,9 @@ const codeBlock = /^ *```(\w*)\n(.*?)^ *```/gms;
 const home = mkdtempSync(join(tmpdir(), "symdrop-"));
 after(() => rmSync(home, { recursive: true }));
 before(async () => {
-  await buildPage();
+  await Promise.all([buildPage(), buildAPI()]);
+  mkdirSync(join(home, "node_modules"));
+  symlinkSync(root, join(home, "node_modules", "symdrop"));
   mkdirSync(join(home, "bin"));
   symlinkSync(nativeCommand(), join(home, "bin", "symdrop"));
   symlinkSync(join(root, "testdata"), join(home, "testdata"));
@@ -47,6 +58,21 @@ function checkExample(example) {
   }
 }
 
+/** Runs a program that uses the package. The comment after each console.log is what it must print. */
+function checkScript(script) {
+  writeFileSync(join(home, "example.mjs"), script);
+  const shown = Array.from(script.matchAll(/console\.log.*; \/\/ (.*)/g), ([, line]) => line);
+  assert.notEqual(shown.length, 0, `${script}\nshows no output`);
+  checkExample(["node example.mjs", ...shown].join("\n"));
+}
+
+/** `go test` compiles and runs the example, so a copy of it is right. */
+function checkGoExample(code) {
+  const unindented = (text) => text.replace(/^\t+/gm, "");
+  const example = "profile/symbolicate/example_test.go";
+  assert.ok(unindented(textOf(example)).includes(unindented(code)), `${code}\nis not in ${example}`);
+}
+
 function checkFlags(line) {
   const [, subcommand = "", rest] = /^symdrop (?:([a-z][a-z2-]+) )?([^#|>]*)/.exec(line);
   const help = shell(`symdrop ${subcommand} --help`).stdout;
@@ -73,6 +99,8 @@ for (const page of pages) {
     for (const [, language, block] of textOf(page).matchAll(codeBlock)) {
       if (language === "console") block.split(/^\$ /m).slice(1).forEach(checkExample);
       else if (language === "sh") block.match(/^symdrop .*/gm)?.forEach(checkFlags);
+      else if (language === "js" && page.endsWith("npm.md")) checkScript(block);
+      else if (language === "go" && page.endsWith("go-api.md")) checkGoExample(block);
     }
     const links = textOf(page)
       .replace(codeBlock, "")
@@ -84,3 +112,22 @@ for (const page of pages) {
     }
   });
 }
+
+test("every command and flag is in the manual", () => {
+  const manual = pages.map(textOf).join("\n");
+  const commands = /Available Commands:(.*?)\n\n/s.exec(shell("symdrop --help").stdout)[1].match(/(?<=^ {2})\S+/gm);
+  for (const command of ["", ...commands.filter((name) => name !== "help")]) {
+    assert.ok(textOf("docs/cli.md").includes(command), `docs/cli.md lacks ${command}`);
+    if (/addr2line|symbolizer/.test(command)) continue; // Their flags are those of the tools that they stand in for.
+    const flags = shell(`symdrop ${command} --help`).stdout.matchAll(/^ +(?:-\w, )?(--[\w-]+)/gm);
+    for (const [, flag] of flags) {
+      assert.ok(new RegExp(`${flag}(?![\\w-])`).test(manual), `no page has ${flag} of symdrop ${command}`);
+    }
+  }
+});
+
+test("every call of the npm API is in the manual", () => {
+  for (const [, call] of textOf("web/api/symdrop.d.ts").matchAll(/^(?:export function | {2})(\w+)\(/gm)) {
+    assert.ok(textOf("docs/npm.md").includes(`${call}(`), `docs/npm.md lacks ${call}`);
+  }
+});
