@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -48,75 +47,6 @@ type Row struct {
 	Guessed bool `json:"guessed,omitzero"`
 	// Also has the functions that the linker folded into this one, to any of which the weight may belong.
 	Also Names `json:"also,omitzero"`
-}
-
-// A rowKey tells rows apart. Each grouping fills only some of it.
-type rowKey struct {
-	function, instance profile.FuncID
-	module             profile.ModuleID
-	text               string
-	line               uint32
-	noStack            bool
-}
-
-type grouping func(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row)
-
-func groupingBy(by string) (grouping, error) {
-	switch by {
-	case "", "function":
-		return byFunction, nil
-	case "line":
-		return byLine, nil
-	case "module":
-		return byModule, nil
-	case "group":
-		return byGroup, nil
-	case "label":
-		return byLabel, nil
-	}
-	return nil, fmt.Errorf("cannot rank by %q: choose function, line, module, group or label", by)
-}
-
-func byFunction(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
-	return rowKey{function: site.Func}, Row{
-		Function: p.FuncName(site.Func),
-		Module:   p.Modules[shownModule(p, frame)].Name,
-		File:     p.Strings[p.Funcs[site.Func].File],
-		Also:     Names(p.Strings[p.Funcs[site.Func].Also]),
-	}
-}
-
-// byLine counts a line once, whichever instance of a template it was compiled into.
-func byLine(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
-	key, row := byFunction(p, frame, site)
-	row.File, row.Line = p.Strings[site.File], site.Line
-	if key.text, key.line = row.File, site.Line; site.File != 0 && site.Line != 0 {
-		key.function, key.module = 0, shownModule(p, frame)
-	}
-	return key, row
-}
-
-func byModule(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
-	module := shownModule(p, frame)
-	return rowKey{module: module}, Row{Module: p.Modules[module].Name}
-}
-
-func byGroup(p *profile.Profile, frame profile.FrameID, _ profile.Site) (rowKey, Row) {
-	module := p.Modules[shownModule(p, frame)]
-	group := cmp.Or(module.Group, module.Name, "no module")
-	if isUnknown(p, frame) {
-		group = "not in any function"
-	}
-	return rowKey{text: group}, Row{Group: group}
-}
-
-func byLabel(p *profile.Profile, frame profile.FrameID, site profile.Site) (rowKey, Row) {
-	key, row := byFunction(p, frame, site)
-	if site.Outer == 0 {
-		row.Label = p.Strings[p.Frames[frame].Resolved.Label]
-		key.text = row.Label
-	}
-	return key, row
 }
 
 // Top ranks the code of a resolved profile. Unknown frames are rows too.
@@ -248,39 +178,4 @@ func weightThrough(p *profile.Profile, metric int, chosen func(profile.FuncID) b
 		}
 		return rows
 	}).totalOf(0)
-}
-
-// MetricNamed returns the position of the metric that has this name, or else of the only one whose name holds it.
-// The empty name is the profile's default.
-func MetricNamed(p *profile.Profile, name string) (int, error) {
-	if name == "" {
-		return p.DefaultMetric, nil
-	}
-	var names []string
-	var partial []int
-	for position, metric := range p.Metrics {
-		if metric.Name == name {
-			return position, nil
-		} else if strings.Contains(strings.ToLower(metric.Name), strings.ToLower(name)) {
-			partial = append(partial, position)
-		}
-		names = append(names, metric.Name)
-	}
-	switch {
-	case name == "samples" && strings.HasSuffix(p.Metrics[p.DefaultMetric].Name, " samples"):
-		// A recording of several events has a count for each, and "samples" means the default event's.
-		return p.DefaultMetric, nil
-	case slices.Equal(names, []string{"samples", strings.TrimSuffix(name, " samples")}):
-		// A recording of one event calls that event's count "samples".
-		return 0, nil
-	case len(partial) == 1:
-		return partial[0], nil
-	case len(partial) > 1:
-		names = nil
-		for _, position := range partial {
-			names = append(names, p.Metrics[position].Name)
-		}
-		return 0, fmt.Errorf("%q is part of several metrics' names: choose from %s", name, strings.Join(names, ", "))
-	}
-	return 0, fmt.Errorf("the profile has no metric %q: choose from %s", name, strings.Join(names, ", "))
 }
