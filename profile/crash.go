@@ -1,11 +1,6 @@
 package profile
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/symdrop/symdrop/symtab/machine"
-)
+import "github.com/symdrop/symdrop/symtab/machine"
 
 // A Crash is what a crash report or a dump holds besides its stacks. In a dump each sample is one thread.
 type Crash struct {
@@ -37,16 +32,6 @@ type Variable struct {
 	// of that frame, both from the innermost.
 	Sample, Depth, Call int32
 	machine.Variable
-}
-
-// VariablesOf returns the variables of one call.
-func (c *Crash) VariablesOf(sample, depth, call int) []Variable {
-	compare := func(v Variable, call int) int {
-		return cmp.Or(cmp.Compare(int(v.Sample), sample), cmp.Compare(int(v.Depth), depth), cmp.Compare(int(v.Call), call))
-	}
-	from, _ := slices.BinarySearchFunc(c.Variables, call, compare)
-	count, _ := slices.BinarySearchFunc(c.Variables[from:], call+1, compare)
-	return c.Variables[from : from+count]
 }
 
 // A Span is where a frame stands in a crash's text. Once the frame is resolved, Text[Start:End] gives way

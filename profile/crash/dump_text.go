@@ -172,8 +172,18 @@ func (d dumpWriter) frame(number int, frame profile.Frame, callee profile.Module
 	for i, c := range calls {
 		a := answer{call: c}
 		d.line(dumpFrameNumber+"%s%s (%s)%s%s", number, a.name, a.location(" at ", ""), place, a.marks(), doubt)
-		for _, v := range d.p.Crash.VariablesOf(sample, depth, i) {
+		for _, v := range variablesOf(d.p.Crash, sample, depth, i) {
 			d.line("         %s = %s", v.Name, v.Value)
 		}
 	}
+}
+
+// variablesOf returns the variables of one call.
+func variablesOf(c *profile.Crash, sample, depth, call int) []profile.Variable {
+	compare := func(v profile.Variable, call int) int {
+		return cmp.Or(cmp.Compare(int(v.Sample), sample), cmp.Compare(int(v.Depth), depth), cmp.Compare(int(v.Call), call))
+	}
+	from, _ := slices.BinarySearchFunc(c.Variables, call, compare)
+	count, _ := slices.BinarySearchFunc(c.Variables[from:], call+1, compare)
+	return c.Variables[from : from+count]
 }

@@ -141,7 +141,7 @@ func (w jsonWriter) thread(sample int) {
 		e := entries[i]
 		w.Object(func() {
 			w.call(e.frame, p.Sites[e.site])
-			w.variables(p.Crash.VariablesOf(sample, e.depth, e.call))
+			w.variables(variablesOf(p.Crash, sample, e.depth, e.call))
 		})
 	})
 }

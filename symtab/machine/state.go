@@ -46,12 +46,6 @@ type Memory interface {
 	Word(address uint64, size int) (uint64, bool)
 }
 
-// A ReturnJudge is a Memory that knows where the process has code. The rules for x86 Windows need one.
-type ReturnJudge interface {
-	// MayReturnTo reports whether a word from the stack can be a return address.
-	MayReturnTo(address uint64) bool
-}
-
 // An Unwinder is a symtab.Table that has unwind rules, such as call frame information (CFI).
 type Unwinder interface {
 	// Caller replaces regs, which belong to the function at a link-time address, with its caller's.

@@ -8,5 +8,5 @@ func (j returnJudge) Word(address uint64, size int) (uint64, bool) {
 	return j.w.memory.Memory.Word(address, size)
 }
 
-// MayReturnTo implements machine.ReturnJudge.
+// MayReturnTo reports whether a word from the stack can be a return address. symtab/internal/postfix asks it.
 func (j returnJudge) MayReturnTo(address uint64) bool { return j.w.judge(address, 0) != notAReturn }

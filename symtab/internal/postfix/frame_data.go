@@ -145,7 +145,7 @@ func (f *Frame) returnSlot(regs *machine.Registers, memory machine.Memory) (slot
 	}
 	bare := regs.SP() + uint64(f.Locals) + uint64(f.SavedRegisters)
 	expected := bare + uint64(regs.CalleeArguments)
-	judge, canJudge := memory.(machine.ReturnJudge)
+	judge, canJudge := memory.(returnJudge)
 	isReturn := func(slot uint64) bool {
 		value, ok := memory.Word(slot, word)
 		return ok && judge.MayReturnTo(value)
@@ -162,4 +162,10 @@ func (f *Frame) returnSlot(regs *machine.Registers, memory machine.Memory) (slot
 		}
 	}
 	return expected, true, false
+}
+
+// A returnJudge is a machine.Memory that knows where the process has code. The stack walker passes one.
+type returnJudge interface {
+	// MayReturnTo reports whether a word from the stack can be a return address.
+	MayReturnTo(address uint64) bool
 }
