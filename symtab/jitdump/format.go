@@ -127,7 +127,7 @@ func attach(f input.File, h header, load func() (*dump, error), run symtab.Run) 
 	return []symtab.Placement{placement}, err
 }
 
-// reuseIn tells what it costs, if anything, that the dump's times cannot be compared with those of the samples.
+// reuseIn tells the user what is lost, if anything, when the dump's times cannot be compared with those of the samples.
 func reuseIn(t *table, run symtab.Run) error {
 	reused := 0
 	for _, addr := range run.Addresses {

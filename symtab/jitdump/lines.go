@@ -74,7 +74,7 @@ func (t *table) decodeLines(f *function, record []byte, script string) (lines []
 }
 
 // Node 20 often writes a script's path with other data in place of its first 16 bytes.
-// The function's name has the path too. A scriptKey is what is left by which to tell that they are the same.
+// The function's name has the path too. A scriptKey is the undamaged rest of a path, by which the two are matched.
 type scriptKey struct {
 	length int
 	tail   string

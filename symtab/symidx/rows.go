@@ -124,7 +124,7 @@ func short(data []byte, pos int) (n uint32, next int) {
 }
 
 // advancePlainRows does what advance would, up to addr, for as long as rows change only frames and hold only short
-// numbers. A lookup passes hundreds of such rows, and this loop makes no call, which is dear in WebAssembly.
+// numbers. A lookup passes hundreds of such rows, and this loop makes no call, which is slow in WebAssembly.
 // It leaves any other row to advance, and so every fault.
 func (r *rowReader) advancePlainRows(addr uint64) {
 	const shortSize, frameSize = 2, 4 * 2

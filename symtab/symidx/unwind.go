@@ -47,7 +47,7 @@ func blockAt(blocks []block, address uint64) int {
 	return sort.Search(len(blocks), func(n int) bool { return blocks[n].first > address }) - 1
 }
 
-// load returns a block, which is empty if it cannot be read. A failure is not kept, since a store's may pass.
+// load returns a block, which is empty if it cannot be read. A failure is not kept, since a read from a remote store may succeed next time.
 func (t *table) load(b block, hasRules bool) *keptBlock {
 	if found := t.kept[b.offset]; found != nil {
 		return found

@@ -45,7 +45,7 @@ func (p *packer) packUnwinding(table symtab.Table, c *contents) (err error) {
 		if !ok {
 			continue
 		}
-		// Each file that has the code has the same code.
+		// All files of one build that hold its code hold the same bytes.
 		if code, ok := file.(machine.Code); ok && len(c.codeBlocks) == 0 {
 			if c.codeBlocks, err = p.packCode(code, executable(holder.CodeRanges()), shift, within); err != nil {
 				return err

@@ -28,7 +28,7 @@ type Comparison struct {
 	// Narrowed is as in a Ranking. Notes tell where the comparison departs from the options, or is less sure.
 	Narrowed string   `json:"narrowed,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
-	// Rows fall by the size of SelfDelta.
+	// Rows are sorted by the size of SelfDelta, largest first.
 	Rows []Change `json:"rows"`
 }
 
@@ -137,7 +137,7 @@ func Compare(base, current *profile.Profile, options CompareOptions) (Comparison
 	return c.Comparison, nil
 }
 
-// growth has a conversion that stops a fused multiply and add, whose rounding would differ between machines.
+// The conversion in growth stops a fused multiply and add, whose rounding would differ between machines.
 func growth(was, now estimate, scale float64) float64 {
 	return float64(now.weight) - float64(scale*float64(was.weight))
 }

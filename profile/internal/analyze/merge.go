@@ -143,7 +143,7 @@ func (m *merger) addStacks(p *profile.Profile) ([]profile.StringID, []profile.St
 	return texts, stacks
 }
 
-// keepMarks makes a function as doubtful as any of those that it stands for.
+// keepMarks gives a merged function the marks of doubt of each function that it stands for.
 func keepMarks(f *profile.Func, other profile.Func) {
 	f.Flags, f.Also = f.Flags|other.Flags&profile.GuessedName, cmp.Or(f.Also, other.Also)
 }

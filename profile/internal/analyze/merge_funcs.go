@@ -11,9 +11,9 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/lists"
 )
 
-// SettleMerge decides which functions of a merge of parts are one. again is merged resolved once more as a whole,
+// SettleMerge decides which functions in merged, the sum of parts, are the same. again is that sum resolved once more,
 // which tells apart static functions of one name that were sampled in different recordings. Nothing else is taken
-// from it: only a recording by itself has the clock and the files that give its frames the right names.
+// from again: only a recording by itself has the clock and the files that give its frames the right names.
 func SettleMerge(merged, again *profile.Profile, parts []*profile.Profile) *profile.Profile {
 	p := *merged
 	p.Strings, p.Sites, p.Frames = again.Strings, again.Sites, slices.Clone(merged.Frames)

@@ -29,9 +29,9 @@ type pairing struct {
 	shared map[string]bool
 }
 
-// paired is the functions that count as one.
+// A paired is a group of functions, from either side, that count as one.
 type paired struct {
-	// home tells it from its namesakes, and is empty if it has none.
+	// home is the end of a source path, or an address, that tells it from functions of the same name. It is empty if there are none.
 	module, name, home string
 	// first is its first function on each side, or 0. Key 0 is that of function 0.
 	first [2]profile.FuncID
@@ -78,7 +78,7 @@ func pairFuncs(base, current *profile.Profile) *pairing {
 	return g
 }
 
-// moduleKey makes one of the modules that only one side has, since builds often differ by a version in the name.
+// moduleKey gives the same key to all modules that only one side has, since builds often differ by a version in the name.
 func (g *pairing) moduleKey(p *profile.Profile, id profile.ModuleID) string {
 	if name := p.Modules[id].Name; g.shared[name] {
 		return name

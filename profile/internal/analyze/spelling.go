@@ -6,6 +6,8 @@ package analyze
 import (
 	"slices"
 	"strings"
+
+	"github.com/symdrop/symdrop/profile/internal/marks"
 )
 
 const (
@@ -15,9 +17,9 @@ const (
 
 // withoutCloneSuffix drops what a compiler adds to the name of a function's copy. One build makes a copy where another does not.
 func withoutCloneSuffix(name string) string {
-	for _, marks := range [][2]string{{" (.", ")"}, {" [clone ", "]"}} {
-		if at := strings.LastIndex(name, marks[0]); at >= 0 {
-			if inside, closed := strings.CutSuffix(name[at+len(marks[0]):], marks[1]); closed && inside != "" && strings.Trim(inside, wordLetter+".") == "" {
+	for _, brackets := range [][2]string{{" (.", ")"}, {" [clone ", "]"}} {
+		if at := strings.LastIndex(name, brackets[0]); at >= 0 {
+			if inside, closed := strings.CutSuffix(name[at+len(brackets[0]):], brackets[1]); closed && inside != "" && strings.Trim(inside, wordLetter+".") == "" {
 				return withoutCloneSuffix(name[:at])
 			}
 		}
@@ -36,7 +38,7 @@ func withoutCloneSuffix(name string) string {
 // Folded stacks also write a colon for a semicolon.
 func splitLabel(label string) (name, home string) {
 	if strings.HasSuffix(label, "]") {
-		label, _, _ = strings.Cut(label, " [or ")
+		label = marks.WithoutAlso(label)
 	}
 	if name, home, _ = strings.Cut(label, " [in "); !strings.HasSuffix(home, "]") {
 		name, home = label, ""

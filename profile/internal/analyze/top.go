@@ -28,7 +28,7 @@ type Ranking struct {
 	Total  int64  `json:"total"`
 	// Narrowed says in words which samples and which code count, unless all do.
 	Narrowed string `json:"narrowed,omitempty"`
-	// Rows fall by Self.
+	// Rows are sorted by Self, largest first.
 	Rows []Row `json:"rows"`
 }
 

@@ -52,7 +52,7 @@ type candidate struct {
 	excerpt []byte
 }
 
-// A Bundle is a pack in the making.
+// A Bundle holds the files of a pack until it is written.
 type Bundle struct {
 	inputs     []Input
 	recorder   *pack.Recorder
@@ -88,7 +88,7 @@ func ShareFunctions(recorder *pack.Recorder, inputs []Input) {
 	}
 }
 
-// New chooses the files that the inputs' results name, and those that the recorder saw asked.
+// New chooses the files that the inputs' results name, and those in which the recorder saw an address looked up.
 func New(recorder *pack.Recorder, inputs []Input) *Bundle {
 	b := &Bundle{inputs: inputs, recorder: recorder, mentioned: map[string]bool{"_start": true}, recordedPaths: map[string]bool{},
 		byName: map[string]*candidate{}, byObject: map[*symtab.Object]*candidate{}}
@@ -164,7 +164,7 @@ func (b *Bundle) filesOf(module profile.Module) (found []*candidate) {
 	return found
 }
 
-// raise keeps at least so much of a file, and reports whether that is more than before.
+// raise lifts a file to at least the given level, and reports whether its level changed.
 func (b *Bundle) raise(c *candidate, to level) bool {
 	if c.IsExcerpt || slices.ContainsFunc(c.Objects, func(o *catalog.Object) bool {
 		return o.Open == nil || o.Attach != nil || o.Detail == symtab.Companion

@@ -9,7 +9,7 @@ import (
 	"github.com/symdrop/symdrop/profile/internal/lists"
 )
 
-// differingModules returns the modules of want that are to blame if got is another answer, where 0 is no module.
+// differingModules returns the modules of want in which got differs from it. Module 0 stands for frames in no module.
 // rename turns the file names in got into those in want.
 func (b *Bundle) differingModules(want, got *profile.Profile, rename *strings.Replacer) (blamed []profile.ModuleID) {
 	if len(want.Samples.Stack) != len(got.Samples.Stack) {

@@ -26,7 +26,7 @@ type Observer struct {
 	open func(*symtab.Object, symtab.Companions) (symtab.Table, error)
 }
 
-// Open opens an object's table, by way of whoever watches what tables are asked.
+// Open opens an object's table, through the function given to Catalog.OpenWith if there is one.
 func (o Observer) Open(object *Object, companions symtab.Companions) (symtab.Table, error) {
 	if o.open != nil {
 		return o.open(object.Object, companions)

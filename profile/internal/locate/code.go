@@ -14,7 +14,7 @@ func (t *Table) SymbolAt(address uint64) symtab.Symbol {
 	return symtab.Symbol{}
 }
 
-// Slot returns the linkage name of what the loader puts in a slot of the global offset table, or "".
+// Slot returns the linkage name of the symbol whose address the loader puts in a slot of the global offset table, or "".
 func (t *Table) Slot(address uint64) string {
 	for part := range t.parts {
 		got, ok := part.table.(interface {

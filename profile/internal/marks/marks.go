@@ -27,7 +27,15 @@ func AlsoSuffix(also string) string {
 	if len(others) > mostShown {
 		others = append(others[:mostShown], fmt.Sprintf("%d more", len(others)-mostShown))
 	}
-	return " [or " + strings.Join(others, ", ") + "]"
+	return alsoOpening + strings.Join(others, ", ") + "]"
+}
+
+const alsoOpening = " [or "
+
+// WithoutAlso drops from a label what AlsoSuffix added.
+func WithoutAlso(label string) string {
+	label, _, _ = strings.Cut(label, alsoOpening)
+	return label
 }
 
 // The text has a heading, then a line for each module and function. docs/exports.md describes it.
@@ -139,8 +147,7 @@ func restoreFunction(b *build.Builder, f *profile.Func, marks map[functionKey]fu
 	}
 	if f.Linkage == 0 && mark.name != label {
 		// The label keeps the function apart from its namesakes.
-		linkage, _, _ := strings.Cut(label, " [or ")
-		f.Linkage = b.String(linkage)
+		f.Linkage = b.String(WithoutAlso(label))
 	}
 	if f.Name, f.Also = b.String(mark.name), b.String(mark.also); mark.guessed {
 		f.Flags |= profile.GuessedName

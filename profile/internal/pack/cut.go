@@ -61,7 +61,7 @@ func (r *Recorder) Excerpt(objects []*symtab.Object, cut Cut) (data []byte, err 
 
 func sortedKeys(set map[uint64]bool) []uint64 { return slices.Sorted(maps.Keys(set)) }
 
-// A part is a table that knows only the held addresses. It reports no damage, since the excerpt has that apart.
+// A part is a table that knows only the addresses that an excerpt keeps. It reports no damage, which the excerpt stores separately.
 type part struct {
 	Cut
 	whole           *recorded

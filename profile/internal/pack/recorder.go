@@ -17,7 +17,7 @@ type Recorder struct {
 	tables map[*symtab.Object]*recorded
 }
 
-// recorded is a table that notes its questions.
+// recorded wraps a table, and notes the addresses that it is asked about.
 type recorded struct {
 	symtab.Table
 	symtab.Companions
@@ -67,7 +67,7 @@ func (r *Recorder) WasAsked(o *symtab.Object) bool {
 	return t != nil && len(t.asked)+len(t.functions)+len(t.constants)+len(t.statics) > 0
 }
 
-// Said reports whether a note is one that some table gave of itself.
+// Said reports whether a note came from one of the recorded tables.
 func (r *Recorder) Said(note string) bool {
 	for _, t := range r.tables {
 		if slices.Contains(t.notes, note) {

@@ -10,7 +10,7 @@ import (
 // A span is the addresses from start up to end.
 type span struct{ start, end uint64 }
 
-// spans ascend and lie apart, once they are merged.
+// spans is a set of addresses. After merged, its spans ascend and do not touch.
 type spans []span
 
 func (s spans) merged() (apart spans) {

@@ -32,7 +32,7 @@ func (in *Inspector) All() (all []profile.Variable, skipped int) {
 	return in.AtEnds(innerWithVariables, outerWithVariables)
 }
 
-// AtEnds is All for so many of the innermost and of the outermost frames of each stack.
+// AtEnds is like All, but reads only the given numbers of innermost and outermost frames of each stack.
 func (in *Inspector) AtEnds(inner, outer int) (all []profile.Variable, skipped int) {
 	for sample := range in.Threads {
 		frames := appendFrames(nil, in.Resolved, in.Resolved.Samples.Stack[sample])

@@ -7,7 +7,7 @@ import (
 	"github.com/symdrop/symdrop/symtab"
 )
 
-// A part of a batch is worth a core of its own from so many addresses, in a file with so many bytes of entries.
+// A batch is cut into at most mostParts parts of at least leastPart addresses, and only if .debug_info has leastInfo bytes.
 const leastPart, leastInfo, mostParts = 1000, 1 << 20, 4
 
 // partsFor says into how many parts a batch is cut. Compressed entries can only be read from their start,

@@ -38,7 +38,7 @@ type Client struct {
 	timeout time.Duration
 	// down holds the servers that failed to answer, so that each costs one time-out and not one a module.
 	down map[*url.URL]error
-	// folders has those of the file:// entries that had to be searched.
+	// folders has an index of each file:// entry that had to be searched.
 	folders map[string]folderIndex
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/symdrop/symdrop/symtab/wasm"
 )
 
-// These are in llvm-symbolizer's words, since its JSON holds them.
+// These errors are in llvm-symbolizer's words, since its JSON output holds them.
 //
 //nolint:staticcheck // The capitals are that tool's.
 var (

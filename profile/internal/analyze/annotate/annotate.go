@@ -72,7 +72,7 @@ type annotator struct {
 	locator    *locate.Locator
 	resolution *resolve.Resolution
 	files      map[profile.ModuleID]*locate.Table
-	// pieces has all that have frames, and any other that was picked.
+	// pieces has every range of code that has frames, and any other range that was picked.
 	pieces  map[pieceKey]*piece
 	picked  []*piece
 	ofFrame []*piece

@@ -17,7 +17,7 @@ type pieceKey struct {
 	unbounded profile.FuncID
 }
 
-// A piece is a Function in the making.
+// A piece is one range of code, and the Function that is being filled in for it.
 type piece struct {
 	Function
 	pieceKey

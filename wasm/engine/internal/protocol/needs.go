@@ -20,7 +20,7 @@ type need struct {
 	Unserved bool `json:"unserved"`
 }
 
-// modulesOf includes those of a saved comparison's baseline.
+// modulesOf returns a profile's modules, with those of a saved comparison's baseline.
 func modulesOf(result *symbolicate.Result) []profile.Module {
 	if result.Baseline == nil {
 		return result.Modules

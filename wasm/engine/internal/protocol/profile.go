@@ -31,7 +31,7 @@ func (s *Server) view(w io.Writer, r request) error {
 	return report.Encode(w, result.Baseline)
 }
 
-// preview writes a view without names, or nothing if the names will not be long.
+// preview writes a view without names, or nothing if resolving them will be quick.
 func (s *Server) preview(w io.Writer, r request) error {
 	p, err := s.session.Preview(r.Profile)
 	if p == nil {

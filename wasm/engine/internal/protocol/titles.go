@@ -22,7 +22,7 @@ func titled(p *profile.Profile, title string) *profile.Profile {
 	return &copied
 }
 
-// command tells what was recorded, or else the name of its first process.
+// command returns the command line that was recorded, or else the name of the profile's first process.
 func (s *Server) command(r request) (any, error) {
 	p, err := s.session.Read(r.Profile)
 	if err != nil {
