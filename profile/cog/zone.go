@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -55,7 +56,7 @@ func (p *parser) zone() *zone {
 	if z.end <= z.start {
 		p.Fail(errors.New(`the code zone needs a "start", and an "end" above it`))
 	}
-	slices.SortStableFunc(z.entries, func(a, b entry) int { return cmp.Compare(a.address, b.address) })
+	sort.SliceStable(z.entries, func(a, b int) bool { return z.entries[a].address < z.entries[b].address })
 	return z
 }
 

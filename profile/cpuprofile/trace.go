@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -178,7 +179,7 @@ func (e *event) decodeArguments(s *jsonscan.Scanner) {
 
 // join puts the parts of a profile together, in the order of their times.
 func (r *recording) join() *document {
-	slices.SortStableFunc(r.parts, func(a, b event) int { return cmp.Compare(a.time, b.time) })
+	sort.SliceStable(r.parts, func(a, b int) bool { return cmp.Less(r.parts[a].time, r.parts[b].time) })
 	whole := &document{startTime: r.parts[0].time}
 	for _, e := range r.parts {
 		whole.nodes, whole.edges = append(whole.nodes, e.part.nodes...), append(whole.edges, e.part.edges...)

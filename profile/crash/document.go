@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -90,7 +91,7 @@ func (d *document) finish(each stackSource) (*profile.Profile, error) {
 	}
 	spans, crashed := d.addSamples(each, frames)
 	scripts.PartNamesakes(d.b.P.Modules)
-	slices.SortStableFunc(spans, func(a, b profile.Span) int { return a.Start - b.Start })
+	sort.SliceStable(spans, func(a, b int) bool { return spans[a].Start < spans[b].Start })
 	d.b.Fact("stacks", len(d.b.P.Samples.Stack))
 	d.b.Fact("frames", len(spans))
 	if crashed.crashes > 1 {

@@ -2,7 +2,6 @@ package crash
 
 import (
 	"cmp"
-	"slices"
 	"sort"
 	"strings"
 
@@ -58,7 +57,7 @@ func (r *report) addRegion(added region) {
 }
 
 func (r *report) sortRegions() {
-	slices.SortStableFunc(r.regions, func(a, b region) int { return cmp.Compare(a.Start, b.Start) })
+	sort.SliceStable(r.regions, func(a, b int) bool { return r.regions[a].Start < r.regions[b].Start })
 }
 
 // regionAt returns the position of the region that holds an address.

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sort"
@@ -45,7 +44,7 @@ func cluesBySpace(p *profile.Profile, frames []profile.FrameID) map[profile.Spac
 		spaces[frame.Space] = append(spaces[frame.Space], c)
 	}
 	for _, clues := range spaces {
-		slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(a.address, b.address) })
+		sort.SliceStable(clues, func(a, b int) bool { return clues[a].address < clues[b].address })
 	}
 	return spaces
 }

@@ -1,9 +1,9 @@
 package resolve
 
 import (
-	"cmp"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/catalog"
@@ -40,7 +40,7 @@ func (r *resolver) findOwners() {
 			bids = append(bids, f.bids(build, spaces[space])...)
 		}
 	}
-	slices.SortStableFunc(bids, func(a, b bid) int { return cmp.Compare(b.weight, a.weight) })
+	sort.SliceStable(bids, func(a, b int) bool { return bids[a].weight > bids[b].weight })
 	// strongest has, for each frame, the first bid for it. One that a stronger or an equal bid overlaps is void.
 	strongest, void := map[profile.FrameID]int{}, make([]bool, len(bids))
 	for i, b := range bids {

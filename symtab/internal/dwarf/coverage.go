@@ -1,10 +1,10 @@
 package dwarf
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/symdrop/symdrop/symtab"
 )
@@ -18,7 +18,9 @@ type codeMap struct {
 
 func newCodeMap(code []Range, symbols *symtab.Index) codeMap {
 	c := codeMap{symbols: symbols}
-	for _, r := range slices.SortedFunc(slices.Values(code), func(a, b Range) int { return cmp.Compare(a.Start, b.Start) }) {
+	code = slices.Clone(code)
+	sort.Slice(code, func(a, b int) bool { return code[a].Start < code[b].Start })
+	for _, r := range code {
 		if last := len(c.ranges) - 1; last >= 0 && r.Start <= c.ranges[last].End {
 			c.ranges[last].End = max(c.ranges[last].End, r.End)
 		} else {
