@@ -32,6 +32,9 @@ func optional[Row any](c column[Row]) column[Row] {
 	return c
 }
 
+// small, wide and text are not inlined, since each call would get its own copy of their closures.
+//
+//go:noinline
 func small[Row any, T ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int](name string, field func(*Row) *T) column[Row] {
 	return column[Row]{
 		name: name, width: 4,
@@ -40,6 +43,7 @@ func small[Row any, T ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int](name string, f
 	}
 }
 
+//go:noinline
 func wide[Row any, T ~int64 | ~uint64](name string, field func(*Row) *T) column[Row] {
 	return column[Row]{
 		name: name, width: 8,
@@ -69,6 +73,7 @@ func flag[Row any](name string, field func(*Row) *bool) column[Row] {
 	}
 }
 
+//go:noinline
 func text[Row any, T ~string](name string, field func(*Row) *T) column[Row] {
 	return column[Row]{
 		name: name, width: 4,

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
@@ -100,28 +99,44 @@ func splitSections(data []byte) (map[string]section, error) {
 // readTable allocates the rows only after it has seen that every column holds them all.
 func readTable[Row any](d *decoder, table string, columns []column[Row]) ([]Row, error) {
 	count := d.sections[table+"."+columns[0].name].rows
-	columns = slices.DeleteFunc(columns, func(c column[Row]) bool { return c.mayLack && !d.has(table+"."+c.name) })
-	for _, column := range columns {
-		name := table + "." + column.name
-		s, ok := d.sections[name]
-		if !ok {
-			return nil, fmt.Errorf("the column %s is missing", name)
-		}
-		if s.rows != count || len(s.data) < count*column.width {
-			return nil, fmt.Errorf("the column %s at offset %#x does not hold %d rows", name, s.offset, count)
+	for i := range columns {
+		if err := d.checkColumn(table+"."+columns[i].name, count, columns[i].width, columns[i].mayLack); err != nil {
+			return nil, err
 		}
 	}
 	if count == 0 {
 		return nil, nil
 	}
 	rows := make([]Row, count)
-	for _, column := range columns {
-		name := table + "." + column.name
-		if err := column.read(d.sections[name].data, rows); err != nil {
-			return nil, fmt.Errorf("the column %s at offset %#x: %w", name, d.sections[name].offset, err)
+	for i := range columns {
+		if err := d.readColumn(table+"."+columns[i].name, func(data []byte) error { return columns[i].read(data, rows) }); err != nil {
+			return nil, err
 		}
 	}
 	return rows, nil
+}
+
+// checkColumn and readColumn stand apart from readTable, which is compiled once for each type of row.
+func (d *decoder) checkColumn(name string, count, width int, mayLack bool) error {
+	switch s, ok := d.sections[name]; {
+	case !ok && !mayLack:
+		return fmt.Errorf("the column %s is missing", name)
+	case ok && (s.rows != count || len(s.data) < count*width):
+		return fmt.Errorf("the column %s at offset %#x does not hold %d rows", name, s.offset, count)
+	}
+	return nil
+}
+
+// readColumn passes a column's bytes to read, unless the report lacks the column.
+func (d *decoder) readColumn(name string, read func(data []byte) error) error {
+	s, ok := d.sections[name]
+	if !ok {
+		return nil
+	}
+	if err := read(s.data); err != nil {
+		return fmt.Errorf("the column %s at offset %#x: %w", name, s.offset, err)
+	}
+	return nil
 }
 
 func (d *document) restoreAbout() error {

@@ -6,16 +6,19 @@ const own = (/** @type {string} */ path) => `github.com/symdrop/symdrop/${path}`
 const notInlined = [
   // Libraries that are rarely called, or that spend their time allocating.
   "archive/...",
+  "errors",
   "fmt",
   "log",
   "math/big",
   "time",
   "github.com/ianlancetaylor/demangle",
+  "github.com/ulikunitz/xz/internal/xlog",
   "golang.org/x/arch/...",
   // Code that runs once for a file, a module or a frame of a crash, and not for each sample or symbol.
   own("profile/core"),
   own("profile/crash"),
   own("profile/minidump"),
+  own("profile/symbolicate"),
   own("profile/internal/analyze/annotate"),
   own("profile/internal/catalog/..."),
   own("profile/internal/dump"),

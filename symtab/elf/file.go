@@ -205,6 +205,9 @@ func (f *file) sectionAt(number uint32) *section {
 	return &f.sections[number]
 }
 
+// find returns the first section that matches, or nil. Inlining it would only enlarge the engine.
+//
+//go:noinline
 func (f *file) find(matches func(*section) bool) *section {
 	for i := range f.sections {
 		if s := &f.sections[i]; matches(s) {

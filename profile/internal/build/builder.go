@@ -220,6 +220,9 @@ func (b *Builder) Thread(t profile.Thread) int32 {
 }
 
 // Metric adds a metric, in which earlier samples weigh nothing, and returns its position.
+// It is called from many places and seldom, so inlining would only enlarge the engine.
+//
+//go:noinline
 func (b *Builder) Metric(m profile.Metric) int {
 	b.P.Metrics = append(b.P.Metrics, m)
 	b.P.Samples.Weights = append(b.P.Samples.Weights, make([]int64, len(b.P.Samples.Stack)))

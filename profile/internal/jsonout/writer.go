@@ -50,6 +50,9 @@ func (w *Writer) begin() []byte {
 }
 
 // Key writes a member's name. Its value must follow.
+// Inlined at its hundred calls, it would enlarge the engine and save next to no time.
+//
+//go:noinline
 func (w *Writer) Key(name string) *Writer {
 	w.String(name)
 	w.buf, w.comma = append(w.buf, ':'), false

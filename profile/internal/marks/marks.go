@@ -4,6 +4,7 @@ package marks
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
@@ -102,14 +103,12 @@ func Restore(b *build.Builder, text string) {
 	}
 	functions, reports := map[functionKey]functionMark{}, map[string]profile.Report{}
 	for line := range strings.Lines(text) {
-		var key functionKey
-		var mark functionMark
-		var path string
-		var report profile.Report
-		if _, err := fmt.Sscanf(line, functionLine, &key.module, &key.label, &mark.name, &mark.also, &mark.guessed); err == nil {
-			functions[key] = mark
-		} else if _, err := fmt.Sscanf(line, moduleLine, &key.module, &path, &report.Status, &report.NeedsDebugFile); err == nil && hints[report.Status] != nil {
-			reports[key.module], reports[path] = report, report
+		switch kind, texts, flag := splitLine(line); {
+		case kind == "function" && len(texts) == 4:
+			functions[functionKey{module: texts[0], label: texts[1]}] = functionMark{name: texts[2], also: texts[3], guessed: flag}
+		case kind == "module" && len(texts) == 3 && hints[profile.Status(texts[2])] != nil:
+			report := profile.Report{Status: profile.Status(texts[2]), NeedsDebugFile: flag}
+			reports[texts[0]], reports[texts[1]] = report, report
 		}
 	}
 	for id := 1; id < len(b.P.Modules); id++ {
@@ -118,6 +117,26 @@ func Restore(b *build.Builder, text string) {
 	for id := 1; id < len(b.P.Funcs); id++ {
 		restoreFunction(b, &b.P.Funcs[id], functions)
 	}
+}
+
+// splitLine reads a word, quoted texts and a boolean. It gives no texts for a line of another form.
+// fmt.Sscanf would link all of fmt's scanning into the engine.
+func splitLine(line string) (kind string, texts []string, flag bool) {
+	kind, rest, _ := strings.Cut(line, " ")
+	for {
+		rest = strings.TrimSpace(rest)
+		quoted, err := strconv.QuotedPrefix(rest)
+		if err != nil {
+			break
+		}
+		text, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it.
+		texts, rest = append(texts, text), rest[len(quoted):]
+	}
+	flag, err := strconv.ParseBool(rest)
+	if err != nil {
+		return kind, nil, false
+	}
+	return kind, texts, flag
 }
 
 // hints has the statuses that are known. Where the hint is empty, resolving says which file to add.

@@ -30,6 +30,9 @@ func (s *Skipped) Line(number int, text []byte) {
 }
 
 // Record counts a record. place is a format for its position, as in "at offset %#x".
+// It is called from many places and seldom, so inlining would only enlarge the engine.
+//
+//go:noinline
 func (s *Skipped) Record(place string, position int64) {
 	if s.count++; s.count == 1 {
 		s.first = fmt.Sprintf(place, position)
