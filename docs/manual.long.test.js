@@ -1,6 +1,6 @@
 // Runs the manual's examples, and follows its links. docs/development.md has the rules.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import {
   existsSync,
   mkdirSync,
@@ -58,6 +58,23 @@ function checkExample(example) {
   }
 }
 
+/** Runs a block's commands. If the first is `symdrop serve … &`, the others are sent to it, on a free port. */
+async function checkSession(block) {
+  const examples = block.split(/^\$ /m).slice(1);
+  const served = /^symdrop serve (.*) &\n$/.exec(examples[0]);
+  if (!served) return examples.forEach(checkExample);
+  const server = spawn(nativeCommand(), ["serve", "--addr=127.0.0.1:0", ...served[1].split(" ")], { cwd: home });
+  try {
+    const address = await new Promise((resolve, reject) => {
+      server.stdout.once("data", (line) => resolve(/127\.0\.0\.1:\d+/.exec(line)[0]));
+      server.once("exit", () => reject(new Error(`${examples[0]} did not start`)));
+    });
+    for (const example of examples.slice(1)) checkExample(example.replace("127.0.0.1:8080", address));
+  } finally {
+    server.kill();
+  }
+}
+
 /** Runs a program that uses the package. The comment after each console.log is what it must print. */
 function checkScript(script) {
   writeFileSync(join(home, "example.mjs"), script);
@@ -95,9 +112,9 @@ const anchorsOf = (page) =>
   );
 
 for (const page of pages) {
-  test(page, () => {
+  test(page, async () => {
     for (const [, language, block] of textOf(page).matchAll(codeBlock)) {
-      if (language === "console") block.split(/^\$ /m).slice(1).forEach(checkExample);
+      if (language === "console") await checkSession(block);
       else if (language === "sh") block.match(/^symdrop .*/gm)?.forEach(checkFlags);
       else if (language === "js" && page.endsWith("npm.md")) checkScript(block);
       else if (language === "go" && page.endsWith("go-api.md")) checkGoExample(block);
