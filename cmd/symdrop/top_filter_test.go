@@ -96,6 +96,20 @@ func TestGCCsAndClangsSpellingsArePaired(t *testing.T) {
 	symdrop(t, "", append(args, "--fail-regression", "geom::.*inv_len=5")...).expect(t, 0)
 }
 
+// samply's file is an import of this very recording, so each thread's first caller has the same samples in both.
+func TestSamplysNamelessCallersPairWithPerfs(t *testing.T) {
+	const samply = "@samply-import/samply-gcc.json.gz"
+	for _, sides := range [][2]string{{samply, perfGCC}, {perfGCC, samply}} {
+		rows := comparisonOf(t, "--no-system", sides[0], "--base", sides[1]).Rows
+		for name, want := range map[string]int64{"libstdc++.so.6.0.30+0xd44a": 338, "libc.so.6+0x2724": 234} {
+			named := slices.DeleteFunc(slices.Clone(rows), func(row symbolicate.Change) bool { return !strings.HasPrefix(row.Function, name) })
+			if len(named) != 1 || named[0].BaseTotal != want || named[0].Total != want {
+				t.Errorf("%s in %s: got %+v", name, sides[0], named)
+			}
+		}
+	}
+}
+
 func TestANamelessAddressPairsOnlyWithinOneBuild(t *testing.T) {
 	// These synthetic backtraces have one address, in a module with this build ID.
 	backtrace := func(id string) string {

@@ -96,8 +96,9 @@ func (g *pairing) namesAndHomes() (names, homes [2][]string) {
 	var groups [2][]string
 	ambiguous, rebuilt := map[string]bool{}, g.rebuiltModules()
 	for side, p := range g.sides {
-		for _, f := range p.Funcs {
-			name, home := splitLabel(p.Strings[f.Name])
+		borrowed := g.namesOfCallers(side)
+		for id, f := range p.Funcs {
+			name, home := splitLabel(cmp.Or(borrowed[profile.FuncID(id)], p.Strings[f.Name]))
 			if qualifier := build.Qualifier(p.Strings[f.Linkage]); qualifier != "" {
 				_, home = splitLabel(qualifier)
 			}
@@ -120,6 +121,27 @@ func (g *pairing) namesAndHomes() (names, homes [2][]string) {
 		}
 	}
 	return names, shortestTails(homes, func(side, id int) string { return groups[side][id] })
+}
+
+// namesOfCallers gives a side's nameless callers the names that the other side has for them. perf records the return
+// address, and samply the byte before it, so the names of one call differ although both resolve to the same place.
+func (g *pairing) namesOfCallers(side int) map[profile.FuncID]string {
+	type place struct {
+		module  string
+		address uint64
+	}
+	eachNameless := func(p *profile.Profile, isAsRecorded bool, visit func(place, profile.FuncID)) {
+		for _, frame := range p.Frames {
+			id, at := p.Sites[frame.Site].Func, frame.Resolved
+			if p.Funcs[id].Flags&profile.Unknown != 0 && at.Address != 0 && at.FuncSize == 0 && (at.Address == frame.Address) == isAsRecorded {
+				visit(place{p.Modules[frame.Module].Name, at.Address}, id)
+			}
+		}
+	}
+	other, names, borrowed := g.sides[1-side], map[place]string{}, map[profile.FuncID]string{}
+	eachNameless(other, false, func(at place, id profile.FuncID) { names[at] = other.Strings[other.Funcs[id].Name] })
+	eachNameless(g.sides[side], true, func(at place, id profile.FuncID) { borrowed[id] = cmp.Or(borrowed[id], names[at]) })
+	return borrowed
 }
 
 // rebuiltModules has the names of the modules whose ids differ. Ids of different lengths are of different kinds, and tell nothing.

@@ -91,9 +91,10 @@ export function pairFuncs(before: Profile, after: Profile): Pairing {
 function namesOf(profiles: Profile[]) {
   const listed = profiles.map(({ modules }) => new Set(modules.map(({ name }) => name)));
   const rebuilt = rebuiltModules(profiles[1], profiles[0]);
-  const sides = profiles.map((profile) =>
+  const borrowed = profiles.map((profile, side) => namesOfCallers(profile, profiles[1 - side]));
+  const sides = profiles.map((profile, side) =>
     Array.from(profile.funcs.name, (_, func) => {
-      const [label, home] = splitLabel(funcName(profile, func));
+      const [label, home] = splitLabel(borrowed[side].get(func) ?? funcName(profile, func));
       const { name: own, id } = moduleOf(profile, func);
       // A nameless function is known only by its address, which means nothing in another build.
       const build = rebuilt.has(own) && isUnknown(profile, func) ? `\n${id.toLowerCase()}` : "";
@@ -117,6 +118,31 @@ function namesOf(profiles: Profile[]) {
   });
   for (const one of sides.flat()) one.home &&= tailOf(one.home, depths.get(one.group) ?? 1);
   return sides;
+}
+
+/**
+ * Gives a side's nameless callers the names that the other side has for them. perf records the return address, and
+ * samply the byte before it, so the names of one call differ although both resolve to the same place.
+ */
+function namesOfCallers(profile: Profile, other: Profile): Map<number, string> {
+  const names = new Map(namelessPlaces(other, false).map(({ place, func }) => [place, funcName(other, func)]));
+  const borrowed = new Map<number, string>();
+  for (const { place, func } of namelessPlaces(profile, true)) {
+    const name = names.get(place);
+    if (name && !borrowed.has(func)) borrowed.set(func, name);
+  }
+  return borrowed;
+}
+
+/** The frames in no known function that resolved to the address that was recorded, or else those that did not. */
+function namelessPlaces(profile: Profile, isAsRecorded: boolean): { place: string; func: number }[] {
+  const { site, module, address, resolved, funcSize } = profile.frames;
+  return [...site.keys()].flatMap((frame) => {
+    const func = profile.sites.func[site[frame]];
+    const isNameless = func !== 0 && isUnknown(profile, func) && resolved[frame] && !funcSize[frame];
+    if (!isNameless || (resolved[frame] === address[frame]) !== isAsRecorded) return [];
+    return { place: `${profile.modules[module[frame]].name}\n${resolved[frame]}`, func };
+  });
 }
 
 /** The names of the modules whose ids differ. Ids of different lengths are of different kinds, and tell nothing. */

@@ -59,7 +59,7 @@ export function profileOf(given: (Sample | string)[]): Profile {
     modules: modules.map((name) => ({ name, group: "", status: "matched", samples: 0, unnamed: 0 })),
     funcs: funcs.columns(),
     sites: sites.columns(),
-    frames: { ...frames.columns(), address: new BigUint64Array() },
+    frames: { ...frames.columns(), address: new BigUint64Array(), resolved: new BigUint64Array() },
     stacks: stacks.columns(),
     threads: Array.from({ length: Math.max(...thread) + 1 }, (_, tid) => ({
       name: `t${tid}`,
