@@ -6,7 +6,15 @@ const SYSTEM_NAME =
   /^\[|^node:|^(?:node|java|vmlinux.*|python[\d.]*|ntdll\.dll|kernel(?:32|base)\.dll)$|^(?:ld|lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+|[at]san|jvm))[-.]/i;
 /** Headers, standard libraries and fetched packages, much of which is compiled into the user's own modules. */
 const LIBRARY_SOURCE =
-  /^\/usr\/(?:include|lib|local\/(?:include|go))\/|\/include\/c\+\+\/|^\/?rustc\/|\/\.(?:cargo|rustup|conan2?)\/|\/pkg\/mod\/|\/go[\d.]*\/src\/(?:runtime|internal)\/|^(?:runtime|internal)\/.*\.(?:go|s)$|(?:^|[\\/])(?:node_modules|site-packages|third_party|vendor)[\\/]|^node:|^<|\/Xcode\.app\/|\\Program Files/;
+  /^\/usr\/(?:include|lib|local\/(?:include|go))\/|\/include\/c\+\+\/|^\/?rustc\/|\/\.(?:cargo|rustup|conan2?)\/|\/pkg\/mod\/|(?:^|[\\/])(?:node_modules|site-packages|third_party|vendor)[\\/]|^node:|^<|\/Xcode\.app\/|\\Program Files/;
+
+/** Go's standard library, in its own folder or as `-trimpath` leaves it, and fetched modules, which have a version. */
+const GO_LIBRARY_SOURCE =
+  /(?:(?:^|\/(?:go[\d.-]*|golang|libexec)\/src\/)(?:archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|fmt|go|hash|html|image|index|internal|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|regexp|runtime|slices|sort|strconv|strings|sync|syscall|testing|text|time|unicode|unique|weak)|@v\d[^/]*)\/.*\.(?:go|s)$/;
+
+function isLibrarySource(path: string): boolean {
+  return LIBRARY_SOURCE.test(path) || GO_LIBRARY_SOURCE.test(path);
+}
 
 function isSystem({ name, path }: Module): boolean {
   return SYSTEM_NAME.test(name) || SYSTEM_FOLDER.test(path ?? "");
@@ -31,7 +39,7 @@ export function guessMine(profiles: Profile[]): string {
     sites.func.forEach((func, site) => void files[funcs.module[func]].add(sites.file[site] || funcs.file[func]));
     modules.forEach((module, at) => {
       const paths = [...files[at]].filter((file) => file !== 0).map(string);
-      for (const path of paths) (isSystem(module) || LIBRARY_SOURCE.test(path) ? foreign : own).add(path);
+      for (const path of paths) (isSystem(module) || isLibrarySource(path) ? foreign : own).add(path);
       if (module.name && files[at].size > 0 && paths.length === 0 && !isSystem(module)) whole.add(exactly(module.name));
     });
   }

@@ -33,3 +33,12 @@ test("the guess takes the user's folders and modules, and no library's", () => {
   assert.equal(guessMine([node]), "^/p/[^/\\\\]+$|^/p/lib/|^j\\.js$");
   assert.equal(guessMine([profileOf(["a;b"])]), "");
 });
+
+test("the guess leaves out Go's standard library and fetched modules, with -trimpath or without", () => {
+  const trimmed = profileOf(["f@app/main.go:1;g@slices/sort.go:1;h@x.org/y@v1.2.0/y.go:1;i@runtime/asm_amd64.s:1"]);
+  assert.equal(guessMine([trimmed]), "^app/");
+  const whole = profileOf([
+    "f@/w/src/log/log.go:1;g@/usr/share/go-1.22/src/log/log.go:1;h@/u/sdk/go1.24.1/src/io/io.go:1",
+  ]);
+  assert.equal(guessMine([whole]), "^/w/src/log/");
+});
