@@ -109,10 +109,15 @@ test("a report that is cut short says so, wherever it ends", async (t) => {
   await report.getByRole("grid", { name: "Changes" }).waitFor();
   assert.doesNotMatch(await report.locator("body").innerText(), /cut short/);
 
-  // The message itself must be whole. After it, the file is cut in and after each tag, in the viewer and in the data.
+  // A style says it until the message is whole. After that, the file is cut in and after each tag, in the viewer and in the data.
   const text = bytes.toString("latin1");
   const first = text.indexOf("</h1>");
-  assert.ok(first < 700, `${first} bytes come before the end of the message`);
+  for (const end of [110, text.indexOf("script-src"), text.indexOf("<h1>")]) {
+    writeFileSync(path, bytes.subarray(0, end));
+    await report.reload();
+    const words = await report.evaluate(() => getComputedStyle(document.body, "::before").content);
+    assert.equal(words, '"This report is cut short"', `cut at ${end}`);
+  }
   const tags = [...text.matchAll(/<\/?(?:script|style|noscript)[^>]*>/g)].filter(({ index }) => index > first);
   const ends = tags.flatMap(({ index, 0: tag }) => [index + 4, index + tag.length]);
   for (const end of [first, bytes.length >> 1, bytes.length - 200, ...ends.filter((end) => end > first)]) {

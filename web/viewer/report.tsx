@@ -28,7 +28,9 @@ async function open() {
   profile.savedView = unpackView(textOf(`#${VIEW_BLOCK}`)) || profile.savedView;
   document.title = `${titleOf(profile)} · symdrop report`;
   // Hashing needs a secure context. Served over plain HTTP, a report opens but cannot save another.
-  const template = isSecureContext ? await reportTemplate(textOf("script[type=module]"), textOf("style")) : undefined;
+  const template = isSecureContext
+    ? await reportTemplate(textOf("script[type=module]"), textOf("body>style"))
+    : undefined;
   return <Viewer profile={profile} baseline={baseline} reportTemplate={template} />;
 }
 

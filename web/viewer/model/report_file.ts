@@ -14,6 +14,9 @@ export const CUT_NOTICE = "symdrop-cut";
 /** Keeps the message out of sight while the file loads. The viewer starts before this event, and removes it. */
 const WHILE_LOADING = `{const n=document.getElementById("${CUT_NOTICE}");n.hidden=true;addEventListener("load",()=>n.hidden=false)}`;
 
+/** For a file that ends in its head, before the message. It comes before the policy, which so does not bear on it. */
+const FIRST_WORDS = 'body:not(:has(p,div))::before{content:"This report is cut short"}';
+
 /** Returns the template of a report that runs `script` with `style`, and may do nothing else. */
 export async function reportTemplate(script: string, style: string): Promise<string> {
   const policy = [
@@ -27,11 +30,11 @@ export async function reportTemplate(script: string, style: string): Promise<str
   // Tags are spelled by a function because their plain text may not appear inside an inline script.
   return [
     "<!doctype html>",
-    '<html lang="en"><head><meta charset="utf-8">',
+    `<html lang="en">${element("style", "", FIRST_WORDS)}<meta charset="utf-8">`,
     '<meta name="generator" content="symdrop report">',
     `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">`,
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
-    '<title>symdrop report</title><link rel="icon" href="data:,"></head><body>',
+    '<title>symdrop report</title><link rel="icon" href="data:,"><body>',
     // The message comes before the styles and the viewer, so that a file which is cut anywhere in them has it.
     `<main id="${CUT_NOTICE}" class="empty"><h1>This report is cut short or damaged</h1>`,
     "<p>Save it again, or ask for another copy.</p><noscript>Or else it only needs JavaScript turned on.</noscript></main>",
