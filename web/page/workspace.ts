@@ -11,6 +11,7 @@ import {
   leavingOut,
   noChoices,
   ownersOf,
+  reportHolding,
   subjectOf,
   withoutFiles,
 } from "./choices.ts";
@@ -31,6 +32,9 @@ export interface State extends Outcome {
   messages: readonly Message[];
   supply: SupplyState;
 }
+
+const onlyNamesAreSaved =
+  "This is the baseline of a saved report. Drop its own recording, with its symbols, to look into it here.";
 
 /** Names that come within this many milliseconds are waited for, since a view that is gone at once only flickers. */
 const previewDelay = 300;
@@ -94,7 +98,10 @@ export class Workspace {
   }
 
   ask<Op extends keyof Answers>(query: Query & { op: Op }): Promise<Answers[Op]> {
-    const subject = "profile" in query && subjectOf(query.profile as string);
+    const profile = "profile" in query ? (query.profile as string) : undefined;
+    // The engine would answer for the report's other side, whose frames and modules are not these.
+    if (profile && reportHolding(profile)) return Promise.reject(new Error(onlyNamesAreSaved));
+    const subject = profile !== undefined && subjectOf(profile);
     return this.#question((step) => this.#engine.ask<Op>(this.#inputs(), { ...query, ...subject }, step));
   }
 

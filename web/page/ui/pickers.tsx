@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { FileReport } from "../../engine/protocol.ts";
 import type { Module } from "../../viewer/index.ts";
-import { baselineIn, opening, tuned, tuningOf } from "../choices.ts";
+import { baselineIn, opening, reportHolding, tuned, tuningOf } from "../choices.ts";
 import { titleIn } from "../titles.ts";
 import type { State, Workspace } from "../workspace.ts";
 import { AddFiles } from "./intake.tsx";
@@ -129,6 +129,7 @@ export function AssignPicker({ state, workspace, module }: PageProps & { module:
   const key = module.path || module.name;
   const assigned = tuningOf(state.choices, state.choices.profile).assignments.get(key) ?? "";
   if (module.status === "matched" && !module.needsDebugFile && !assigned) return null;
+  if (reportHolding(state.choices.profile)) return null; // Assignments are for a report's newer side alone.
   const stem = module.name.split(".")[0].toLowerCase();
   const likely = (name: string) => Number(name === assigned || name.toLowerCase().includes(stem));
   const names = ofKind(state, "symbols").map((report) => report.name);
