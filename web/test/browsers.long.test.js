@@ -32,6 +32,20 @@ testInBoth("dropped files lead to the hot line, and a file that has changed is r
   await tab.shows(".compared", /Before: .*574 samples.*After: .*549 samples/);
 });
 
+testInBoth("remembered symbols name a recording and its instructions after a reload", async (tab) => {
+  await tab.drop("perf-gcc/perf.data", ...demoSymbols("gcc", ".debug"), "program/bin/gcc/libgeom.so");
+  await tab.click("Files");
+  await tab.settled(() => tab.click("Remember this"));
+  await tab.open();
+  await tab.drop("perf-gcc/perf.data");
+  await tab.shows(hotFunctions, /195 34.0% geom::potential/);
+  await tab.page.keyboard.press("7");
+  await tab.shows('table[aria-label="Instructions"]', /146 25.4% geom.cpp:19 0x11fe addsd/);
+  // The other tests share this browser.
+  await tab.click("Files");
+  await tab.settled(() => tab.click("Forget all"));
+});
+
 testInBoth("files that change on disk after the drop are never read as if they had not", async (tab, t) => {
   const dir = scratch(t);
   const files = { "perf.data": "perf-%/perf.data", "libgeom.so.debug": "program/debug/%/libgeom.so.debug" };

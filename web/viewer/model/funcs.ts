@@ -1,6 +1,7 @@
 import { perObject } from "./lazy.ts";
 import { sharedDepth } from "./paths.ts";
 import { type Module, type Profile, UNKNOWN } from "./profile.ts";
+import { withoutCloneSuffix } from "./spelling.ts";
 import { recordingOf } from "./timeline.ts";
 
 /**
@@ -94,7 +95,12 @@ export function findFunc(profile: Profile, ref: FuncRef): number {
   if (ref.hint in name && inModule(ref.hint) && linked(ref.hint)) return ref.hint;
   const exact = name.findIndex((_, func) => inModule(func) && linked(func));
   if (exact >= 0) return exact;
-  const candidates = [...name.keys()].filter((func) => inModule(func) && named(func));
+  // Another build may have made other clones of the function, or none.
+  const plain = withoutCloneSuffix(ref.name);
+  const clones = [...name.keys()].filter(
+    (func) => inModule(func) && withoutCloneSuffix(funcName(profile, func)) === plain,
+  );
+  const candidates = clones.length > 1 ? clones.filter(named) : clones;
   const hasNamesakes = qualifierIn(ref.linkage) !== "" || candidates.some((func) => qualifierOf(profile, func));
   if (!hasNamesakes || !ref.home) return candidates[0] ?? -1;
   const likeness = (func: number) => sharedDepth(ref.home ?? "", homeOf(profile, func));

@@ -84,7 +84,7 @@ export function Meter({ value, cool }: { value: number; cool?: boolean }) {
       style={{ "--length": `${100 * length}%` }}
       title={metric.unit === "count" ? undefined : `${value} ${metric.unit}`}
     >
-      <span>{weight(value)}</span> <span class="muted">{share(value)}</span>
+      <span>{weight(value)}</span> <span class="muted">{share(value).replace("100.0", "100")}</span>
     </span>
   );
 }

@@ -55,7 +55,11 @@ export function InstructionPanes({ annotation, piece, func, startAt, sources, on
     [listing, inlined, startAt],
   );
   const [picked, setPicked] = useState<number>();
-  const current = Math.max(0, Math.min(picked ?? firstRow ?? 0, rows.length - 1));
+  // The browser's Back restores the line alone, so an instruction that is not on it gives way to the hottest that is.
+  const onLine = rowsOn(view.place);
+  const held =
+    picked === undefined || !view.place ? firstRow : onLine.includes(picked) ? picked : (bestOf(onLine) ?? picked);
+  const current = Math.max(0, Math.min(held ?? 0, rows.length - 1));
   // The selected line may have no instructions. Otherwise the source follows the instruction, in the same file if it can.
   const placeOf = (row: number) => {
     const lines = linesAt(instructions[row]);

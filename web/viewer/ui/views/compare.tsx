@@ -208,7 +208,7 @@ function caveatsOf({ before, after, pairing }: Comparison, view: View): string {
   const flat =
     pairing.hasFlatInlines && !view.inlines ? " Inlined functions are shown, since one side lists them as calls." : "";
   return (
-    (isCounted ? "~ is within sampling noise." : "Weights with no count of samples are taken as free of noise.") + flat
+    (isCounted ? "≈ is within sampling noise." : "Weights with no count of samples are taken as free of noise.") + flat
   );
 }
 

@@ -74,7 +74,8 @@ export function InstructionsView({ sources }: { sources: Sources }) {
       >
         {[...new Set([...order.slice(0, MOST_LISTED), func])].map((id) => (
           <option key={id} value={id}>
-            {label(id)} · self {share(self[id])} · {moduleOf(profile, id).name}
+            {label(id)} · {!profile.crash && `self ${share(self[id])} · `}
+            {moduleOf(profile, id).name}
           </option>
         ))}
       </select>
