@@ -140,6 +140,10 @@ func (s *Session) runStages(name string, recorded *profile.Profile, locator *loc
 	if err != nil {
 		return nil, err
 	}
+	// A guess can be tested only once there are stacks, and a wrong one has shaped them. Each round refuses more modules.
+	if resolution.SettleRefusals() {
+		return s.runStages(name, recorded, locator)
+	}
 
 	analyze.WeighModules(resolution.Profile, recorded)
 	return &Result{Profile: resolution.Profile, origin: &origin{s, locator, recorded, resolution, locator.Unmet(), threads}}, nil

@@ -22,7 +22,7 @@ type binaryNeed struct {
 }
 
 func (b *binaryNeeds) of(module profile.Module) *binaryNeed {
-	key := needKey{module.Name, module.Path, module.ID}
+	key := keyOf(module)
 	if b.byModule == nil {
 		b.byModule = map[needKey]*binaryNeed{}
 	}
@@ -34,7 +34,7 @@ func (b *binaryNeeds) of(module profile.Module) *binaryNeed {
 }
 
 func (b *binaryNeeds) isOpen(module profile.Module) bool {
-	need := b.byModule[needKey{module.Name, module.Path, module.ID}]
+	need := b.byModule[keyOf(module)]
 	return need != nil && need.open
 }
 
@@ -49,8 +49,9 @@ func (l *Locator) NewBinaryNeeds() []profile.Module {
 	return modules
 }
 
-// CodeTable returns the table of a module's files, for a stage that reads unwind rules or instructions.
+// CodeTable returns the table of a module's files, for unwinding.
 func (l *Locator) CodeTable(module profile.Module) symtab.Table {
+	l.unwound[keyOf(module)] = true
 	return l.ForCode(module, l.Table(l.Match(module).Used...))
 }
 

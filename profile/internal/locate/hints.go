@@ -26,7 +26,10 @@ func (m Match) Report(module profile.Module) profile.Report {
 	}
 	switch m.Status {
 	case profile.Missing:
-		report.Hint = missingHint(module)
+		if report.Hint = missingHint(module); m.unprovenPath != "" {
+			report.Hint = fmt.Sprintf("The text has no id, and its frames do not show that the %s at hand is the one that ran, so that is not used. "+
+				"If it is, give it by name; if not, add the one from the machine that crashed.", m.unprovenPath)
+		}
 	case profile.Mismatch:
 		report.Hint = m.mismatchHint(module)
 	case profile.Ambiguous:

@@ -25,6 +25,9 @@ type Locator struct {
 	// handedOut counts the needs that NewNeeds has returned.
 	handedOut int
 	binaries  binaryNeeds
+	// unwound has the modules that stacks were unwound through, and settled the refusals that hold for good.
+	unwound map[needKey]bool
+	settled map[needKey]Match
 }
 
 // A Cache keeps open tables from one Locator to the next, so that a file which arrives later
@@ -33,7 +36,7 @@ type Cache map[*catalog.Object]*openTable
 
 // New returns a Locator with no needs yet.
 func New(files *catalog.Snapshot, cache Cache) *Locator {
-	return &Locator{Files: files, cache: cache, positions: map[needKey]int{}}
+	return &Locator{Files: files, cache: cache, positions: map[needKey]int{}, unwound: map[needKey]bool{}, settled: map[needKey]Match{}}
 }
 
 // A Need is a file that a host could fetch: the symbols of a module with a known id, or a companion
@@ -51,8 +54,10 @@ type needKey struct {
 	id         symtab.ID
 }
 
+func keyOf(module profile.Module) needKey { return needKey{module.Name, module.Path, module.ID} }
+
 func (l *Locator) need(module profile.Module, have symtab.Detail) {
-	key := needKey{module.Name, module.Path, module.ID}
+	key := keyOf(module)
 	if _, known := l.positions[key]; !known {
 		l.positions[key], l.needs = len(l.needs), append(l.needs, Need{Module: module})
 	}
@@ -87,7 +92,7 @@ func (l *Locator) SideBySide(work func()) {
 	added := l.needs[first:]
 	sort.SliceStable(added, func(a, b int) bool { return added[a].Module.Path < added[b].Module.Path })
 	for i, need := range added {
-		l.positions[needKey{need.Module.Name, need.Module.Path, need.Module.ID}] = first + i
+		l.positions[keyOf(need.Module)] = first + i
 	}
 }
 

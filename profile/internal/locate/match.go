@@ -21,6 +21,8 @@ type Match struct {
 	assigned bool
 	// recordedPath is set when the files are those that the host found there.
 	recordedPath string
+	// unprovenPath is that of a file which the host found, and which is not used for want of evidence.
+	unprovenPath string
 	// objection is why the first of Rejected was refused, when it was not for its id.
 	objection string
 }
@@ -40,6 +42,9 @@ func (l *Locator) sureDetail(m Match) symtab.Detail {
 
 // MatchGiven chooses among the user's files: by id, then by debug link, then by name.
 func (l *Locator) MatchGiven(module profile.Module) Match {
+	if refusal, ok := l.settled[keyOf(module)]; ok {
+		return refusal
+	}
 	m := Match{Status: profile.Missing}
 	if !l.wantsFiles(module) {
 		return m
@@ -65,16 +70,6 @@ func (l *Locator) Match(module profile.Module) Match {
 	if l.wantsFiles(module) && !isGuessedListing {
 		l.guessRecordedFile(&m, module)
 		l.addSupplied(&m, module)
-	}
-	return m
-}
-
-// Refuse withdraws the files that a match took by name, because the recording contradicts them.
-func (l *Locator) Refuse(guess Match, module profile.Module, objection string) Match {
-	m := Match{Status: profile.Mismatch, Used: l.givenWithID(module.ID), objection: objection}
-	m.Rejected = append(lists.Keep(guess.Used, func(o *catalog.Object) bool { return !slices.Contains(m.Used, o) }), guess.Rejected...)
-	if l.addSupplied(&m, module); len(m.Used) > 0 {
-		m.Status = profile.Matched
 	}
 	return m
 }
@@ -219,6 +214,10 @@ func (l *Locator) addSupplied(m *Match, module profile.Module) {
 		m.Status = profile.Matched
 	}
 	m.Used = catalog.RichestFirst(append(m.Used, found...))
+	// Another pack's excerpt would only lack addresses that the input's own has.
+	if own := slices.IndexFunc(m.Used, func(o *catalog.Object) bool { return o.In.IsExcerpt && !l.Files.IsStrayExcerpt(o) }); own >= 0 {
+		m.Used = lists.Keep(m.Used, func(o *catalog.Object) bool { return o.Detail > m.Used[own].Detail || !l.Files.IsStrayExcerpt(o) })
+	}
 	l.need(module, l.sureDetail(*m))
 }
 

@@ -29,6 +29,9 @@ func (j *job) objection(b *binding, answers []answer) string {
 	if outside, placed := j.outsideSegments(b); 10*outside > placed {
 		return fmt.Sprintf("%d of the %d recorded addresses lie outside its code", outside, placed)
 	}
+	if objection := j.callObjection(b, answers); objection != "" {
+		return objection
+	}
 	// A listing may leave functions out, but an unstripped file does not.
 	const fewestJudged = 4
 	named := slices.ContainsFunc(answers, func(a answer) bool { return locate.OuterName(*a.Location) != "" || a.Size > 0 })

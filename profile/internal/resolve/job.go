@@ -19,6 +19,8 @@ type job struct {
 	files  *locate.Table
 	// unreadable tells of the files that were left out of match.
 	unreadable []string
+	// wasUnwound is set if the callers in the module come from unwinding.
+	wasUnwound bool
 	// batch has the distinct addresses that the table is asked about, ascending.
 	batch []uint64
 	outcome
@@ -30,6 +32,8 @@ type outcome struct {
 	answers []answer
 	// refusal says why files that were matched by name must not be used. The rest is then void.
 	refusal string
+	// unproven is a refusal for want of evidence.
+	unproven bool
 }
 
 // An answer is what a table said of one frame.
@@ -74,6 +78,9 @@ func (j *job) run() {
 				return
 			} else if objection != "" {
 				b.notef("The file is used as you chose it, but seems to be of another build: %s.", objection)
+			} else if j.isUnproven(b, j.answers) {
+				j.outcome = outcome{unproven: true}
+				return
 			}
 		}
 		j.noteDoubts(b, j.answers)

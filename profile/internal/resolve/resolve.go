@@ -26,6 +26,17 @@ type Resolution struct {
 	placements []placement
 	// held has the source files of scripts, by the names that the profile shows.
 	held map[string]heldSource
+	// misled has the refusals of files that unwinding had already used.
+	misled map[profile.ModuleID]locate.Match
+}
+
+// SettleRefusals reports whether the stacks were unwound with files that resolving then refused.
+// The locator offers those no more, so the stacks can be unwound again.
+func (r *Resolution) SettleRefusals() bool {
+	for id, refusal := range r.misled {
+		r.locator.Settle(r.Profile.Modules[id], refusal)
+	}
+	return len(r.misled) > 0
 }
 
 // A resolver does one pass over one profile.
@@ -48,11 +59,12 @@ type resolver struct {
 
 func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *resolver {
 	return &resolver{
-		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}, held: map[string]heldSource{}},
-		Builder:    build.Resume(p),
-		locations:  make([]symtab.Location, len(p.Frames)),
-		guessed:    map[profile.FuncID]bool{},
-		hasLines:   map[profile.ModuleID]bool{},
+		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}, held: map[string]heldSource{},
+			misled: map[profile.ModuleID]locate.Match{}},
+		Builder:   build.Resume(p),
+		locations: make([]symtab.Location, len(p.Frames)),
+		guessed:   map[profile.FuncID]bool{},
+		hasLines:  map[profile.ModuleID]bool{},
 	}
 }
 
@@ -162,7 +174,8 @@ func (r *resolver) resolveModules(frames [][]profile.FrameID) {
 }
 
 func (r *resolver) newJob(id profile.ModuleID, frames []profile.FrameID, match locate.Match, unreadable []string) *job {
-	return &job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...), unreadable: unreadable}
+	return &job{p: r.P, module: id, frames: frames, match: match, files: r.locator.Table(match.Used...), unreadable: unreadable,
+		wasUnwound: r.locator.WasUnwound(r.P.Modules[id])}
 }
 
 func (r *resolver) reportUnsampled(module *profile.Module) {
@@ -176,8 +189,15 @@ func (r *resolver) reportUnsampled(module *profile.Module) {
 // merge puts a job's outcome into the profile. A job that refused its files is first run again without them.
 func (r *resolver) merge(j *job) {
 	module := &r.P.Modules[j.module]
-	if j.refusal != "" {
-		j = r.newJob(j.module, j.frames, r.locator.Refuse(j.match, *module, j.refusal), j.unreadable)
+	if j.refusal != "" || j.unproven {
+		match := j.match.Unproven()
+		if j.refusal != "" {
+			match = r.locator.Refuse(j.match, *module, j.refusal)
+		}
+		if j.wasUnwound {
+			r.misled[j.module] = match
+		}
+		j = r.newJob(j.module, j.frames, match, j.unreadable)
 		j.run()
 	}
 	done := j.outcome
