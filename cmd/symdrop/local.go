@@ -4,6 +4,9 @@ package main
 
 import (
 	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -73,11 +76,70 @@ func (in *inputs) statInput(path string) os.FileInfo {
 	return info
 }
 
-// localSources returns the files of this machine that are of a recording's own run.
-func (in *inputs) localSources(p *profile.Profile) []symbolicate.Source {
+// addRunFiles adds the files of this machine that are of the recordings' own runs, each for those recordings alone.
+func (in *inputs) addRunFiles(session *symbolicate.Session, names []string) error {
 	if in.noSystem {
 		return nil
 	}
+	type content struct {
+		name string
+		sum  uint32
+	}
+	var order []content
+	files, users, given := map[content]input.File{}, map[content][]string{}, map[string]bool{}
+	reports := session.Files()
+	packs := packFolders(reports)
+	for _, file := range reports {
+		if !isUnder(file.Name, packs, "files/") {
+			given[input.File{Name: file.Name}.Base()] = true
+		}
+	}
+	for _, name := range names {
+		recorded, err := session.Read(name)
+		if err != nil {
+			return err
+		}
+		// A pack already has those of its run, and its own time says nothing of when that was.
+		if isUnder(name, packs, "input/") {
+			continue
+		}
+		for _, file := range in.runFiles(recorded, maps.Clone(given)) {
+			// Recordings share a file, but the kernel's list is cut to the modules of each.
+			sum := crc32.NewIEEE()
+			if len(names) > 1 {
+				_, _ = io.Copy(sum, file.Stream()) // Damage shows when the file is added.
+			}
+			key := content{file.Name, sum.Sum32()}
+			if users[key] == nil {
+				order, files[key] = append(order, key), file
+			}
+			users[key] = append(users[key], name)
+		}
+	}
+	for _, key := range order {
+		if err := session.AddFor(files[key], users[key]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// packFolders returns what the names of each pack's files start with.
+func packFolders(files []symbolicate.FileReport) (folders []string) {
+	for _, f := range files {
+		if folder, _ := path.Split(f.Name); f.Format == "pack" {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+func isUnder(name string, folders []string, subfolder string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name, folder+subfolder) })
+}
+
+// runFiles returns the files of this machine that are of a recording's own run, unless one of that name is given.
+func (in *inputs) runFiles(p *profile.Profile, given map[string]bool) (files []input.File) {
 	r := in.recordingOf(p)
 	// unnamed has the spaces and the modules in which the recording leaves an address without a name.
 	unnamedIn, unnamedOf := map[profile.SpaceID]bool{}, make([]bool, len(p.Modules))
@@ -102,11 +164,6 @@ func (in *inputs) localSources(p *profile.Profile) []symbolicate.Source {
 			in.local.guessable[module.Path] = r
 		}
 	}
-	given := map[string]bool{}
-	for _, file := range in.session.Files() {
-		given[input.File{Name: file.Name}.Base()] = true
-	}
-	var files []input.File
 	for id, space := range p.Spaces {
 		switch {
 		case !unnamedIn[profile.SpaceID(id)]:
@@ -116,7 +173,7 @@ func (in *inputs) localSources(p *profile.Profile) []symbolicate.Source {
 			files = append(files, in.local.jitFiles(r, space, given)...)
 		}
 	}
-	return sourcesLike(symbolicate.Source{InFolder: true, SymbolsOnly: true, Fallback: 1}, files)
+	return files
 }
 
 func (l *localFiles) passOver(module, file, reason string) {

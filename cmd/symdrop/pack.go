@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/symdrop/symdrop/cmd/symdrop/internal/draft"
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/disasm"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -60,6 +61,10 @@ func (c *packCommand) run(cmd *cobra.Command, paths []string) error {
 			if c.isOutput(member.From) {
 				return c.errOverwrite()
 			}
+		}
+		// The kernel and perf let only the owner read a core or a recording.
+		if file, ok := w.(*draft.File); ok && len(report.WithMemory) > 0 {
+			_ = file.Chmod(0o600) // Only a file system without permissions refuses.
 		}
 		return nil
 	})
@@ -116,7 +121,10 @@ func (c *packCommand) gather(paths []string) (session *symbolicate.Session, opti
 	if err := c.add(session, files); err != nil {
 		return nil, options, err
 	}
-	if options.Inputs = session.Profiles(); len(options.Inputs) == 0 {
+	if slices.ContainsFunc(symbolFiles(session), c.isOutput) {
+		return nil, options, c.errOverwrite()
+	}
+	if options.Inputs = c.profiles(session, true); len(options.Inputs) == 0 {
 		return nil, options, errors.New("none of the files is a profile or crash report that can be read. " +
 			"Add one or, to keep all of a build's symbols, use `symdrop index`")
 	}
@@ -127,7 +135,26 @@ func (c *packCommand) gather(paths []string) (session *symbolicate.Session, opti
 		options.FindSource = c.fetchSource
 	}
 	options.Sources, err = c.sourceFiles()
+	options.Sources = append(options.Sources, packedSources(session, options.Sources)...)
 	return session, options, err
+}
+
+// packedSources returns the source code in the packs among the files, less that which the folders have too.
+func packedSources(session *symbolicate.Session, inFolders []input.File) (sources []input.File) {
+	files, taken := session.Files(), map[string]bool{}
+	for _, f := range inFolders {
+		taken[f.Name] = true
+	}
+	for _, folder := range packFolders(files) {
+		for _, f := range files {
+			if within, ok := strings.CutPrefix(f.Name, folder+"sources/"); ok && !taken[within] {
+				content, _ := session.Content(f.Name)
+				content.Name, taken[within] = within, true
+				sources = append(sources, content)
+			}
+		}
+	}
+	return sources
 }
 
 // sourceFiles names each file from its folder's own name on, which is then part of what a recorded path can share with it.
@@ -150,18 +177,9 @@ func (c *packCommand) sourceFiles() (sources []input.File, err error) {
 	return sources, nil
 }
 
-// isPacked reports whether the input with this name is in a pack, whose manifest is then among the files.
-func isPacked(name string, files []symbolicate.FileReport) bool {
-	return slices.ContainsFunc(files, func(f symbolicate.FileReport) bool {
-		folder, _ := path.Split(f.Name)
-		return f.Format == "pack" && strings.HasPrefix(name, folder+"input/")
-	})
-}
-
 func (c *packCommand) isOutput(path string) bool {
 	target, err := os.Stat(c.output)
-	other, otherErr := os.Stat(path)
-	return err == nil && otherErr == nil && os.SameFile(target, other)
+	return err == nil && os.SameFile(target, c.statInput(path))
 }
 
 func (c *packCommand) errOverwrite() error {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -128,4 +130,39 @@ func TestAPackTakesBinariesFromDebuginfod(t *testing.T) {
 		t.Errorf("the report is %+v", report)
 	}
 	symdrop(t, "", "annotate", "--no-system", "potential", zip).expect(t, 0, "sqrtsd")
+}
+
+func TestNoOutputReplacesASymbolFileInAFolderOrTheFileOnStdin(t *testing.T) {
+	dir := t.TempDir()
+	unused := place(t, "cores/tiny-arm64", dir, "tiny")
+	symdrop(t, "", "--format", "folded", "-o", unused, "@perf-gcc/perf.data", dir).expect(t, 2, "is an input")
+	symdrop(t, "", "pack", "-o", unused, "@perf-gcc/perf.data", dir).expect(t, 2, "is an input")
+
+	text := place(t, "glibc-backtrace/gcc.txt", dir, "crash.txt")
+	stdin, err := os.Open(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdin.Close()
+	if code := run([]string{"pack", "-o", text, "-"}, stdin, io.Discard, io.Discard); code != 2 {
+		t.Errorf("packing stdin into its own file exits %d", code)
+	}
+}
+
+func TestAPackOfAPackKeepsItsSources(t *testing.T) {
+	dir := t.TempDir()
+	first, second := filepath.Join(dir, "1.zip"), filepath.Join(dir, "2.zip")
+	symdrop(t, "", "pack", "--no-system", "-o", first, "--sources", "@program/src", "@glibc-backtrace/gcc.txt", "@program/debug/gcc").expect(t, 0)
+	symdrop(t, "", "pack", "--no-system", "--json", "-o", second, first).expect(t, 0, `"sources/src/main.cpp"`)
+}
+
+func TestAPackOfMemoryIsForItsOwnerAlone(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such permissions")
+	}
+	zip := filepath.Join(t.TempDir(), "p.zip")
+	symdrop(t, "", "pack", "--no-system", "-o", zip, "@cores/arm64.core.zst").expect(t, 0, "holds memory")
+	if info, err := os.Stat(zip); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the pack is %v, %v", info, err)
+	}
 }

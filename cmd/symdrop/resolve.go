@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +20,7 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 		return nil, err
 	}
 	var name string
-	switch profiles := session.Profiles(); {
+	switch profiles := in.profiles(session, in.merge); {
 	case len(profiles) > 1 && in.merge:
 		return in.resolveNamed(session, profiles...)
 	case len(profiles) > 1:
@@ -36,6 +38,24 @@ func (in *inputs) resolve(paths []string, symbolsAlone bool) (*symbolicate.Resul
 			"Add one, or see what a file is with `symdrop inspect FILE`")
 	}
 	return in.resolveNamed(session, name)
+}
+
+// profiles is session.Profiles. Where several are wanted, the inputs of a pack that the user named count as named too.
+func (in *inputs) profiles(session *symbolicate.Session, several bool) []string {
+	names, files := session.Profiles(), session.Files()
+	if !several {
+		return names
+	}
+	named := slices.DeleteFunc(packFolders(files), func(folder string) bool {
+		return !slices.ContainsFunc(in.named, func(given string) bool { return path.Clean(filepath.ToSlash(given)) == path.Clean(folder) })
+	})
+	for _, f := range files {
+		if f.Kind == symbolicate.KindProfile && isUnder(f.Name, named, "input/") {
+			names = append(names, f.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (in *inputs) registerMerge() {
@@ -59,12 +79,9 @@ func (in *inputs) addFound(session *symbolicate.Session, names []string) error {
 			return err
 		}
 		modules = append(modules, modulesWithBaseline(recorded)...)
-		// A pack already has those of its run, and its own time says nothing of when that was.
-		if !isPacked(name, session.Files()) {
-			if err := session.Add(in.localSources(recorded)...); err != nil {
-				return err
-			}
-		}
+	}
+	if err := in.addRunFiles(session, names); err != nil {
+		return err
 	}
 	return session.Add(in.buildTreeSources(modules)...)
 }

@@ -142,7 +142,7 @@ func formatOfFile(name string) string {
 	return format
 }
 
-// refuseOverwrite keeps an output from replacing a file that the user named or that was used.
+// refuseOverwrite keeps an output from replacing a file that the user named, a symbol file in a folder, or one that was used.
 func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 	target, err := os.Stat(output)
 	if err == nil && target.IsDir() {
@@ -155,8 +155,18 @@ func (c *rootCommand) refuseOverwrite(output string, p *profile.Profile) error {
 	for _, module := range modulesWithBaseline(p) {
 		paths = append(paths, module.Report.Files...)
 	}
+	paths = append(paths, symbolFiles(c.session)...)
 	if slices.ContainsFunc(paths, func(path string) bool { return os.SameFile(c.statInput(path), target) }) {
 		return usageErrorf("%s is an input, and inputs are never changed: choose another output", output)
 	}
 	return nil
+}
+
+func symbolFiles(session *symbolicate.Session) (names []string) {
+	for _, file := range session.Files() {
+		if file.Kind == symbolicate.KindSymbols {
+			names = append(names, file.Name)
+		}
+	}
+	return names
 }

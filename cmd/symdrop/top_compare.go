@@ -57,7 +57,7 @@ func (c *topCommand) resolveBase(metric string, others []string) (*symbolicate.R
 	if err != nil {
 		return nil, err
 	}
-	profiles := session.Profiles()
+	profiles := c.profiles(session, c.merge)
 	if len(profiles) == 0 || len(profiles) > 1 && !c.merge {
 		return nil, usageErrorf("--base must give one profile, or several with --merge, and gives %d", len(profiles))
 	}

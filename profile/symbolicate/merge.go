@@ -7,6 +7,7 @@ import (
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/analyze"
 	"github.com/symdrop/symdrop/profile/internal/lists"
+	"github.com/symdrop/symdrop/profile/internal/locate"
 )
 
 // Merge resolves the recordings in these files, each with the symbols of its own build, and sums them into one
@@ -31,7 +32,7 @@ func (s *Session) Merge(names ...string) (*Result, error) {
 		return nil, err
 	}
 	// The merged profile passes through the stages as a saved report does, so that the result can answer questions about other addresses.
-	result, err := s.runStages(names[0], merged, s.locator())
+	result, err := s.runStages(names[0], merged, locate.New(s.files.Snapshot().WithoutRuns(), s.tables))
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,12 @@ func NewSession(options Options) *Session {
 // other. The only error is for too many files, and then none is added.
 func (s *Session) Add(sources ...Source) error { return s.files.Add(sources...) }
 
+// AddFor adds a file that is tied to a run, such as a JIT map or a list of kernel symbols, for the profiles
+// with these names alone. Process ids and addresses recur, so it could misname the frames of another.
+func (s *Session) AddFor(file input.File, profiles ...string) error {
+	return s.files.AddFor(file, profiles)
+}
+
 // Files reports on every file, in the order in which they were added.
 func (s *Session) Files() []FileReport { return s.files.Reports() }
 

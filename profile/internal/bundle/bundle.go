@@ -92,12 +92,13 @@ func ShareFunctions(recorder *pack.Recorder, inputs []Input) {
 func New(recorder *pack.Recorder, inputs []Input) *Bundle {
 	b := &Bundle{inputs: inputs, recorder: recorder, mentioned: map[string]bool{"_start": true}, recordedPaths: map[string]bool{},
 		byName: map[string]*candidate{}, byObject: map[*symtab.Object]*candidate{}}
-	files := inputs[0].Locators[0].Files
-	b.consider(files.Given, pack.Symbols)
-	b.consider(files.Supplied, pack.Found)
+	for _, in := range inputs {
+		b.consider(in.Locators[0].Files.Given, pack.Symbols)
+	}
+	b.consider(inputs[0].Locators[0].Files.Supplied, pack.Found)
 	for _, in := range inputs {
 		for _, p := range in.profiles() {
-			b.choose(p, files)
+			b.choose(p, in.Locators[0].Files)
 		}
 	}
 	for _, in := range inputs {

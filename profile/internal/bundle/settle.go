@@ -60,8 +60,14 @@ func (b *Bundle) assemble(sources []input.File) error {
 		if b.recordedPaths[c.FoundAt] {
 			entry.At = c.FoundAt
 		}
-		for _, in := range b.inputs {
+		for i, in := range b.inputs {
 			entry.Modules = lists.AppendNew(entry.Modules, in.Locators[0].Files.Assignments(c.File)...)
+			if c.Objects[0].Serves(in.File) {
+				entry.Inputs = append(entry.Inputs, b.members[1+i].Path) // The inputs follow the manifest.
+			}
+		}
+		if len(entry.Inputs) == len(b.inputs) {
+			entry.Inputs = nil
 		}
 		if c.level == whole {
 			add(pack.WholeFolder, c.Source.Name, "whole", c.Name, c.Source.File, entry)

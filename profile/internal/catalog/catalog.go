@@ -61,6 +61,16 @@ func (c *Catalog) Add(sources ...Source) error {
 	return nil
 }
 
+// AddFor adds a file that serves only the profiles with these names.
+func (c *Catalog) AddFor(file input.File, profiles []string) error {
+	first := len(c.files)
+	err := c.Add(Source{File: file, InFolder: true, SymbolsOnly: true, Fallback: 1})
+	for _, f := range c.files[first:] {
+		f.onlyFor = append([]string{}, profiles...)
+	}
+	return err
+}
+
 func (c *Catalog) add(source Source) {
 	f, role := c.identifyInPack(source)
 	// Files dropped from two folders can share a name, and neither may displace the other.

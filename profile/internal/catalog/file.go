@@ -63,6 +63,8 @@ type File struct {
 	// FoundAt is the path at which the host, or the maker of its pack, found the file. It is empty for a file of the user's.
 	FoundAt string
 	pack    *packFolder
+	// onlyFor names the profiles that the file serves. It is nil if it may serve any.
+	onlyFor []string
 
 	// reader is set for a profile, and profile once it has been read.
 	reader   *profile.Format

@@ -22,6 +22,24 @@ type objectIndex struct {
 type Objects struct {
 	index *objectIndex
 	end   int
+	// input, if set, hides the objects that are tied to the runs of other inputs.
+	input *File
+}
+
+func (v Objects) shows(o *Object) bool {
+	return o.position < v.end && (v.input == nil || o.Serves(v.input))
+}
+
+// Serves reports whether an object may name an input's addresses. What is tied to the runs in a pack serves no input outside it.
+func (o *Object) Serves(in *File) bool {
+	name := in.Name
+	if o.In.pack != nil {
+		if o.In.pack != in.pack {
+			return o.Attach == nil
+		}
+		name = in.Source.Name // A number was added to Name if another pack has the same one.
+	}
+	return o.In.onlyFor == nil || slices.Contains(o.In.onlyFor, name)
 }
 
 func (x *objectIndex) add(objects []*Object) {
@@ -98,11 +116,11 @@ func nameKey(name string) string {
 	return name
 }
 
-// Len returns the number of objects.
+// Len returns the number of objects, hidden ones too.
 func (v Objects) Len() int { return min(v.end, len(v.index.all)) }
 
-// All returns the objects in the order of adding. The slice must not be changed.
-func (v Objects) All() []*Object { return v.index.all[:v.Len()] }
+// All returns the objects in the order of adding.
+func (v Objects) All() []*Object { return lists.Keep(v.index.all[:v.Len()], v.shows) }
 
 // Attachers returns the sources that are tied to one run, such as JIT maps.
 func (v Objects) Attachers() []*Object {
@@ -138,7 +156,7 @@ func nameKeys(paths []string) []string {
 func (v Objects) collect(index map[string][]*Object, keys []string) []*Object {
 	var objects []*Object
 	for _, key := range keys {
-		objects = append(objects, lists.Keep(index[key], func(o *Object) bool { return o.position < v.end })...)
+		objects = append(objects, lists.Keep(index[key], v.shows)...)
 	}
 	return RichestFirst(objects)
 }

@@ -69,6 +69,9 @@ func (c *Catalog) identifyInPack(source Source) (*File, pack.Role) {
 		}
 		f := c.identify(source)
 		f.pack, f.InFolder, f.FoundAt = p, report.InFolder, entry.At
+		for _, name := range entry.Inputs {
+			f.onlyFor = append(f.onlyFor, p.prefix+name)
+		}
 		for _, module := range entry.Modules {
 			p.assigned[module] = append(p.assigned[module], f)
 		}
@@ -87,13 +90,13 @@ func (c *Catalog) settingsFor(f *File) input.Settings {
 	return settings
 }
 
-// SnapshotFor is Snapshot for resolving the file called name, which may bring a pack's settings and assignments.
+// SnapshotFor is Snapshot for resolving the file called name, which has the files of its own run, and may
+// bring a pack's settings and assignments.
 func (c *Catalog) SnapshotFor(name string) *Snapshot {
-	f := c.byName[name]
-	if f == nil || f.pack == nil {
-		return c.Snapshot()
+	f, s := c.byName[name], *c.Snapshot()
+	if s.Given.input = f; f == nil || f.pack == nil {
+		return &s
 	}
-	s := *c.Snapshot()
 	s.pack, s.Settings, s.assigned = f.pack, maps.Clone(c.settingsFor(f)), maps.Clone(f.pack.assigned)
 	maps.Copy(s.assigned, c.assigned)
 	return &s

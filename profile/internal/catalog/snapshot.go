@@ -32,8 +32,8 @@ func (c *Catalog) Snapshot() *Snapshot {
 	if c.snapshot == nil {
 		c.snapshot = &Snapshot{
 			Observer: c.Observer,
-			Given:    Objects{&c.given, len(c.given.all)},
-			Supplied: Objects{&c.supplied, math.MaxInt},
+			Given:    Objects{index: &c.given, end: len(c.given.all)},
+			Supplied: Objects{index: &c.supplied, end: math.MaxInt},
 			Settings: maps.Clone(c.settings),
 			assigned: maps.Clone(c.assigned),
 			archives: &c.archives,
@@ -44,9 +44,16 @@ func (c *Catalog) Snapshot() *Snapshot {
 
 // ForBaseline returns the files without the settings and assignments, which belong to the main profile.
 func (s *Snapshot) ForBaseline() *Snapshot {
-	borrowed := *s
+	borrowed := s.WithoutRuns()
 	borrowed.Settings, borrowed.assigned, borrowed.Borrowed = nil, nil, true
-	return &borrowed
+	return borrowed
+}
+
+// WithoutRuns returns the files less those that serve only certain inputs.
+func (s *Snapshot) WithoutRuns() *Snapshot {
+	others := *s
+	others.Given.input = new(File)
+	return &others
 }
 
 // AssignedTo returns the objects of the files that the user assigned to a module.

@@ -52,6 +52,8 @@ type Entry struct {
 	Modules []string
 	// At is the recorded path at which a Found file lay, if that is why it was taken.
 	At string
+	// Inputs are the paths of the only inputs that the file serves. It is nil if the file may serve all.
+	Inputs []string
 }
 
 func errNewer(found int64) error {
@@ -97,6 +99,10 @@ func readEntry(s *jsonscan.Scanner) (e Entry) {
 			e.Fallback = int(min(max(s.Int(), 0), 1<<15-1))
 		case "at":
 			e.At = s.String()
+		case "inputs":
+			for range s.Array() {
+				e.Inputs = append(e.Inputs, s.String())
+			}
 		case "modules":
 			for range s.Array() {
 				e.Modules = append(e.Modules, s.String())
@@ -125,6 +131,9 @@ func (m *Manifest) Write(to io.Writer) error {
 					}
 					if e.At != "" {
 						w.Key("at").String(e.At)
+					}
+					if len(e.Inputs) > 0 {
+						w.Key("inputs").Array(len(e.Inputs), func(i int) { w.String(e.Inputs[i]) })
 					}
 					if len(e.Modules) > 0 {
 						w.Key("modules").Array(len(e.Modules), func(i int) { w.String(e.Modules[i]) })
