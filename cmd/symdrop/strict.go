@@ -11,7 +11,7 @@ import (
 )
 
 func registerStrict(cmd *cobra.Command, strict *bool) {
-	cmd.Flags().BoolVar(strict, "strict", false, "exit 3 if a module with samples is missing or mismatched")
+	cmd.Flags().BoolVar(strict, "strict", false, "exit 3 if a module with samples is missing, mismatched or ambiguous")
 }
 
 // checkStrict fails when a module with samples has no symbols that may be used.

@@ -33,7 +33,7 @@ func (m Match) Report(module profile.Module) profile.Report {
 	case profile.Mismatch:
 		report.Hint = m.mismatchHint(module)
 	case profile.Ambiguous:
-		report.Hint = fmt.Sprintf("Several builds could be %s and no id decides, so none is used. "+
+		report.Hint = fmt.Sprintf("Several builds could hold the symbols of %s, and no id decides, so none is used. "+
 			"Assign the one that was recorded, or leave the others out.", module.Name)
 		if first := m.Rejected[0]; module.Arch == "" && len(first.In.Objects) > 1 && m.Rejected[len(m.Rejected)-1].In == first.In {
 			report.Hint = fmt.Sprintf("%s is for several architectures, and nothing says which one ran. For a crash text, "+
