@@ -5,6 +5,7 @@ import (
 	"io"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
@@ -84,4 +85,19 @@ func TestAnotherWorkersAnswerIsUsed(t *testing.T) {
 		}
 	}
 	t.Error("the session looked the addresses up again")
+}
+
+// The jobs start with the largest file, and end in any order.
+func TestDamageIsToldInTheOrderOfTheFilesNames(t *testing.T) {
+	for larger := 1; larger <= 2; larger++ {
+		files := largeDemo(t, func(content []byte) { copy(content[len(content)/8:], bytes.Repeat([]byte{0xff}, len(content)/4)) })
+		content, _ := io.ReadAll(files[larger].Stream())
+		files[larger] = input.Bytes(files[larger].Name, append(content, make([]byte, 1<<20)...))
+		var told []string
+		session := symbolicate.NewSession(symbolicate.Options{Damaged: func(name string, _ error) { told = append(told, name) }})
+		resolveOnly(t, addAll(t, session, symbolicate.Source{}, files...))
+		if want := []string{files[1].Name, files[2].Name}; !slices.Equal(slices.Compact(told), want) {
+			t.Errorf("told of %q, want %q", told, want)
+		}
+	}
 }

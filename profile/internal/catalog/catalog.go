@@ -38,7 +38,7 @@ type Catalog struct {
 
 // New returns an empty Catalog that knows these formats.
 func New(known []formats.Format, settings input.Settings, observer Observer) *Catalog {
-	c := &Catalog{Observer: observer, formats: known, settings: input.Settings{},
+	c := &Catalog{Observer: observer.oneAtATime(), formats: known, settings: input.Settings{},
 		byName: map[string]*File{}, assigned: map[string][]*File{}, suppliedNames: map[string]bool{}}
 	maps.Copy(c.settings, settings)
 	return c

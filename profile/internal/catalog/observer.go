@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"github.com/symdrop/symdrop/symtab"
@@ -24,6 +25,20 @@ type Observer struct {
 	OnDamage   func(name string, err error)
 
 	open func(*symtab.Object, symtab.Companions) (symtab.Table, error)
+}
+
+// oneAtATime returns o with a lock around OnProgress. Reading an archive's member reports progress,
+// and jobs read their members side by side.
+func (o Observer) oneAtATime() Observer {
+	if report := o.OnProgress; report != nil {
+		var mutex sync.Mutex
+		o.OnProgress = func(p Progress) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			report(p)
+		}
+	}
+	return o
 }
 
 // Open opens an object's table, through the function given to Catalog.OpenWith if there is one.

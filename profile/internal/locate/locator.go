@@ -3,6 +3,7 @@
 package locate
 
 import (
+	"slices"
 	"sort"
 	"sync"
 
@@ -17,8 +18,11 @@ type Locator struct {
 	// Delegate is nil unless the host has other workers.
 	Delegate Delegate
 	cache    Cache
-	// shared guards the needs and the host's callbacks while jobs run side by side.
+	// shared guards the needs and the damage while jobs run side by side.
 	shared sync.Mutex
+	// isSideBySide is set while they do, and damage holds what the host is told afterwards.
+	isSideBySide bool
+	damage       []damage
 
 	needs     []Need
 	positions map[needKey]int
@@ -84,19 +88,46 @@ func (l *Locator) Unmet() []Need {
 	return unmet
 }
 
+type damage struct {
+	object *catalog.Object
+	err    error
+}
+
+// damaged tells the host of a damaged file.
+func (l *Locator) damaged(o *catalog.Object, err error) {
+	if l.isSideBySide {
+		l.Exclusively(func() { l.damage = append(l.damage, damage{o, err}) })
+	} else {
+		l.Files.Damaged(o.In, err)
+	}
+}
+
 // SideBySide runs work, in which goroutines may use open Tables that share no file. It sorts the needs
-// that they bring up, whose order would otherwise depend on timing.
+// and the damage that they bring up, whose order would otherwise depend on timing.
 func (l *Locator) SideBySide(work func()) {
 	first := len(l.needs)
+	l.isSideBySide = true
 	work()
+	met := l.damage
+	l.isSideBySide, l.damage = false, nil
+	sort.SliceStable(met, func(i, j int) bool {
+		a, b := met[i].object, met[j].object
+		return a.In.Name < b.In.Name || a.In == b.In && slices.Index(a.In.Objects, a) < slices.Index(a.In.Objects, b)
+	})
+	for _, d := range met {
+		l.damaged(d.object, d.err)
+	}
 	added := l.needs[first:]
-	sort.SliceStable(added, func(a, b int) bool { return added[a].Module.Path < added[b].Module.Path })
+	sort.SliceStable(added, func(i, j int) bool {
+		a, b := &added[i].Module, &added[j].Module
+		return a.Path < b.Path || a.Path == b.Path && a.ID.String() < b.ID.String()
+	})
 	for i, need := range added {
 		l.positions[keyOf(need.Module)] = first + i
 	}
 }
 
-// Exclusively runs work while no other goroutine records a need or calls the host.
+// Exclusively runs work while no other goroutine is in Exclusively.
 func (l *Locator) Exclusively(work func()) {
 	l.shared.Lock()
 	defer l.shared.Unlock()

@@ -102,7 +102,7 @@ func (t *openTable) Note(message string) { t.notes = lists.AppendNotes(t.notes, 
 
 func (t *openTable) noteDamage(err error) {
 	if err != nil {
-		t.user.Exclusively(func() { t.user.Files.Damaged(t.object.In, err) })
+		t.user.damaged(t.object, err)
 	}
 	if err != nil && t.unreadable {
 		t.Note(fmt.Sprintf("%s cannot be read: %v.", t.object.In.Name, err))
