@@ -27,11 +27,14 @@ func guardTerminal(w io.Writer) io.Writer {
 	return w
 }
 
-// A controlEscaper spells control characters as JSON does, except for tabs and line ends.
+// A controlEscaper spells control characters as JSON does, except for tabs and line ends. A carriage return
+// would let a line overwrite itself, so it ends the line, as it does for the reader of crash text.
 type controlEscaper struct {
 	w io.Writer
 	// held is set when the last byte, which is not written yet, may begin one of U+0080 to U+009F.
 	held bool
+	// afterReturn is set when the last byte was a carriage return, whose line is already ended.
+	afterReturn bool
 }
 
 func (c *controlEscaper) Write(p []byte) (int, error) {
@@ -42,8 +45,13 @@ func (c *controlEscaper) Write(p []byte) (int, error) {
 		if c.held && !isC1 {
 			safe = append(safe, c1Lead)
 		}
-		switch c.held = b == c1Lead; {
-		case isC1, b == 0x7f, b < ' ' && b != '\t' && b != '\n' && b != '\r':
+		isEnded := c.afterReturn
+		switch c.held, c.afterReturn = b == c1Lead, b == '\r'; {
+		case b == '\r', b == '\n':
+			if !isEnded {
+				safe = append(safe, '\n')
+			}
+		case isC1, b == 0x7f, b < ' ' && b != '\t':
 			safe = fmt.Appendf(safe, `\u%04x`, b)
 		case !c.held:
 			safe = append(safe, b)
