@@ -1,6 +1,8 @@
 package elf_test
 
 import (
+	"bytes"
+	debugelf "debug/elf"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -19,6 +21,30 @@ func FuzzELF(f *testing.F) {
 		seeds = append(seeds, fixture.Bytes(f, name))
 	}
 	tabletest.Fuzz(f, elf.Format, seeds...)
+}
+
+// FuzzARMTables varies only .ARM.exidx and .ARM.extab, which are too small a part of a file for FuzzELF to reach often.
+func FuzzARMTables(f *testing.F) {
+	sound := fixture.Bytes(f, "cores/tiny-arm")
+	headers, err := debugelf.NewFile(bytes.NewReader(sound))
+	if err != nil {
+		f.Fatal(err)
+	}
+	sectionOf := func(data []byte, name string) []byte {
+		if s := headers.Section(name); s != nil {
+			return data[s.Offset:][:s.Size]
+		}
+		return nil
+	}
+	f.Add(sectionOf(sound, ".ARM.exidx"), sectionOf(sound, ".ARM.extab"))
+	f.Fuzz(func(t *testing.T, index, programs []byte) {
+		data := slices.Clone(sound)
+		copy(sectionOf(data, ".ARM.exidx"), index)
+		copy(sectionOf(data, ".ARM.extab"), programs)
+		if len(tabletest.Use(t, elf.Format, input.Bytes("tiny-arm", data)).Answers) == 0 {
+			t.Error("damaged unwind tables cost the names too")
+		}
+	})
 }
 
 func TestCutFileIsReported(t *testing.T) {

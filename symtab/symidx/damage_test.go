@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -126,12 +128,53 @@ func FuzzIndex(f *testing.F) {
 			addressBlocks: []block{must(t, func() (block, error) { return p.pack(0x401000, rows) })},
 			symbolBlocks:  []block{must(t, func() (block, error) { return p.pack(0x401000, symbols) })},
 		}
-		if len(toc) > 0 {
-			blocks := []block{must(t, func() (block, error) { return p.pack(0x401000, symbols) })}
-			c.ruleSets = []ruleSet{{kind: rules.Kind(toc[0] % 8), arch: []string{"x86_64", "arm64", "arm", "x86"}[toc[0]>>6], blocks: blocks}}
-		}
 		_ = useAll(t, assemble(module, c.encode(), p.packed...))
 		_ = useAll(t, assemble(module, toc, p.packed...))
 		_ = useAll(t, assemble(module, toc, rows))
+	})
+}
+
+// FuzzRulesAndCode varies a block of unwind rules and a block of code. Its seeds are those of the frozen
+// indexes, which hold real rules of each CPU and system.
+func FuzzRulesAndCode(f *testing.F) {
+	paths, _ := filepath.Glob("../../testdata/frozen/v3.*.symidx")
+	if len(paths) == 0 {
+		f.Fatal("there are no seeds")
+	}
+	for _, path := range paths {
+		_, index := opened(f, input.Bytes(path, must(f, func() ([]byte, error) { return os.ReadFile(path) })), new(notes))
+		t := index.(*table)
+		for _, set := range t.ruleSets {
+			first, code := set.blocks[0], make([]byte, 1<<10)
+			f.Add(uint8(set.kind), set.arch, first.first, t.load(first, true).data, code[:t.ReadCode(first.first+set.shift, code)])
+		}
+	}
+	var p packer
+	f.Fuzz(func(t *testing.T, kind uint8, archName string, start uint64, entries, code []byte) {
+		p.packed = nil
+		blocksOf := func(data []byte) []block {
+			return []block{must(t, func() (block, error) { return p.pack(start, data) })}
+		}
+		var c contents
+		if len(code) > 0 {
+			c.codeBlocks = blocksOf(code)
+		}
+		c.ruleSets = []ruleSet{{kind: rules.Kind(kind), arch: archName, blocks: blocksOf(entries)}}
+		_, index, err := openWhole(input.Bytes("x", assemble(encodeModule(&symtab.Object{}), c.encode(), p.packed...)))
+		arch := machine.Named(archName)
+		if err != nil || arch == nil {
+			t.Skip("the table of contents is refused, or names no CPU")
+		}
+		if got := make([]byte, len(code)+1); !bytes.Equal(got[:index.ReadCode(start, got)], code) && start+uint64(len(code)) > start {
+			t.Errorf("the code %x is read as %x", code, got)
+		}
+		for entry := range index.UnwindRules()[0].Entries {
+			for _, within := range []uint64{0, 1, 4, entry.Size / 2, entry.Size - 4, entry.Size - 1} {
+				regs := machine.Registers{Arch: arch, Known: math.MaxUint64}
+				regs.Set(arch.SP, 0x10_0000)
+				regs.Set(arch.PC, entry.Start+within)
+				_ = index.Caller(entry.Start+within, &regs, zeros{})
+			}
+		}
 	})
 }

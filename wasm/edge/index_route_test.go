@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -137,4 +138,33 @@ func TestAPacksExcerptIsNeitherStoredNorServed(t *testing.T) {
 	s := newServer(t, Config{Symbols: sources(t, pack)})
 	s.put("", corpus(t, pack)).want(http.StatusBadRequest, "excerpt")
 	s.index(index).want(http.StatusNotFound, "no index")
+}
+
+// FuzzIndexRange wants the bytes that the response's head names, whatever was asked.
+func FuzzIndexRange(f *testing.F) {
+	s := newServer(f, Config{}, demoDebug)
+	whole, etag := string(s.store.indexes[demoIndex]), s.index(demoIndex).Header().Get("ETag")
+	for _, wanted := range []string{"", "bytes=7-99", "bytes=100-", "bytes=-30", "bytes=-0", "bytes=0-1,5-6", "bytes=4611686018427387903-"} {
+		f.Add(demoIndex, wanted, "")
+		f.Add(demoIndex, wanted, etag)
+	}
+	f.Add("../"+demoIndex, "", "")
+	f.Fuzz(func(t *testing.T, name, wanted, ifRange string) {
+		s.t, s.store.asked = t, nil
+		a := s.index(url.PathEscape(name), "Range", wanted, "If-Range", ifRange)
+		s.checkNamesArePlain()
+		first, last, size := 0, len(whole)-1, len(whole)
+		if a.Code == http.StatusPartialContent {
+			if _, err := fmt.Sscanf(a.Header().Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &size); err != nil {
+				t.Fatal(err)
+			}
+		} else if a.Code >= 500 || name == demoIndex && a.Code != http.StatusOK && a.Code != http.StatusRequestedRangeNotSatisfiable {
+			t.Fatalf("%d %s", a.Code, a.Body)
+		} else if a.Code != http.StatusOK {
+			return
+		}
+		if size != len(whole) || first > last || a.Body.String() != whole[first:last+1] || a.Header().Get("Content-Length") != fmt.Sprint(a.Body.Len()) {
+			t.Errorf("%d bytes came with %v", a.Body.Len(), a.Header())
+		}
+	})
 }
