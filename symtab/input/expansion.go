@@ -43,7 +43,9 @@ type guardedStream struct {
 func (g *guardedStream) Read(p []byte) (int, error) {
 	if !g.measured && g.err == nil && g.unusual(g.read) {
 		g.measured = true
-		g.err = g.file.open(maxStreamed, readAhead).measure(CheckExpansion)
+		if g.err = CheckExpansion(uint64(g.file.Size), uint64(g.file.statedXZSize())); g.err == nil {
+			g.err = g.file.open(maxStreamed, readAhead).measure(CheckExpansion)
+		}
 	}
 	return g.stream.Read(p)
 }

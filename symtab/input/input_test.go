@@ -100,6 +100,10 @@ func TestTheSizeThatXZStates(t *testing.T) {
 	if size := Bytes("x.xz", inBlocks).statedXZSize(); size != 10_000 {
 		t.Errorf("it states %d bytes", size)
 	}
+	padding := make([]byte, 8)
+	if size := Bytes("x.xz", slices.Concat(inBlocks, inBlocks, padding, inBlocks, padding)).statedXZSize(); size != 30_000 {
+		t.Errorf("three streams state %d bytes", size)
+	}
 	for length := range inBlocks {
 		if size := Bytes("x.xz", inBlocks[:length]).statedXZSize(); size != 0 {
 			t.Errorf("cut at %d it states %d bytes", length, size)

@@ -4,20 +4,19 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
-	"math"
 	"math/bits"
 
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
 )
 
-const xzMagic = "\xfd7zXZ\x00"
+const xzMagic, xzHeaderSize = "\xfd7zXZ\x00", 12
 
 // unwrapXZ checks the window of the first block, since the library takes whatever a block asks for.
 func (f File) unwrapXZ(r io.Reader) (io.Reader, error) {
-	const streamHeaderSize, hasSizes, lzma2 = 12, 0xc0, "\x21\x01"
+	const hasSizes, lzma2 = 0xc0, "\x21\x01"
 	var header [32]byte
-	_, _ = f.ReadAt(header[:], streamHeaderSize) // A failure shows again when the content is read.
+	_, _ = f.ReadAt(header[:], xzHeaderSize) // A failure shows again when the content is read.
 	filter := header[2:]
 	for range bits.OnesCount8(header[1] & hasSizes) {
 		_, n := binary.Uvarint(filter)
@@ -29,27 +28,47 @@ func (f File) unwrapXZ(r io.Reader) (io.Reader, error) {
 	return xz.NewReader(r)
 }
 
-// statedXZSize returns the unpacked size that the index at the end of an xz file states, or 0 if there is none.
-// Unpacking xz is slow, so this is the only quick way to refuse a large one.
+// statedXZSize returns the least that an xz file unpacks to, by the index that ends each of its streams.
+// It is 0 for any other file. Unpacking xz is slow, so this is the only quick way to refuse a large one.
 func (f File) statedXZSize() (size int64) {
+	const mostStreams = 1 << 14
 	var magic [len(xzMagic)]byte
-	var footer [12]byte
-	footerAt := f.Size - int64(len(footer))
-	_, _ = f.ReadAt(magic[:], 0) // What cannot be read matches nothing.
-	_, _ = f.ReadAt(footer[:], max(footerAt, 0))
-	indexSize := 4 * (int64(binary.LittleEndian.Uint32(footer[4:])) + 1)
-	if string(magic[:]) != xzMagic || string(footer[10:]) != "YZ" || indexSize > footerAt {
+	if _, _ = f.ReadAt(magic[:], 0); string(magic[:]) != xzMagic { // What cannot be read matches nothing.
 		return 0
 	}
-	// The index is a zero, the number of blocks, and each block's stored and unpacked size.
-	index := bufio.NewReader(io.NewSectionReader(f, footerAt-indexSize+1, indexSize-1))
-	for blocks, _ := binary.ReadUvarint(index); blocks > 0 && size < math.MaxUint32; blocks-- {
-		_, _ = binary.ReadUvarint(index)
-		unpacked, err := binary.ReadUvarint(index)
-		if err != nil {
-			return 0
-		}
-		size += int64(min(unpacked, math.MaxUint32))
+	for end, streams := f.Size, 0; end > 0 && streams < mostStreams; streams++ {
+		start, unpacked := f.xzStreamBefore(end)
+		end, size = start, size+unpacked
 	}
 	return size
+}
+
+// xzStreamBefore returns the start and the unpacked size of the stream or the padding that ends at an offset.
+// Both are 0 if neither does.
+func (f File) xzStreamBefore(end int64) (start, size int64) {
+	// Every part of a stream is padded to a multiple of alignment. No sum of sizes up to largest can overflow.
+	const alignment, largest = 4, 1 << 40
+	var footer [12]byte
+	footerAt := end - int64(len(footer))
+	if n, _ := f.ReadAt(footer[:], max(footerAt, 0)); n < len(footer) {
+		return 0, 0
+	} else if binary.LittleEndian.Uint32(footer[8:]) == 0 {
+		return end - alignment, 0
+	}
+	indexAt := footerAt - alignment*(int64(binary.LittleEndian.Uint32(footer[4:]))+1)
+	if string(footer[10:]) != "YZ" || indexAt < xzHeaderSize {
+		return 0, 0
+	}
+	// The index is a zero, the number of blocks, and each block's stored and unpacked size.
+	index := bufio.NewReader(io.NewSectionReader(f, indexAt+1, footerAt-indexAt-1))
+	start = indexAt - xzHeaderSize
+	for blocks, _ := binary.ReadUvarint(index); blocks > 0 && size < largest; blocks-- {
+		stored, _ := binary.ReadUvarint(index)
+		unpacked, err := binary.ReadUvarint(index)
+		if start -= int64(min(stored, largest)+alignment-1) &^ (alignment - 1); err != nil || start < 0 {
+			return 0, 0
+		}
+		size += int64(min(unpacked, largest))
+	}
+	return start, size
 }
