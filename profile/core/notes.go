@@ -96,7 +96,7 @@ func (r *reader) readNotes(s segment) {
 	f := r.file
 	for n := range f.notes(s.offset, s.fileSize, 4) {
 		if r.count++; r.count > maxNotes || len(r.threads) == maxThreads {
-			r.Warnf("it has more notes than are read (65,536 threads), so some threads are left out")
+			r.Warnf("its notes are over the limit of 65,536 threads, so some threads are left out")
 			return
 		}
 		switch {

@@ -2,6 +2,7 @@
 package cpuprofile
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/symdrop/symdrop/profile"
@@ -12,6 +13,8 @@ import (
 
 // Format reads the Profile object of the DevTools protocol, alone or as Profiler.stop returns it.
 var Format = profile.Format{Name: "V8 CPU profile", Sniff: sniff, Read: read}
+
+const maxNodes = 5_000_000
 
 func sniff(head input.Head) bool {
 	s := jsonscan.Head(head)
@@ -117,6 +120,9 @@ func (d *document) decodeNode(s *jsonscan.Scanner) {
 				n.ticks = append(n.ticks, decodeTicks(s))
 			}
 		}
+	}
+	if len(d.nodes) == maxNodes {
+		s.Fail(fmt.Errorf("its call tree is %w of 5 million nodes", input.ErrLimit))
 	}
 	if s.Err() != nil {
 		return

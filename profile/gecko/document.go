@@ -96,6 +96,7 @@ func (d *document) decodeProcess(s *jsonscan.Scanner, p *process) {
 
 func (d *document) decodeChild(s *jsonscan.Scanner, parent *process) {
 	if next := s.Peek(); next == '{' || next == '"' {
+		s.CountDescription()
 		child := &process{}
 		parent.children = append(parent.children, child)
 		s.Embedded(func(s *jsonscan.Scanner) { d.decodeProcess(s, child) })
@@ -133,6 +134,7 @@ func (d *document) decodeWrapped(s *jsonscan.Scanner, p *process) {
 	start := s.Offset()
 	s.Embedded(func(s *jsonscan.Scanner) {
 		if s.Peek() == '[' {
+			s.CountDescription()
 			d.decodeInlineSamples(s, p.addThread())
 		} else {
 			d.decodeProcess(s, p)
@@ -152,6 +154,7 @@ func decodeNames(s *jsonscan.Scanner) map[string]string {
 }
 
 func (d *document) decodeThread(s *jsonscan.Scanner, t *thread) {
+	s.CountDescription()
 	for key := range s.Object() {
 		switch name := string(key); name {
 		case "samples":

@@ -43,6 +43,7 @@ func decodeLibs(s *jsonscan.Scanner) (libs []lib) {
 }
 
 func decodeLib(s *jsonscan.Scanner) lib {
+	s.CountDescription()
 	l := lib{kind: profile.RelativeAddress}
 	var signature string
 	var age uint64

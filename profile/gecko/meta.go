@@ -62,6 +62,7 @@ func (m *meta) decode(s *jsonscan.Scanner) {
 }
 
 func decodeCategory(s *jsonscan.Scanner) (c category) {
+	s.CountDescription()
 	for key := range s.Object() {
 		switch string(key) {
 		case "name":

@@ -85,6 +85,7 @@ func read(file input.File, _ input.Settings) (*profile.Profile, error) {
 			r.Fact(name, s.String())
 		case "profiles":
 			for range s.Array() {
+				s.CountDescription()
 				r.add(r.decodeTrack(s))
 			}
 		}

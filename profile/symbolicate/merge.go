@@ -2,10 +2,12 @@ package symbolicate
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/analyze"
+	"github.com/symdrop/symdrop/profile/internal/build"
 	"github.com/symdrop/symdrop/profile/internal/lists"
 	"github.com/symdrop/symdrop/profile/internal/locate"
 )
@@ -20,10 +22,14 @@ func (s *Session) Merge(names ...string) (*Result, error) {
 		return nil, errors.New("name the recordings to merge")
 	}
 	var parts []*profile.Profile
+	samples := 0
 	for _, name := range names {
 		part, err := s.Resolve(name)
 		if err != nil {
 			return nil, err
+		}
+		if samples += len(part.Samples.Stack); samples > build.MaxSamples {
+			return nil, fmt.Errorf("with %s, %w", name, build.ErrSamples)
 		}
 		parts = append(parts, part.Profile)
 	}

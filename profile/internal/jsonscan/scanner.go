@@ -26,6 +26,8 @@ const (
 	bufferSize = 256 << 10
 	// maxPreamble is how many lines, such as a shell prompt, may stand above a document.
 	maxPreamble = 2
+
+	maxDescriptions = 500_000
 )
 
 // A Scanner reads one JSON document.
@@ -41,6 +43,8 @@ type Scanner struct {
 	// held is the offset from which buf must be kept, or -1.
 	held  int64
 	depth int
+	// descriptions is what CountDescription has counted.
+	descriptions int
 
 	key, unescaped []byte
 }
@@ -90,6 +94,14 @@ func (s *Scanner) Fail(err error) {
 		s.err = fmt.Errorf("at byte %d: %w", s.Offset(), err)
 	}
 	s.base, s.buf, s.pos, s.readErr = s.Offset(), nil, 0, io.EOF
+}
+
+// CountDescription counts a thread, process, library or category against the document's limit.
+// Each takes hundreds of bytes of memory, even if its text is only {}.
+func (s *Scanner) CountDescription() {
+	if s.descriptions++; s.descriptions > maxDescriptions {
+		s.Fail(fmt.Errorf("its threads, processes, libraries and categories are %w of 500,000", input.ErrLimit))
+	}
 }
 
 // WarnOfMore warns of the documents that follow the one that was read, as they do in files that were joined.
@@ -283,8 +295,9 @@ func (s *Scanner) Embedded(read func(*Scanner)) {
 		return
 	}
 	inner := Bytes(text)
-	inner.depth = s.depth
-	if read(inner); inner.err != nil {
+	inner.depth, inner.descriptions = s.depth, s.descriptions
+	read(inner)
+	if s.descriptions = inner.descriptions; inner.err != nil {
 		s.Fail(fmt.Errorf("in the string that ends here, %w", inner.err))
 	}
 }

@@ -73,6 +73,10 @@ func everyReader(t *testing.T) map[string]stream {
 		"a.tar":        {tarHeader(t, "a.folded", giB), "a;b 1\n"},
 		"a.zip":        {"PK\x03\x04", "x"},
 		"a.deb":        {"!<arch>\ndebian-binary   ", "x"},
+		"a.js.map":     {sourceMapHead, ";"},
+		"jit-1.dump":   jitDump,
+		"core":         {coreHead(1), "x"},
+		"a.dmp":        {minidumpHead(1), "x"},
 		"filled.debug": {elfHeader(2*giB, 1), "x"},
 	})
 	for name := range binaries {
@@ -92,6 +96,13 @@ func refuseBombs(t *testing.T, wrap wrapper, size int, names ...string) {
 func TestBombs(t *testing.T) {
 	t.Run("gzip", func(t *testing.T) { refuseBombs(t, asGzip, 5*giB, "a.folded", "filled.debug") })
 	t.Run("zstd", func(t *testing.T) { refuseBombs(t, asZstd, 2*giB, "gecko.json", "cpu.pb", "demo.nm", "a.tar") })
+	// Only the first stream can be unpacked, so the refusal must come from the sizes that the others state.
+	capped(t, "xz in many streams", smallCap, func(t *testing.T) {
+		sound := asXZ(t, lineProfiles["a.folded"].units(2*miB))
+		damaged := bytes.Clone(sound)
+		clear(damaged[24:64])
+		refused(t, input.Bytes("a.folded", slices.Concat(sound, bytes.Repeat(damaged, 1000))), "200 times", 16*miB)
+	})
 	capped(t, "zip", bombCap, func(t *testing.T) {
 		start := strings.Repeat("a;b 1\n", miB)
 		refused(t, zipOf(t, start, 900*miB), "200 times", 16*miB)
@@ -107,7 +118,7 @@ func TestBombs(t *testing.T) {
 func TestLongBombsForEveryReader(t *testing.T) {
 	fixture.Long(t)
 	t.Run("gzip", func(t *testing.T) { refuseBombs(t, asGzip, 5*giB) })
-	t.Run("xz", func(t *testing.T) { refuseBombs(t, asXZ, 2*giB, "a.folded") })
+	t.Run("xz", func(t *testing.T) { refuseBombs(t, asXZ, 2*giB, "a.folded", "a.tar", "filled.debug") })
 	t.Run("bzip2", func(t *testing.T) { refuseBombs(t, asBzip2, 2*giB, "a.tar") })
 }
 

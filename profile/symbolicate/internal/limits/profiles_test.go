@@ -1,9 +1,13 @@
 package limits
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
+
+	"github.com/symdrop/symdrop/profile/symbolicate"
+	"github.com/symdrop/symdrop/testdata/fixture"
 )
 
 const (
@@ -14,6 +18,8 @@ const (
 	v8Head         = `{"nodes":[{"id":1,"callFrame":{"functionName":"f"}}],"samples":[`
 	ipsHead        = `{"bug_type":"309"}` + "\n" + `{"procName":"demo","threads":[{"frames":[`
 	heapHead       = "heap profile: 1: 8 [1: 8] @ heapprofile\n"
+	jemallocHead   = "heap_v2/1\n  t*: 1: 8 [0: 0]\n"
+	jslbHead       = "\xdc\xdfJSLB\x01\x00"
 	perfHeader     = "demo 1 1.000001: 1 cycles:\n"
 	perfFrame      = "\t            1000 main (/demo)\n"
 	glibcFrame     = "./demo(+0x1000)[0x555555555000]\n"
@@ -34,10 +40,11 @@ var (
 // lineProfiles and otherProfiles are sound recordings of any length, one sample to a unit.
 var (
 	lineProfiles = map[string]stream{
-		"perf.txt":   {"", perfHeader + perfFrame + "\n"},
-		"a.folded":   {"", "a;b 1\n"},
-		"gecko.txt":  {"s-a\nc-b\n", "s-a\n"},
-		"alloc.heap": {heapHead, "1:8[1:8]@ 1\n"},
+		"perf.txt":    {"", perfHeader + perfFrame + "\n"},
+		"a.folded":    {"", "a;b 1\n"},
+		"gecko.txt":   {"s-a\nc-b\n", "s-a\n"},
+		"alloc.heap":  {heapHead, "1:8[1:8]@ 1\n"},
+		"jeprof.heap": {jemallocHead, "@ 0x1\n t*: 1: 8 [0: 0]\n"},
 	}
 	otherProfiles = map[string]stream{
 		"perf.data":       {perfPipeHead, little(uint32(9), uint16(2), uint16(16), 0x1000)},
@@ -106,6 +113,7 @@ func TestStackDepth(t *testing.T) {
 		"a.folded":     {lineProfiles["a.folded"].units(64 * kiB), strings.Repeat("a;", 4*miB) + "a 1\n"},
 		"gecko.txt":    {"s-a\n", "c-b\n"},
 		"alloc.heap":   {heapHead, "1:8[1:8]@" + strings.Repeat(" 1", 2*miB) + "\n"},
+		"jeprof.heap":  {jemallocHead, "@" + strings.Repeat(" 0x1", miB) + "\n t*: 1: 8 [0: 0]\n"},
 		"gecko.json":   {geckoHead + `[{"frames":[`, `"f",`},
 		"sampled.json": {speedscopeHead + `"type":"sampled","samples":[[`, "0,"},
 		"evented.json": {speedscopeHead + `"type":"evented","events":[`, `{"type":"O","at":0,"frame":0},`},
@@ -180,4 +188,38 @@ func TestJSONValue(t *testing.T) {
 func TestSavedReport(t *testing.T) {
 	capped(t, "as stored", smallCap, func(t *testing.T) { refused(t, stream{reportHead, " "}.file("a.html", giB+1), "1 GiB", miB) })
 	capped(t, "unpacked", smallCap, func(t *testing.T) { refused(t, stream{reportHead, " "}.bomb("a.html", 2*giB), "1 GiB", 8*miB) })
+}
+
+func TestJSLB(t *testing.T) {
+	container := stream{jslbHead, "\x00"}
+	capped(t, "as stored", smallCap, func(t *testing.T) { refused(t, container.file("a.jslb", giB+1), "1 GiB", miB) })
+	capped(t, "unpacked", smallCap, func(t *testing.T) { refused(t, container.bomb("a.jslb", 2*giB), "1 GiB", 8*miB) })
+}
+
+func TestEmptyDescriptions(t *testing.T) {
+	refusedEach(t, map[string]stream{"threads.json": {geckoHead + "[]},", "{},"}}, "500,000", bombCap, 8*miB)
+	refusedEach(t, map[string]stream{"a.cpuprofile": {v8Head + `1],"nodes":[`, "{},"}}, "5 million", 4*giB, 32*miB)
+}
+
+func TestLongEmptyDescriptions(t *testing.T) {
+	fixture.Long(t)
+	refusedEach(t, map[string]stream{
+		"processes.json":  {geckoHead + `[]}],"processes":[`, "{},"},
+		"in strings.json": {geckoHead + "[]},", `"{\"threads\":[{},{},{}]}",`},
+		"libs.json":       {geckoHead + `[]}],"libs":[`, "{},"},
+		"categories.json": {geckoHead + `[]}],"meta":{"categories":[`, "{},"},
+		"speedscope.json": {speedscopeHead + `"type":"sampled"},`, "{},"},
+	}, "500,000", bombCap, 16*miB)
+}
+
+func TestMergedSamples(t *testing.T) {
+	capped(t, "three of 26 million", 8*giB, func(t *testing.T) {
+		session, names := symbolicate.NewSession(symbolicate.Options{}), []string{"a", "b", "c"}
+		for _, name := range names {
+			_ = session.Add(symbolicate.Source{File: lineProfiles["a.folded"].file(name, 6*26_000_000)}) // Merge fails without it.
+		}
+		if _, err := session.Merge(names...); !strings.Contains(fmt.Sprint(err), "with b, the profile is over the limit of 50 million") {
+			t.Errorf("got %v, want a refusal at the second", err)
+		}
+	})
 }
