@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/lists"
 )
 
 // scannedMark follows a frame that may be left over from an earlier call.
@@ -19,8 +20,9 @@ const steppedMark = " [found by the frame pointer: frames above it may be missin
 
 // A dumpWriter prints the threads of a core dump or a minidump, which has no text of its own.
 type dumpWriter struct {
-	out *bufio.Writer
-	p   *profile.Profile
+	out          *bufio.Writer
+	p            *profile.Profile
+	withoutRules lists.Set[string]
 }
 
 // line keeps the dump's names from acting on a terminal. A bufio.Writer keeps its first error for Flush.
@@ -29,7 +31,8 @@ func (d dumpWriter) line(format string, args ...any) {
 }
 
 func writeDump(w io.Writer, p *profile.Profile) error {
-	d := dumpWriter{bufio.NewWriter(w), p}
+	d := dumpWriter{out: bufio.NewWriter(w), p: p}
+	d.withoutRules.Add(p.Crash.WithoutRules...)
 	d.line("%s", headline(p))
 	for _, samples := range equalStacks(p) {
 		d.line("")
@@ -162,7 +165,7 @@ func (d dumpWriter) frame(number int, frame profile.Frame, callee profile.Module
 	}
 	if frame.Found == profile.FoundByScan {
 		doubt = scannedMark
-	} else if frame.Found == profile.FoundByFramePointer && slices.Contains(d.p.Crash.WithoutRules, d.p.Modules[callee].Name) {
+	} else if frame.Found == profile.FoundByFramePointer && d.withoutRules.Has(d.p.Modules[callee].Name) {
 		doubt = steppedMark
 	}
 	calls := chain(d.p, frame.Site)

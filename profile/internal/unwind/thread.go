@@ -69,7 +69,7 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 	at.found = profile.FoundInContext
 	depth := 0
 	var why stop
-	var scanned, stepped []string
+	var scanned, stepped lists.Set[string]
 	for stopped := false; !stopped; depth++ {
 		// The outer frames go round a ring.
 		slot := depth
@@ -82,9 +82,9 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 		frames[slot].Found = at.found
 		t.states[slot].pack(&at.regs, at.regs.Known&^at.guessed)
 		if why, stopped = w.step(&at); !stopped && why.reason == needsBinary && at.found == profile.FoundByScan {
-			scanned = lists.AppendNew(scanned, why.module)
+			scanned.Add(why.module)
 		} else if !stopped && why.reason == needsBinary {
-			stepped = lists.AppendNew(stepped, why.module)
+			stepped.Add(why.module)
 		}
 		if !stopped && at.regs.Interrupted {
 			frames[slot].Return = false
@@ -110,13 +110,14 @@ func (w *walker) walkThread(frames []profile.Frame, c *profile.Capture, t *Threa
 }
 
 // noteGaps takes the modules without their binaries that a stack left by a scan, and by the frame pointer.
-func (w *walker) noteGaps(scanned, stepped []string) {
-	for _, module := range scanned {
+func (w *walker) noteGaps(scanned, stepped lists.Set[string]) {
+	for _, module := range scanned.Items {
 		w.stops.add(stop{reason: scannedPast, module: module})
 	}
-	for _, module := range stepped {
-		w.P.Crash.WithoutRules = lists.AppendNew(w.P.Crash.WithoutRules, module)
-		if !slices.Contains(scanned, module) {
+	w.steppedModules.Add(stepped.Items...)
+	w.P.Crash.WithoutRules = w.steppedModules.Items
+	for _, module := range stepped.Items {
+		if !scanned.Has(module) {
 			w.stops.add(stop{reason: steppedPast, module: module})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/symdrop/symdrop/profile"
 	"github.com/symdrop/symdrop/profile/internal/build"
+	"github.com/symdrop/symdrop/profile/internal/lists"
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/machine"
 )
@@ -31,6 +32,8 @@ type walker struct {
 	stops   stopCounts
 	// jumpers caches mayJumpOut by the function's start.
 	jumpers map[uint64]bool
+	// steppedModules gathers Crash.WithoutRules.
+	steppedModules lists.Set[string]
 
 	capture *profile.Capture
 	space   *addressSpace

@@ -104,13 +104,13 @@ func TestLongStackDepthOfEveryForm(t *testing.T) {
 	}
 }
 
-func TestFramesOfEveryForm(t *testing.T) {
-	for name, s := range joined(endlessStacks, map[string]stream{
+func TestFramesOfTheOtherForms(t *testing.T) {
+	for name, s := range map[string]stream{
 		"gdb":     {"#0  0x0000555555555000 in ?? ()\n", "#1  0x0000555555555000 in ?? () from /demo\n"},
 		"lldb":    {"  thread #1\n    frame #0: 0x0000555555555000 demo`f + 4\n", "    frame #1: 0x0000555555555000 demo`f + 4\n"},
 		"Rust":    {"stack backtrace:\n   0: 0x555555555000 - <unknown>\n", "   1: 0x555555555000 - <unknown>\n"},
 		"ESP-IDF": {"", "Backtrace:" + strings.Repeat(" 0x400d1000:0x3ffb0000", 10) + "\n"},
-	}) {
+	} {
 		capped(t, name, 2*giB, func(t *testing.T) {
 			refused(t, stream{"", s.head + s.unit}.file("crash.txt", 256*miB), "a million frames", 512*miB)
 		})
