@@ -7,10 +7,10 @@ import { cacheDir, findProgram } from "./paths.js";
 /** @typedef {{seconds: number, megabytes: number}} Cost */
 
 /**
- * Runs a command once, and returns its wall time and its peak resident memory.
+ * Runs a command once, and returns its wall time, its peak resident memory and its CPU time.
  * @param {string[]} command
  * @param {{stdin?: string, stdout?: string}} [files] paths to read from and write to
- * @returns {Cost}
+ * @returns {Cost & {cpuSeconds: number}}
  */
 export function measureCommand(command, { stdin = devNull, stdout = devNull } = {}) {
   const time = findProgram("gtime", "time");
@@ -18,7 +18,7 @@ export function measureCommand(command, { stdin = devNull, stdout = devNull } = 
   const report = join(cacheDir("bench"), "peak-memory");
   const [input, output] = [openSync(stdin, "r"), openSync(stdout, "w")];
   const start = performance.now();
-  const run = spawnSync(time, ["-f", "%M", "-o", report, ...command], {
+  const run = spawnSync(time, ["-f", "%M %U %S", "-o", report, ...command], {
     stdio: [input, output, "pipe"],
     maxBuffer: 2 ** 28,
   });
@@ -26,7 +26,8 @@ export function measureCommand(command, { stdin = devNull, stdout = devNull } = 
   closeSync(input);
   closeSync(output);
   if (run.status !== 0) throw new Error(`${command.join(" ")} failed:\n${run.stderr}`);
-  return { seconds, megabytes: (Number(readFileSync(report, "utf8")) * 1024) / 1e6 };
+  const [kibibytes = 0, user = 0, system = 0] = readFileSync(report, "utf8").split(" ").map(Number);
+  return { seconds, megabytes: (kibibytes * 1024) / 1e6, cpuSeconds: user + system };
 }
 
 /** @param {number[]} values */

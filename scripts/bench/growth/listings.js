@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { factorImage, factorRecording } from "../vm-inputs.js";
-import { addressOf, hex, lines, list, lookup, nmListing, save, symdrop, top } from "./workload.js";
+import { addressOf, hex, lines, list, lookup, nmListing, save, symdrop, top, u32, u64 } from "./workload.js";
 
 /** @typedef {import("./workload.js").Workload} Workload */
 
@@ -17,6 +17,13 @@ export function breakpad(/** @type {number} */ count, name = "libwork.so", id = 
     return `FUNC ${hex(addressOf(i))} 30 0 work${i}\nINLINE 0 7 0 0 ${hex(addressOf(i))} c\n${rows}`;
   });
   return `MODULE Linux x86_64 ${hex(id, 32)}0 ${name}\nFILE 0 work.c\nINLINE_ORIGIN 0 inlined_work\n${functions}`;
+}
+
+/** Writes the index of a symbol file, and returns its path. */
+export function indexed(/** @type {string} */ path) {
+  const folder = `${path}.index`;
+  execFileSync(symdrop, ["index", "-o", folder, path], { stdio: "pipe" });
+  return join(folder, ...readdirSync(folder));
 }
 
 /**
@@ -36,17 +43,17 @@ const listing = (name, file, write, base = 0) => ({
 function tamarinNames(count, dir) {
   const records = asked(count).map((address) => [1, 0, 0x55555555, 1, address - 4, 0, 1, 0]);
   const names = lines(count, (i) => `method\t${hex(addressOf(i))}\twork${i}`);
-  const buffer = new Uint8Array(Uint32Array.from(records.flat()).buffer);
+  const buffer = u32(records.flat());
   return top([save(dir, "buffer", buffer), save(dir, "a.names.tsv", names), "--set", "pointer-size=4"], records.length);
 }
 
 /** A JIT dump of an x86-64 process, whose records have no code. */
 function jitDump(/** @type {number} */ count) {
-  const header = Buffer.from(Uint32Array.of(0x4a695444, 1, 40, 62, 0, 1, 0, 0, 0, 0).buffer);
+  const header = u32([0x4a695444, 1, 40, 62, 0, 1, 0, 0, 0, 0]);
   const loads = list(count, (i) => {
     const name = Buffer.from(`work${i}\0`);
     const fields = [(56 + name.length) * 2 ** 32, i + 1, 0, 0, jit + addressOf(i), 0x30, i];
-    return [Buffer.from(BigUint64Array.from(fields, BigInt).buffer), name];
+    return [u64(fields), name];
   });
   return Buffer.concat([header, ...loads.flat()]);
 }
@@ -59,11 +66,7 @@ export const listings = [
     name: "symbol index",
     count: 30_000,
     unit: "functions",
-    make(count, dir) {
-      const folder = join(dir, "index");
-      execFileSync(symdrop, ["index", "-o", folder, save(dir, "libwork.so.sym", breakpad(count))], { stdio: "pipe" });
-      return lookup(join(folder, ...readdirSync(folder)), list(count, addressOf));
-    },
+    make: (count, dir) => lookup(indexed(save(dir, "libwork.so.sym", breakpad(count))), list(count, addressOf)),
   },
   {
     name: "pack",

@@ -1,11 +1,25 @@
 // A synthetic profile in each format.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { corpus } from "../../lib/corpus.js";
 import { perfData } from "../perf-inputs.js";
 import { syntheticStacks } from "../synthetic-stacks.js";
 import { samplerBuffer } from "../vm-inputs.js";
-import { addressOf, functionsIn, hex, lines, list, nmListing, save, stackOf, symdrop, top } from "./workload.js";
+import {
+  addressOf,
+  functionsIn,
+  hex,
+  lines,
+  list,
+  nmListing,
+  save,
+  stackOf,
+  symdrop,
+  top,
+  u32,
+  u64,
+} from "./workload.js";
 
 /** @typedef {import("./workload.js").Workload} Workload */
 
@@ -27,13 +41,13 @@ const memoryMap = `${hex(base)}-${hex(2 * base)} r-xp 00000000 08:01 1 /lib/libw
  * @param {(count: number) => string | Uint8Array} write
  * @returns {Workload}
  */
-function written(name, count, write) {
+function written(name, count, write, weight = 1) {
   return {
     name,
     count,
     unit: "samples",
     make: (n, dir) =>
-      top([save(dir, "profile.txt", write(n)), save(dir, "libwork.so.nm", nmListing(functionsIn(n)))], n),
+      top([save(dir, "profile.txt", write(n)), save(dir, "libwork.so.nm", nmListing(functionsIn(n)))], weight * n),
   };
 }
 
@@ -41,9 +55,10 @@ function written(name, count, write) {
  * A format that the command itself writes, from folded stacks.
  * @param {string} name
  * @param {string} format
+ * @param {(text: string) => Uint8Array} [rewrite]
  * @returns {Workload}
  */
-function exported(name, format) {
+function exported(name, format, rewrite) {
   return {
     name,
     count: 100_000,
@@ -53,6 +68,7 @@ function exported(name, format) {
       execFileSync(symdrop, [save(dir, "a.folded", distinct(count)), "--format", format, "-o", path], {
         stdio: "pipe",
       });
+      if (rewrite) save(dir, "profile", rewrite(readFileSync(path, "utf8")));
       return top([path], count);
     },
   };
@@ -105,19 +121,72 @@ function eventedSpeedscope(count) {
 /** A sampling period of a microsecond makes each sample weigh 1,000 in the default metric. */
 function gperftoolsCPU(/** @type {number} */ count) {
   const words = [[0, 3, 0, 1, 0], ...list(count, (i) => [1, 7, ...leafFirst(i)]), [0, 1, 0]].flat();
-  return Buffer.concat([Buffer.from(BigUint64Array.from(words, BigInt).buffer), Buffer.from(memoryMap)]);
+  return Buffer.concat([u64(words), Buffer.from(memoryMap)]);
 }
+
+const spelled = (/** @type {number} */ sample) =>
+  leafFirst(sample)
+    .map((address) => `0x${hex(address)}`)
+    .join(" ");
 
 /** @param {number} count */
 function heapProfile(count) {
-  const records = lines(
-    count,
-    (i) =>
-      `1: 1 [1: 1] @ ${leafFirst(i)
-        .map((address) => `0x${hex(address)}`)
-        .join(" ")}`,
-  );
+  const records = lines(count, (i) => `1: 1 [1: 1] @ ${spelled(i)}`);
   return `heap profile: 1: 1 [1: 1] @ heapprofile\n${records}\nMAPPED_LIBRARIES:\n${memoryMap}`;
+}
+
+/** A sampling period of one byte leaves allocations of 64 bytes unscaled. */
+function jemalloc(/** @type {number} */ count) {
+  const records = lines(count, (i) => `@ ${spelled(i)}\n  t*: 1: 64 [0: 0]\n  t0: 1: 64 [0: 0]`);
+  return `heap_v2/1\n  t*: ${count}: ${64 * count} [0: 0]\n${records}\nMAPPED_LIBRARIES:\n${memoryMap}`;
+}
+
+/** A JsonSlabs container, with a slab for each array of 32-bit integers in the JSON. */
+function inSlabs(/** @type {string} */ json) {
+  const [int32, text] = [4, 10];
+  /** @type {Buffer[]} */
+  const slabs = [];
+  const root = JSON.stringify(JSON.parse(json), (_, value) =>
+    Array.isArray(value) && value.length > 0 && value.every((n) => n === (n | 0))
+      ? { $s: slabs.push(u32(value)) - 1 }
+      : value,
+  );
+  const last = slabs.push(Buffer.from(root)) - 1;
+  let end = 20 + 12 * slabs.length;
+  const table = slabs.flatMap(({ length }, i) => {
+    end += length;
+    return [i === last ? text : int32, end - length, length];
+  });
+  return Buffer.concat([
+    Buffer.from("\xdc\xdfJSLB\x01\x00", "latin1"),
+    u32([1, slabs.length, last, ...table]),
+    ...slabs,
+  ]);
+}
+
+/** A Chrome trace whose profile comes in chunks of a hundred samples, each with ten new nodes. */
+function chromeTrace(/** @type {number} */ count) {
+  const event = (/** @type {string} */ name, /** @type {object} */ data) => ({
+    name,
+    cat: "v8.cpu_profiler",
+    ph: "P",
+    id: "0x1",
+    pid: 1,
+    tid: 1,
+    ts: 1,
+    args: { data },
+  });
+  const node = (/** @type {number} */ id) => ({
+    id,
+    parent: id >> 1 || undefined,
+    callFrame: { functionName: `work${id}` },
+  });
+  const chunks = list(count / 100, (chunk) => {
+    const nodes = list(10, (i) => node(10 * chunk + i + 1));
+    const cpuProfile = { nodes, samples: list(100, (i) => 10 * chunk + 2 + (i % 9)) };
+    return event("ProfileChunk", { cpuProfile, timeDeltas: list(100, () => 1000) });
+  });
+  return JSON.stringify({ traceEvents: [event("Profile", { startTime: 1 }), ...chunks] });
 }
 
 /** @param {number} count */
@@ -161,16 +230,13 @@ export const profiles = [
   written("Gecko, 2012", 30_000, geckoOf2012),
   written("Gecko, raw", 100_000, rawGecko),
   exported("Gecko, processed", "firefox"),
+  exported("Gecko, .jslb", "firefox", inSlabs),
   written("Gecko, text", 50_000, (count) => lines(count, (i) => `s-${namesOf(i).join("\nc-")}`)),
   exported("pprof", "pprof"),
-  {
-    name: "gperftools, CPU",
-    count: 100_000,
-    unit: "samples",
-    make: (n, dir) =>
-      top([save(dir, "cpu", gperftoolsCPU(n)), save(dir, "libwork.so.nm", nmListing(functionsIn(n)))], 1000 * n),
-  },
+  written("gperftools, CPU", 100_000, gperftoolsCPU, 1000),
   written("gperftools, heap", 50_000, heapProfile),
+  written("jemalloc", 50_000, jemalloc, 64),
+  written("Chrome trace", 100_000, chromeTrace),
   {
     name: "V8",
     count: 100_000,

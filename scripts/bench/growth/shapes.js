@@ -117,6 +117,7 @@ export const shapes = [
   { name: "builds of one module, no id", count: 2000, unit: "files", make: buildsWithNoID },
   archived("zip", 1000, ["zip", "-qr"]),
   archived("tar", 2000, ["tar", "cf"]),
+  archived("tar.bz2", 1000, ["tar", "cjf"]),
   // Together these are more than is kept of an archive while it is scanned.
   archived("tar.gz", 50, ["tar", "czf"], "STACK CFI 1000 .cfa: $rsp 8 +\n".repeat(20_000)),
   {

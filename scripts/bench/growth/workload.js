@@ -70,7 +70,7 @@ export function save(dir, name, content) {
  */
 export function top(paths, total, name = /work/) {
   return {
-    args: ["top", "-n", "1", ...paths],
+    args: ["top", "--json", "--no-system", "-n", "1", ...paths],
     check(output) {
       const ranking = JSON.parse(output);
       assert.match(ranking.rows[0].function, name);
@@ -80,6 +80,26 @@ export function top(paths, total, name = /work/) {
 }
 
 /**
+ * Prints the crash among these files as text, in which so many frames must have names.
+ * @param {string[]} paths
+ * @param {number} named
+ * @returns {Run}
+ */
+export const printed = (paths, named, name = /\bwork\d/g) => ({
+  args: ["--no-system", ...paths],
+  check: namesFunctions(named, name),
+});
+
+/** @returns {Run["check"]} */
+export function namesFunctions(/** @type {number} */ count, name = /\bwork\d/g) {
+  return (output) => assert.equal(output.match(name)?.length, count, output.slice(0, 1000));
+}
+
+/** Little-endian numbers of 32 or 64 bits. */
+export const u32 = (/** @type {number[]} */ values) => Buffer.from(Uint32Array.from(values).buffer);
+export const u64 = (/** @type {number[]} */ values) => Buffer.from(BigUint64Array.from(values, BigInt).buffer);
+
+/**
  * Looks addresses up in a symbol file, which must name them all.
  * @param {string} path
  * @param {number[]} addresses
@@ -87,7 +107,7 @@ export function top(paths, total, name = /work/) {
  */
 export function lookup(path, addresses) {
   return {
-    args: ["lookup", "-e", path],
+    args: ["lookup", "--json", "--no-system", "-e", path],
     stdin: save(dirname(path), "addresses", addresses.map((address) => `0x${hex(address)}\n`).join("")),
     check: (output) => assert.equal(output.match(/^.*"function":"[^"]*work/gm)?.length, addresses.length),
   };
