@@ -61,4 +61,8 @@ test("the open line stays when other symbols give its file another path, and Bac
   await selected(page, "Source lines", "sum += inv_len").waitFor();
   await page.goBack();
   await selected(page, "Instructions", "0x189f").waitFor();
+  // The key works while the tab has the focus, too.
+  await showTab(page, "Instructions");
+  await press(page, "n");
+  await selected(page, "Instructions", "0x189f").waitFor({ state: "detached" });
 });

@@ -11,6 +11,7 @@ import { Code } from "./code.tsx";
 import { SaveButton } from "./controls.tsx";
 import { saveTable } from "./exports.ts";
 import { useSession } from "./session.ts";
+import { useShortcuts } from "./shortcuts.ts";
 import { FolderButton, useSourceText, WideTable } from "./source_text.tsx";
 import type { Sources } from "./sources.ts";
 import { type Column, Table } from "./table.tsx";
@@ -89,8 +90,8 @@ export function InstructionPanes({ annotation, piece, func, startAt, sources, on
   };
   const nextHottest = () => {
     if (hottest.length > 0) selectRow(hottest[(hottest.indexOf(current) + 1) % hottest.length]);
-    return true;
   };
+  useShortcuts({ n: nextHottest });
 
   // The table comes after the view has opened, and is replaced when a call is followed.
   const pane = useRef<HTMLDivElement>(null);
@@ -160,7 +161,6 @@ export function InstructionPanes({ annotation, piece, func, startAt, sources, on
             current={current}
             onSelect={selectRow}
             onOpen={follow}
-            onKey={(key) => key === "n" && nextHottest()}
           />
         </WideTable>
       </div>
