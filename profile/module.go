@@ -88,7 +88,7 @@ type Report struct {
 	Samples int64 `json:"samples"`
 	// Unnamed is the part of Samples with an unknown frame in the module.
 	Unnamed int64 `json:"unnamed"`
-	// NeedsDebugFile is set when only a stripped binary is used, and that leaves samples unnamed.
+	// NeedsDebugFile is set when only a stripped binary or another input's pack is used, and that leaves samples unnamed.
 	NeedsDebugFile bool `json:"needsDebugFile,omitzero"`
 	// Hint says why, and what to do next. It is empty when nothing is to be done.
 	Hint string `json:"hint"`

@@ -142,8 +142,11 @@ func TestAPackHidesNoWholeFileFromAnotherRecording(t *testing.T) {
 	if drop.Report(t, alone, "demo").Unnamed == 0 || !slices.ContainsFunc(alone.Needs(), func(n symbolicate.Need) bool { return n.Module.Name == "demo" }) {
 		t.Errorf("the needs are %+v", alone.Needs())
 	}
+	if report := drop.Report(t, alone, "demo"); !report.NeedsDebugFile {
+		t.Errorf("a module that is mostly unnamed passes for complete: %+v", report)
+	}
 	want := drop.Report(t, drop.Resolve(t, nil, recording, listing), "demo").Unnamed
-	if got := drop.Report(t, drop.Resolve(t, nil, recording, pack, listing), "demo"); got.Unnamed != want {
+	if got := drop.Report(t, drop.Resolve(t, nil, recording, pack, listing), "demo"); got.Unnamed != want || got.NeedsDebugFile {
 		t.Errorf("with the listing alone %d samples are unnamed, and with the pack too: %+v", want, got)
 	}
 }

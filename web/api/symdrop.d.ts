@@ -305,7 +305,7 @@ export interface ModuleReport {
   samples: number;
   /** The part of `samples` with an unknown frame in the module. */
   unnamed: number;
-  /** Only a stripped binary is used, and that leaves samples unnamed. `status` may still be `matched`. */
+  /** Only a stripped binary or another input's pack is used, and that leaves samples unnamed. `status` may still be `matched`. */
   needsDebugFile?: true;
   /** Why, and what to do next. Empty when nothing is to be done. */
   hint: string;

@@ -74,7 +74,7 @@ function judgeUse(modules: Module[]): Judgement {
   const detail = [
     `used for ${names(modules)}`,
     guessed.length > 0 && `, but no id proves it${guessed.length < modules.length ? ` for ${names(guessed)}` : ""}`,
-    stripped.length > 0 && `. It is stripped, so add the debug file of ${names(stripped)}`,
+    stripped.length > 0 && `. It leaves samples unnamed, so add the debug file of ${names(stripped)}`,
   ];
   const label = guessed.length > 0 ? "guessed" : stripped.length > 0 ? "stripped" : "matched";
   return { label, tone: label === "matched" ? "ok" : "warn", detail: detail.filter(Boolean).join("") };

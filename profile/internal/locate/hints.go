@@ -53,6 +53,8 @@ func (m Match) Report(module profile.Module) profile.Report {
 		report.Hint = strings.TrimSpace(fmt.Sprintf("%s %s is stripped, so only exported functions have names. Add %s.",
 			report.Hint, m.Used[0].In.Name, debugFileOf(module, m.Used[0])))
 	}
+	// An excerpt's own note says what to add.
+	report.NeedsDebugFile = report.NeedsDebugFile || m.isPartial
 	if m.Detail() < symtab.Functions && module.NoFile == "" {
 		report.Fetch = fetchCommand(module)
 	}

@@ -19,6 +19,8 @@ type Match struct {
 	Chosen bool
 	// assigned is set for the first of those two ways.
 	assigned bool
+	// isPartial is set when only the excerpts of another input's pack stand in for a debug file.
+	isPartial bool
 	// recordedPath is set when the files are those that the host found there.
 	recordedPath string
 	// unprovenPath is that of a file which the host found, and which is not used for want of evidence.
@@ -71,6 +73,7 @@ func (l *Locator) Match(module profile.Module) Match {
 		l.guessRecordedFile(&m, module)
 		l.addSupplied(&m, module)
 	}
+	m.isPartial = m.Detail() > symtab.Exports && l.sureDetail(m) <= symtab.Exports
 	return m
 }
 

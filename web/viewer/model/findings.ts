@@ -17,7 +17,7 @@ const SAYINGS: Record<Standing, string> = {
   ambiguous: "Several builds fit, none used:",
   missing: "No symbols:",
   guessed: "Names that rest on a guess:",
-  "needs its debug file": "Only a stripped binary:",
+  "needs its debug file": "Only some of its symbols:",
   matched: "",
 };
 

@@ -89,7 +89,7 @@ export interface Module {
   /** The weight, in the default metric, of the samples with a frame here, and with an unknown one. */
   samples: number;
   unnamed: number;
-  /** Only a stripped binary is used, and that leaves samples unnamed. */
+  /** Only a stripped binary or another input's pack is used, and that leaves samples unnamed. */
   needsDebugFile: boolean;
   hint: string;
   notes: string[];
