@@ -22,7 +22,8 @@ test("every call in a minified bundle gets the place that Node gives it, and a f
   );
   const trace = written(t, "trace.txt", `Error\n${frames.join("")}`);
   const { stdout } = await assertSameAsNative(["--no-system", trace, written(t, "page.js", script)]);
-  const lines = stdout.trim().split("\n").slice(1);
+  // The made-up name is not the script's, which casts doubt on every frame.
+  const lines = stdout.replaceAll(" [guessed]", "").trim().split("\n").slice(1);
   assert.deepEqual(
     lines.map((line) => line.match(/([^/]+:\d+:\d+)\)?$/)[1]),
     calls.map((call) => `${basename(call.originalSource)}:${call.originalLine + 1}:${call.originalColumn + 1}`),

@@ -61,12 +61,15 @@ func (t *scriptTable) Contradiction(places []symtab.ScriptPlace) (sign string, i
 	if text == nil {
 		return "", false
 	}
-	var nearAstray, nearJudged, offToken int
+	var nearAstray, nearJudged, offToken, offSegment int
 	for _, place := range places {
 		at := jsscan.At(place.Line-1, place.Column-1)
 		astray, judged := t.strays(text, t.after(at)-neighbours, t.after(at)+neighbours)
 		if nearAstray, nearJudged = nearAstray+astray, nearJudged+judged; text.isAstray(at) {
 			offToken++
+		}
+		if i := t.after(at) - 1; i < 0 || t.segments[i].generated != at {
+			offSegment++
 		}
 	}
 	astray, judged := t.strays(text, 0, len(t.segments))
@@ -80,7 +83,8 @@ func (t *scriptTable) Contradiction(places []symtab.ScriptPlace) (sign string, i
 	case offToken >= 2 && 5*offToken >= len(places):
 		return placeSign, true
 	case differing >= 2 && 2*differing > compared:
-		return nameSign, differing >= 3
+		// A program can rename its functions as it runs. Places of another build would not all start a mapping.
+		return nameSign, differing >= 3 && offSegment > 0
 	case astray >= fewestStrays && 50*astray > judged:
 		return mapSign, false
 	case offToken > 0 && 50*offToken > len(places):

@@ -2,6 +2,7 @@ package sourcemap_test
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,5 +32,14 @@ func TestFilesOfAnotherBuildAreRefused(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestOtherNamesAtTheRightPlacesAreOnlyADoubt(t *testing.T) {
+	renamed := regexp.MustCompile(`at [^(\n]+ \(`).ReplaceAll(fixture.Bytes(t, "sourcemap/esbuild.min.txt"), []byte("at renamed ("))
+	files := fixture.Files(t, "sourcemap/esbuild.min.js", "sourcemap/esbuild.min.js.map")
+	report := drop.Report(t, drop.Resolve(t, nil, input.Bytes("trace.txt", renamed), files...), "esbuild.min.js")
+	if report.Status != profile.Guessed || !strings.Contains(strings.Join(report.Notes, ""), "other functions") {
+		t.Errorf("%+v", report)
 	}
 }
