@@ -83,8 +83,8 @@ func (t *scriptTable) Contradiction(places []symtab.ScriptPlace) (sign string, i
 	case offToken >= 2 && 5*offToken >= len(places):
 		return placeSign, true
 	case differing >= 2 && 2*differing > compared:
-		// A program can rename its functions as it runs. Places of another build would not all start a mapping.
-		return nameSign, differing >= 3 && offSegment > 0
+		// A program can rename its functions as it runs. Few places of another build would start a mapping.
+		return nameSign, differing >= 3 && 5*offSegment > len(places)
 	case astray >= fewestStrays && 50*astray > judged:
 		return mapSign, false
 	case offToken > 0 && 50*offToken > len(places):
