@@ -55,7 +55,7 @@ func (h *handler) serveIndex(w http.ResponseWriter, r *http.Request) error {
 // isIndexName admits what symidx.FileName can give, and so nothing that leads out of a store's folder.
 func isIndexName(name string) bool {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@="
-	return len(name) <= 255 && strings.HasSuffix(name, ".symidx") && strings.Trim(name, plain) == ""
+	return len(name) <= 255 && strings.HasSuffix(name, ".symidx") && name[0] != '.' && strings.Trim(name, plain) == ""
 }
 
 // indexNamed prefers the server's own files to the store, unless the store knows more of the build.

@@ -58,7 +58,7 @@ func TestIndexRouteIsGuarded(t *testing.T) {
 	s.index(demoIndex).want(http.StatusUnauthorized, "read token")
 	s.index(demoIndex, auth, "Bearer "+writeToken).want(http.StatusUnauthorized, "read token")
 	s.index(demoIndex, auth, bearer, "Origin", "https://stranger.example").want(http.StatusForbidden, "may not call")
-	for _, name := range []string{"..%2F" + demoIndex, "a/" + demoIndex, "a%5C" + demoIndex, "notes.txt", "a%00.symidx"} {
+	for _, name := range []string{"..%2F" + demoIndex, "a/" + demoIndex, "a%5C" + demoIndex, "notes.txt", ".symidx", "a%00.symidx"} {
 		s.index(name, auth, bearer).want(http.StatusNotFound, "no name of an index")
 	}
 	if len(s.store.asked) > 0 {

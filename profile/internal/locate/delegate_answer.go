@@ -68,8 +68,10 @@ type answerReader struct {
 }
 
 func (r *answerReader) number() uint64 {
-	_ = r.data[0]
 	n, size := binary.Uvarint(r.data)
+	if size <= 0 {
+		panic("the answer ends inside a number")
+	}
 	r.data = r.data[size:]
 	return n
 }
