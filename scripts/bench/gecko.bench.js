@@ -75,13 +75,18 @@ async function measureParse(path) {
   }
 }
 
+const profiles = [
+  { name: "raw", make: manyProcesses, target: 2 },
+  { name: "processed", make: manySamples, target: 3 },
+];
+
 export default async function benchmark() {
-  const rows = [["synthetic Gecko profile", "MB", "JSON.parse, s", "drop to view, s", "ratio (target 2)"]];
-  for (const [name, make] of Object.entries({ raw: manyProcesses, processed: manySamples })) {
+  const rows = [["synthetic Gecko profile", "MB", "JSON.parse, s", "drop to view, s", "ratio (target)"]];
+  for (const { name, make, target } of profiles) {
     const path = synthetic(name, make);
     const [parse, page] = await sideBySide([() => measureParse(path), () => measurePage([path])]);
-    const figures = [parse.seconds, page.seconds, page.seconds / parse.seconds].map((value) => value.toFixed(2));
-    rows.push([name, (statSync(path).size / 1e6).toFixed(0), ...figures]);
+    const ratio = `${(page.seconds / parse.seconds).toFixed(2)}x (${target}x)`;
+    rows.push([name, (statSync(path).size / 1e6).toFixed(0), parse.seconds.toFixed(2), page.seconds.toFixed(2), ratio]);
   }
   printTable(rows);
 }
