@@ -41,7 +41,8 @@ type function struct {
 
 // New indexes a section. The Table is never nil: after damage it holds what could be read.
 func New(section Section) (*Table, error) {
-	t := &Table{section: section, commons: map[uint64]*common{}}
+	const smallEntry = 32
+	t := &Table{section: section, commons: map[uint64]*common{}, functions: make([]function, 0, len(section.Data)/smallEntry)}
 	var firstErr error
 	for at := 0; at < len(section.Data); {
 		e := t.entryAt(uint64(at))

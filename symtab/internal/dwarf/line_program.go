@@ -77,8 +77,11 @@ func (p *lineProgram) readSequence(b *decode.Buffer) []row {
 		if last := len(rows) - 1; last >= 0 && now.address <= rows[last].address {
 			ascends = ascends && now.address == rows[last].address
 			rows[last] = now
-		} else {
+		} else if len(rows) < cap(rows) {
 			rows = append(rows, now)
+		} else {
+			// append's own small steps would leave four times the rows as garbage.
+			rows = append(append(make([]row, 0, 4*len(rows)+64), rows...), now)
 		}
 	}
 	if p.rows = rows; !ascends {

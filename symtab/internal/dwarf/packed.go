@@ -15,8 +15,8 @@ const (
 	maxUnpacked = 4 << 30
 	// maxRatio is the most that deflate can achieve. Real DWARF stays under 50 with zstd too.
 	maxRatio = 1032
-	// maxAhead is how many pages a spare core inflates before they are asked for.
-	maxAhead = 128
+	// A spare core inflates pages before they are asked for: one in aheadShare of the section's, and at most maxAhead.
+	aheadShare, maxAhead = 32, 128
 	// A section of up to keptWhole bytes is not worth the risk of inflating twice.
 	keptWhole = 4 << 20
 )
@@ -113,7 +113,8 @@ func (p *packedPages) next() ([]byte, error) {
 		_, err := io.ReadFull(p.stream, page)
 		return page, err
 	}
-	for len(p.ahead) < min(maxAhead, len(p.pages)) && uint64(len(p.pages)+len(p.ahead))*pageSize < p.source.Unpacked {
+	wanted := min(maxAhead, len(p.pages), 2+int(p.source.Unpacked/pageSize/aheadShare))
+	for len(p.ahead) < wanted && uint64(len(p.pages)+len(p.ahead))*pageSize < p.source.Unpacked {
 		var previous *pendingPage
 		if len(p.ahead) > 0 {
 			previous = p.ahead[len(p.ahead)-1]

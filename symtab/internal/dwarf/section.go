@@ -3,7 +3,6 @@ package dwarf
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/symdrop/symdrop/symtab"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -77,6 +76,13 @@ func (s *section) passed(offset uint64) {
 	}
 }
 
+// releaseRoom forgets the pages that wait to be filled again.
+func (s *section) releaseRoom() {
+	if s.free, s.scratch = nil, nil; s.packed != nil {
+		s.packed.free = nil
+	}
+}
+
 // read returns size bytes at offset. If they must be copied it is into *spare, which it grows.
 func (s *section) read(offset, size uint64, spare *[]byte) ([]byte, error) {
 	if offset >= s.size || size > s.size-offset {
@@ -95,8 +101,10 @@ func (s *section) read(offset, size uint64, spare *[]byte) ([]byte, error) {
 			return part, nil
 		}
 		if len(part) > cap(data)-len(data) {
-			// The size is only a claim, so room is made as the bytes arrive.
-			data = slices.Grow(data, len(part)+int(min(size, 15*uint64(len(data)+len(part)))))
+			// The size is only a claim, so room is made as the bytes arrive. It at least doubles, for the larger
+			// ranges that will follow: room that is never written takes no real memory.
+			filled := uint64(len(data) + len(part))
+			data = append(make([]byte, 0, max(filled+min(size, 15*filled), min(2*filled, s.size))), data...)
 		}
 		data = append(data, part...)
 		if *spare = data; size == 0 {

@@ -70,7 +70,18 @@ func (t *table) lookUp(addrs []uint64) ([]symtab.Location, error) {
 		b.resolve()
 	}
 	folds.Mark(locations, t.code.symbols, b.evidence)
+	if len(addrs) >= leastPart {
+		t.releaseRoom()
+	}
 	return locations, t.err
+}
+
+// releaseRoom gives up the buffers that a pass over many units has grown, for naming the answers to use.
+func (t *table) releaseRoom() {
+	t.spare, t.lines.rows = nil, nil
+	for i := range t.main.sections {
+		t.main.sections[i].releaseRoom()
+	}
 }
 
 func (t *table) Boundaries() ([]uint64, error) {
