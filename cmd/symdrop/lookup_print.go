@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +18,6 @@ import (
 func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []uint64) {
 	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
 	locations, _ := table.Lookup(sorted) // Damage is among the build's notes.
-	const longBatch = 1000
-	if len(sorted) >= longBatch {
-		runtime.GC() // The names then take the room that reading the units did.
-	}
 	names := c.displayNames(locations)
 	// The answers for C++ run to kilobytes each, so one goroutine composes blocks of them while this one writes.
 	const blockSize, blocksInFlight = 128 << 10, 4

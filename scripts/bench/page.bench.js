@@ -1,12 +1,12 @@
 // The page in Chromium beside native llvm-symbolizer: 10,000 addresses to demangled functions,
 // lines and inline chains, from the drop of the raw debug file to the painted result.
-import { readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { engineSizeLimit, gzipEngine } from "../lib/engine-size.js";
 import { median, printTable, sideBySide } from "../lib/measure.js";
 import { cacheDir, root } from "../lib/paths.js";
 import { measurePage } from "./measure-page.js";
-import { imageBase, measureSymbolizer, workload } from "./workloads.js";
+import { measureSymbolizer, workload, writeProfile } from "./workloads.js";
 
 /** The most that each ratio to llvm-symbolizer should be. */
 const targets = /** @type {const} */ ([
@@ -66,30 +66,4 @@ function checkHottestLine(pageText, answers) {
   }
   const [[hottest]] = [...counts].sort((a, b) => b[1] - a[1]);
   if (!pageText.includes(hottest)) throw new Error(`The page does not show the hottest line, ${hottest}.`);
-}
-
-/**
- * Writes a synthetic Gecko profile with one sample at each of a workload's addresses.
- * @param {import("./workloads.js").Workload} work
- */
-function writeProfile({ path, buildId, addresses }) {
-  const base = imageBase(path);
-  const start = 0x10000000;
-  const name = basename(path);
-  const profile = {
-    meta: { version: 27, interval: 1, startTime: 0, product: `${name} (synthetic)` },
-    libs: [{ start, end: 2 * start, offset: 0, name, path: name, codeId: buildId, arch: "x86_64" }],
-    threads: [
-      {
-        name: "main",
-        samples: { schema: { stack: 0, time: 1 }, data: addresses.map((_, row) => [row, row]) },
-        stackTable: { schema: { prefix: 0, frame: 1 }, data: addresses.map((_, row) => [null, row]) },
-        frameTable: { schema: { location: 0 }, data: addresses.map((_, row) => [row]) },
-        stringTable: addresses.map((address) => `0x${(address - base + start).toString(16)}`),
-      },
-    ],
-  };
-  const file = join(cacheDir("bench"), `${name}-profile.json`);
-  writeFileSync(file, JSON.stringify(profile));
-  return file;
 }

@@ -1,7 +1,7 @@
 // The large files that the benchmarks and the long tests share, with seeded code addresses.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { measureCommand } from "../lib/measure.js";
 import { cacheDir, findProgram } from "../lib/paths.js";
 
@@ -65,6 +65,32 @@ export function findSymbolizer() {
 export function imageBase(path) {
   const segments = execFileSync("readelf", ["-lW", path], { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
   return Number(/LOAD +\w+ (\w+)/.exec(segments)?.[1]);
+}
+
+/**
+ * Writes a synthetic Gecko profile with one sample at each of a workload's addresses.
+ * @param {Workload} work
+ */
+export function writeProfile({ path, buildId, addresses }) {
+  const base = imageBase(path);
+  const start = 0x10000000;
+  const name = basename(path);
+  const profile = {
+    meta: { version: 27, interval: 1, startTime: 0, product: `${name} (synthetic)` },
+    libs: [{ start, end: 2 * start, offset: 0, name, path: name, codeId: buildId, arch: "x86_64" }],
+    threads: [
+      {
+        name: "main",
+        samples: { schema: { stack: 0, time: 1 }, data: addresses.map((_, row) => [row, row]) },
+        stackTable: { schema: { prefix: 0, frame: 1 }, data: addresses.map((_, row) => [null, row]) },
+        frameTable: { schema: { location: 0 }, data: addresses.map((_, row) => [row]) },
+        stringTable: addresses.map((address) => `0x${(address - base + start).toString(16)}`),
+      },
+    ],
+  };
+  const file = join(cacheDir("bench"), `${name}-profile.json`);
+  writeFileSync(file, JSON.stringify(profile));
+  return file;
 }
 
 /**

@@ -46,6 +46,11 @@ func fail(message string)
 //go:wasmimport symdrop read
 func read(file int32, offset float64, p *byte, size uint32)
 
+// inflate returns the number of a file that holds what a range of another inflates to, or 0 if the host has no such files.
+//
+//go:wasmimport symdrop inflate
+func inflate(file int32, from, to float64) int32
+
 // offer hands a request to the helpers.
 //
 //go:wasmimport symdrop offer
@@ -72,6 +77,7 @@ var (
 func main() {
 	server = protocol.NewServer(protocol.Host{
 		Open:     func(id int32) io.ReaderAt { return hostFile(id) },
+		Inflate:  inflateApart,
 		Offer:    offerJob,
 		Progress: func(p symbolicate.Progress) { progress(p.Stage, p.Name, float64(p.Done), float64(p.Total)) },
 	})
@@ -113,6 +119,13 @@ func await(ask func()) (reply []byte, pending bool) {
 		return nil, size < 0
 	}
 	return waitingText(uint32(size)), false
+}
+
+func inflateApart(file int32, from, to int64) io.ReaderAt {
+	if id := inflate(file, float64(from), float64(to)); id != 0 {
+		return hostFile(id)
+	}
+	return nil
 }
 
 func offerJob(request []byte) func(wait bool) ([]byte, bool) {

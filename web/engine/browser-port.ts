@@ -8,7 +8,9 @@ let workerURL: string | undefined;
 
 /** Starts a worker from a blob, which works from file:// and from any origin's copy of this code. */
 export function browserPort(): Port<Content> {
-  workerURL ??= URL.createObjectURL(new Blob([WORKER_SCRIPT], { type: "text/javascript" }));
+  // From file://, a worker may not use the page's blob, so it gets the text from which to start its inflaters.
+  const script = () => `self.ownScript = ${JSON.stringify(WORKER_SCRIPT)};\n${WORKER_SCRIPT}`;
+  workerURL ??= URL.createObjectURL(new Blob([script()], { type: "text/javascript" }));
   const worker = new Worker(workerURL);
   return {
     post: (message) => worker.postMessage(message),

@@ -12,17 +12,31 @@ export interface Range {
   target(): Uint8Array;
 }
 
+/** The content of a zlib stream, which another thread inflates. */
+export interface Inflated {
+  read(range: Range): Promise<void>;
+  close(): void;
+}
+
 export interface Reader<Content> {
   /** Fails with an error whose message is for the user. */
   read(content: Content, range: Range): void | Promise<void>;
+  inflate?(module: WebAssembly.Module, content: Content, from: number, to: number): Inflated | undefined;
   /** No more will be read until the next request. */
   rest?(): void;
 }
 
-export interface Host extends Reader<number> {
-  progress(progress: Progress): void;
-  offer(ticket: number, request: string): void;
-  collect(ticket: number, wait: boolean): Promise<Collected>;
+export interface Host extends Pick<Reader<number>, "read"> {
+  progress?(progress: Progress): void;
+  /** Takes an answer's bytes as they are written, in place of the outcome. They are valid only during the call. */
+  take?(bytes: Uint8Array): void;
+  /** The engine calls these only once it has been told that it has helpers. */
+  helpers?: {
+    /** Returns a number under which the inflated range can be read as a file, or 0. */
+    inflate(file: number, from: number, to: number): number;
+    offer(ticket: number, request: string): void;
+    collect(ticket: number, wait: boolean): Promise<Collected>;
+  };
 }
 
 interface Exports {
@@ -68,6 +82,7 @@ export function instantiate(module: WebAssembly.Module, host: Host): Instance {
       room = size;
     },
     reply(pointer: number, size: number) {
+      if (host.take) return host.take(bytes(pointer, size));
       if (!("chunks" in outcome)) return;
       if (room === 0) outcome.chunks.push(bytes(pointer, size).slice());
       else outcome.chunks[0].set(bytes(pointer, size), outcome.chunks[0].length - room);
@@ -86,17 +101,18 @@ export function instantiate(module: WebAssembly.Module, host: Host): Instance {
         }
       };
     },
-    offer: (ticket: number, pointer: number, size: number) => host.offer(ticket, text(pointer, size)),
+    inflate: (file: number, from: number, to: number) => host.helpers?.inflate(file, from, to) ?? 0,
+    offer: (ticket: number, pointer: number, size: number) => host.helpers?.offer(ticket, text(pointer, size)),
     collect(ticket: number, wait: number) {
       awaited = async () => {
-        const collected = await host.collect(ticket, wait !== 0);
+        const collected = (await host.helpers?.collect(ticket, wait !== 0)) ?? "yours";
         if (typeof collected === "string") return collected === "pending" ? -1 : 0;
         waiting = collected;
         return waiting.length;
       };
     },
     progress(stage: number, stageSize: number, name: number, nameSize: number, done: number, total: number) {
-      host.progress({ stage: text(stage, stageSize) as Progress["stage"], name: text(name, nameSize), done, total });
+      host.progress?.({ stage: text(stage, stageSize) as Progress["stage"], name: text(name, nameSize), done, total });
     },
   };
 

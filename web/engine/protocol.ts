@@ -48,6 +48,12 @@ export interface Job {
   files: Source[];
 }
 
+/** Asks for the content of one file that is a zlib stream. */
+export interface Inflate {
+  op: "inflate";
+  files: [Source];
+}
+
 export interface SymbolFilter {
   module: string;
   kinds: string[];

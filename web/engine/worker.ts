@@ -1,6 +1,6 @@
 // What a worker does, in a browser and in Node alike. The two differ only in how they read a file.
 import type { Collected } from "./helpers.ts";
-import { type Instance, instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
+import { type Inflated, type Instance, instantiate, type Outcome, type Range, type Reader } from "./instance.ts";
 import type { Progress } from "./protocol.ts";
 
 export type ToWorker<Content> =
@@ -20,6 +20,8 @@ export type FromWorker =
 
 /** The scanning of files is reported no more often than this, in milliseconds. */
 const scanningInterval = 50;
+/** Inflated streams are read as files, under numbers that no file has. */
+const firstStream = 1 << 30;
 
 /** Returns the handler of a worker's messages. The first brings the module; each request gets one outcome. */
 export function serve<Content>(
@@ -27,19 +29,32 @@ export function serve<Content>(
   reader: Reader<Content>,
 ): (message: ToWorker<Content>) => Promise<void> {
   const contents = new Map<number, Content>();
+  const streams = new Map<number, Inflated>();
+  let module: WebAssembly.Module;
   let engine: Instance;
   let lastRead: number | undefined;
   let lastProgress = 0;
   let onCollected: (collected: Collected) => void;
 
-  const host = {
+  const helpers = {
     offer: (ticket: number, request: string) => post({ offer: ticket, request }),
     collect: (ticket: number, wait: boolean) =>
       new Promise<Collected>((resolve) => {
         onCollected = resolve;
         post({ collect: ticket, wait });
       }),
+    inflate(file: number, from: number, to: number) {
+      const stream = reader.inflate?.(module, contents.get(file) as Content, from, to);
+      if (!stream) return 0;
+      const number = firstStream + streams.size;
+      streams.set(number, stream);
+      return number;
+    },
+  };
+  const host = {
+    helpers,
     async read(file: number, range: Range) {
+      if (streams.has(file)) return streams.get(file)?.read(range);
       lastRead = file;
       try {
         await reader.read(contents.get(file) as Content, range);
@@ -60,7 +75,8 @@ export function serve<Content>(
   return async (message) => {
     try {
       if ("module" in message) {
-        engine = instantiate(message.module, host);
+        module = message.module;
+        engine = instantiate(module, host);
         if (message.busy) engine.rest();
         return;
       }
@@ -69,6 +85,7 @@ export function serve<Content>(
       lastRead = undefined;
       const outcome = await engine.answer(message.request);
       post({ outcome }, "chunks" in outcome ? outcome.chunks.map((chunk) => chunk.buffer) : []);
+      for (const stream of streams.values()) stream.close();
       reader.rest?.();
       engine.rest();
     } catch (error) {

@@ -82,7 +82,7 @@ func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.Sit
 			function.Linkage = function.Name
 		} else {
 			function.Linkage = r.String(cmp.Or(link.Name, link.Display))
-			function.Name = r.String(r.names.Display(link))
+			function.Name = r.displayName(link, function.Linkage)
 		}
 		if link.Runtime {
 			function.Flags |= profile.Pseudo
@@ -102,6 +102,19 @@ func (r *resolver) siteOf(frame profile.Frame, chain []symtab.Frame) profile.Sit
 		site = r.Site(profile.Site{Func: id, File: file, Line: link.Line, Outer: site})
 	}
 	return site
+}
+
+// displayName interns the name to show for a frame. A C++ name runs to kilobytes, so it is hashed only once.
+func (r *resolver) displayName(link symtab.Frame, linkage profile.StringID) profile.StringID {
+	if link.Display != "" {
+		return r.String(link.Display)
+	}
+	name, known := r.displayed[linkage]
+	if !known {
+		name = r.String(r.names.Display(link))
+		r.displayed[linkage] = name
+	}
+	return name
 }
 
 // unknownName keeps unknown frames apart by module and address, or by function where its bounds are known.

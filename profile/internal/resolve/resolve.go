@@ -50,6 +50,8 @@ type resolver struct {
 	// guessed holds the functions that this pass has named by a guess.
 	guessed map[profile.FuncID]bool
 	named   moduleNames
+	// displayed holds the demangled name of each linkage name.
+	displayed map[profile.StringID]profile.StringID
 	// ignored is the module of ignore-listed code, once there is any.
 	ignored profile.ModuleID
 	// until is for symtab.Run, and timed has the answers that depend on when a frame was sampled.
@@ -62,6 +64,7 @@ func newResolver(p *profile.Profile, locator *locate.Locator, names Names) *reso
 		Resolution: Resolution{locator: locator, names: names, bindings: map[profile.ModuleID]*binding{}, held: map[string]heldSource{},
 			misled: map[profile.ModuleID]locate.Match{}},
 		Builder:   build.Resume(p),
+		displayed: map[profile.StringID]profile.StringID{},
 		locations: make([]symtab.Location, len(p.Frames)),
 		guessed:   map[profile.FuncID]bool{},
 		hasLines:  map[profile.ModuleID]bool{},

@@ -19,7 +19,15 @@ const (
 	aheadShare, maxAhead = 32, 128
 	// A section of up to keptWhole bytes is not worth the risk of inflating twice.
 	keptWhole = 4 << 20
+	// Starting a thread of the host's is worth it for a section that is stored in leastApart bytes.
+	leastApart = 8 << 20
 )
+
+// An inflatingFile is a file whose host can inflate a zlib stream on another thread, where Go has only one.
+type inflatingFile interface {
+	// InflateApart returns the stream's content, to be read from front to back, or nil.
+	InflateApart(from, to int64) io.ReaderAt
+}
 
 // packedPages inflates a section only as far as it is read. It forgets the pages that its reader
 // has passed. If one of those is wanted after all, it starts again and then forgets nothing.
@@ -34,6 +42,8 @@ type packedPages struct {
 	keepAll        bool
 	free           [][]byte
 	ahead          []*pendingPage
+	// isApart is set while the host inflates. If it fails, hostFailed is, and the work is done again here.
+	isApart, hostFailed bool
 }
 
 // A pendingPage is being inflated by a goroutine that ends with it.
@@ -45,12 +55,17 @@ type pendingPage struct {
 
 func (p *packedPages) page(number uint64) ([]byte, error) {
 	if number < p.dropped {
-		*p = packedPages{name: p.name, source: p.source, keepAll: true}
+		*p = packedPages{name: p.name, source: p.source, keepAll: true, hostFailed: p.hostFailed}
 	}
 	if p.stream == nil && p.err == nil {
 		p.stream, p.err = p.open()
 	}
 	for number >= uint64(len(p.pages)) {
+		if p.err != nil && p.isApart {
+			// So damage costs the same pages, and gets the same message, in every host.
+			*p = packedPages{name: p.name, source: p.source, floor: p.floor, keepAll: p.keepAll, hostFailed: true}
+			return p.page(number)
+		}
 		if p.err != nil {
 			return nil, fmt.Errorf("%s cannot be unpacked past offset %#x: %w", p.name, len(p.pages)*pageSize, p.err)
 		}
@@ -82,6 +97,12 @@ func (p *packedPages) open() (io.Reader, error) {
 	}
 	if err := input.CheckExpansion(stored, s.Unpacked); err != nil {
 		return nil, err
+	}
+	if f, can := s.File.ReaderAt.(inflatingFile); can && s.Compression == Zlib && stored >= leastApart && !p.hostFailed {
+		if content := f.InflateApart(int64(s.Offset), int64(s.Offset+stored)); content != nil {
+			p.isApart = true
+			return io.NewSectionReader(content, 0, int64(s.Unpacked)), nil
+		}
 	}
 	r := bufio.NewReaderSize(io.NewSectionReader(s.File, int64(s.Offset), int64(stored)), int(min(stored, 256<<10)))
 	switch s.Compression {

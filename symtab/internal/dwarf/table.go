@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -70,18 +71,22 @@ func (t *table) lookUp(addrs []uint64) ([]symtab.Location, error) {
 		b.resolve()
 	}
 	folds.Mark(locations, t.code.symbols, b.evidence)
-	if len(addrs) >= leastPart {
+	if len(addrs) >= leastPart && cap(t.spare) >= largeUnit {
 		t.releaseRoom()
 	}
 	return locations, t.err
 }
 
-// releaseRoom gives up the buffers that a pass over many units has grown, for naming the answers to use.
+// largeUnit is the size of a unit whose buffers are worth a collection.
+const largeUnit = 8 << 20
+
+// releaseRoom frees the buffers that a pass over large units has grown, so that naming the answers takes no more memory.
 func (t *table) releaseRoom() {
 	t.spare, t.lines.rows = nil, nil
 	for i := range t.main.sections {
 		t.main.sections[i].releaseRoom()
 	}
+	runtime.GC()
 }
 
 func (t *table) Boundaries() ([]uint64, error) {

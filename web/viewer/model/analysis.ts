@@ -86,23 +86,30 @@ export class Analysis {
   /** A line's key is a site on it. Self goes to the innermost line, however inlined code counts. */
   readonly lines = lazy(() => this.rankSites(lineKeys(this.profile)));
 
-  /**
-   * By a line's key, a site for each function that weighs on it, since the instances of a template share their lines.
-   * The first names the line, as in `symdrop top --by line`: it has the most self, then the most total, then the first name.
-   */
+  /** By a line's key, a site for each function that weighs on it, since the instances of a template share their lines. */
   readonly instances = lazy(() => {
-    const { order, self, total } = this.rankSites(funcLineKeys(this.profile));
     const keys = lineKeys(this.profile);
     const instances = new Map<number, number[]>();
-    for (const site of order) {
+    for (const site of this.funcLines().order) {
       if (!instances.get(keys[site])?.push(site)) instances.set(keys[site], [site]);
     }
-    const name = (site: number) => funcName(this.profile, this.profile.sites.func[site]);
-    for (const sites of instances.values()) {
-      if (sites.length > 1)
-        sites.sort((a, b) => self[b] - self[a] || total[b] - total[a] || (name(a) < name(b) ? -1 : 1));
-    }
     return instances;
+  });
+
+  private readonly funcLines = lazy(() => this.rankSites(funcLineKeys(this.profile)));
+
+  /**
+   * The first of a line's instances names it, as in `symdrop top --by line`: it has the most self, then the most total,
+   * then the first name. Decoding names is slow, so only the lines that are asked for are put in this order.
+   */
+  instancesOf(line: number): number[] {
+    return this.inNamingOrder(this.instances().get(line) ?? [line]);
+  }
+
+  private readonly inNamingOrder = perObject((sites: number[]) => {
+    const { self, total } = this.funcLines();
+    const name = (site: number) => funcName(this.profile, this.profile.sites.func[site]);
+    return sites.toSorted((a, b) => self[b] - self[a] || total[b] - total[a] || (name(a) < name(b) ? -1 : 1));
   });
 
   /** A file's key is its string. */

@@ -128,7 +128,7 @@ test("a line is named after the instance that weighs most on it in what is shown
   const profile = profileOf(["a;f[long]@t.h:3", "b;f[int]@t.h:3", "c;f[short]@t.h:3", "c;f[short]@t.h:3"]);
   const names = (...steps) => {
     const analysis = analyse(profile, { steps });
-    const sites = analysis.instances().get(analysis.lines().order[0]);
+    const sites = analysis.instancesOf(analysis.lines().order[0]);
     return sites.map((site) => funcName(profile, profile.sites.func[site]));
   };
   assert.deepEqual(names(), ["f[short]", "f[int]", "f[long]"]);

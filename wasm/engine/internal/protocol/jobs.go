@@ -1,10 +1,13 @@
 package protocol
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"strconv"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/symdrop/symdrop/profile/symbolicate"
 	"github.com/symdrop/symdrop/symtab/input"
@@ -60,12 +63,32 @@ func (s *Server) runJob(w io.Writer, r request) (err error) {
 	return err
 }
 
+// inflate writes the content of a file that is one zlib stream, for another engine's InflateApart.
+func (s *Server) inflate(w io.Writer, r request) error {
+	const headerSize = 2
+	if len(r.Files) != 1 || r.Files[0].Size < headerSize {
+		return errors.New("the request names no zlib stream")
+	}
+	f := s.open(r.Files[0])
+	_, err := io.Copy(w, flate.NewReader(bufio.NewReaderSize(io.NewSectionReader(f, headerSize, f.Size-headerSize), 256<<10)))
+	return err
+}
+
 // A hostFile is a file's content with what the host said of it.
 type hostFile struct {
 	io.ReaderAt
 	source
+	server *Server
+}
+
+// InflateApart lets the DWARF reader leave a large section's inflating to another of the host's threads.
+func (f hostFile) InflateApart(from, to int64) io.ReaderAt {
+	if !f.server.hasHelpers || f.server.host.Inflate == nil {
+		return nil
+	}
+	return f.server.host.Inflate(f.ID, from, to)
 }
 
 func (s *Server) open(f source) input.File {
-	return input.File{Name: f.Name, Size: f.Size, ReaderAt: hostFile{s.cache.Open(s.host.Open(f.ID), f.Size), f}}
+	return input.File{Name: f.Name, Size: f.Size, ReaderAt: hostFile{s.cache.Open(s.host.Open(f.ID), f.Size), f, s}}
 }

@@ -23,6 +23,8 @@ type Host struct {
 	Progress func(symbolicate.Progress)
 	// Offer hands a request to other engines, as Options.Delegate does a job. It is used once a change says that there are helpers.
 	Offer func(request []byte) (collect func(wait bool) (answer []byte, pending bool))
+	// Inflate returns the content of the zlib stream in a range of a file, or nil. It too is used only where there are helpers.
+	Inflate func(id int32, from, to int64) io.ReaderAt
 }
 
 // A Server answers requests about one set of files.
@@ -73,6 +75,8 @@ func (s *Server) Handle(w io.Writer, encoded []byte) error {
 		return s.change(r)
 	case "job":
 		return s.runJob(w, r)
+	case "inflate":
+		return s.inflate(w, r)
 	case "rehearse":
 		return s.rehearse(r)
 	case "view":

@@ -146,6 +146,7 @@ func FuzzHandle(f *testing.F) {
 		f.Add([]byte(request))
 	}
 	f.Add([]byte(`{"op":"change","files":[{"id":0,"name":"a.nm","size":900,"inFolder":true}]}`))
+	f.Add([]byte(`{"op":"inflate","files":[{"id":0,"size":900}]}`))
 	f.Fuzz(func(t *testing.T, request []byte) {
 		server := serverWith(t, "program/debug/gcc/libgeom.so.nm")
 		_ = server.Handle(io.Discard, request) // Any refusal will do.

@@ -141,7 +141,7 @@ function HotGroups() {
 function lineColumns(session: Session): Column<number>[] {
   const { profile, analysis } = session;
   const { func, line, outer } = profile.sites;
-  const instancesOf = (site: number) => analysis.instances().get(site) ?? [site];
+  const instancesOf = (site: number) => analysis.instancesOf(site);
   const funcOf = (site: number) => func[instancesOf(site)[0]];
   const guessed = (site: number) => instancesOf(site).some((instance) => isGuessed(profile, func[instance]));
   const renderFunc = (site: number) => {
@@ -189,7 +189,7 @@ function HotLines() {
   const session = useSession();
   const { profile, analysis, view, matches, selected, select } = session;
   const { func, line } = profile.sites;
-  const instancesOf = (site: number) => analysis.instances().get(site) ?? [site];
+  const instancesOf = (site: number) => analysis.instancesOf(site);
   const rows = useMemo(
     () => analysis.lines().order.filter((site) => !matches || instancesOf(site).some((one) => matches.sites[one])),
     [analysis, matches],

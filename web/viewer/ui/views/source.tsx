@@ -128,8 +128,8 @@ function Listing({ file, line, title, code, children }: ListingProps) {
   );
   const rows = useMemo(() => [...code.map((_, index) => index + 1), ...beyond], [beyond, code.length]);
   const sitesByLine = useMemo(() => {
-    const found = [...analysis.instances().values()].filter(([site]) => profile.sites.file[site] === file);
-    return new Map(found.reverse().map((sites) => [profile.sites.line[sites[0]], sites]));
+    const found = [...analysis.instances().keys()].filter((key) => profile.sites.file[key] === file);
+    return new Map(found.reverse().map((key) => [profile.sites.line[key], analysis.instancesOf(key)]));
   }, [analysis, file]);
   const funcsAt = (number: number) => sitesByLine.get(number)?.map((site) => profile.sites.func[site]) ?? [];
   const cost = (heading: string, part: "self" | "total"): Column<number> => ({
