@@ -19,7 +19,7 @@ async function makeParts() {
   const [reportTemplate, worker] = await Promise.all([
     buildReportTemplate(),
     bundle("web/engine/browser-worker.ts", { minify: true }),
-    buildWasm("./wasm/engine", dist("engine.wasm")),
+    buildWasm("./wasm/engine", dist("engine.wasm"), { tracebacks: false }),
   ]);
   update(join(root, "web", "embedded", "report.html"), reportTemplate);
   return { engine: readFileSync(dist("engine.wasm")), workerScript: worker.script, reportTemplate };

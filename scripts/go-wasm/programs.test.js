@@ -5,6 +5,7 @@ import { edit } from "./edit/edit.js";
 import { listPrograms, runBothWays, testFolder } from "./programs.js";
 import { readRecord } from "./record.js";
 import { goVersion } from "./toolchain.js";
+import { withoutTracebacks } from "./tracebacks.js";
 
 const passed = readRecord().versions[goVersion];
 const skip =
@@ -39,6 +40,21 @@ for (const name of quickPart) {
     assert.deepEqual(runBothWays(program, edit, buildFlags), { plain: "", edited: "" });
   });
 }
+
+const stripped = (wasm) => withoutTracebacks(edit(wasm));
+
+// They recover, also through wrappers and reflect's stubs, call methods on nil, and move and scan stacks.
+for (const name of ["recover.go", "method.go", "stack.go", "stackobj.go"]) {
+  test(`Go's test/${name} passes without tracebacks`, { skip }, () => {
+    const program = programs.find((program) => program.name === name);
+    assert.deepEqual(runBothWays(program, stripped, buildFlags), { plain: "", edited: "" });
+  });
+}
+
+test("without tracebacks, a program cannot name its callers", { skip }, () => {
+  const program = programs.find(({ name }) => name === "inline_callers.go");
+  assert.notEqual(runBothWays(program, stripped, buildFlags).edited, "");
+});
 
 test("an edit that changes what a program prints is caught", { skip }, () => {
   const program = programs.find(({ name }) => name === "helloworld.go");

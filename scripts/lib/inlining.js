@@ -1,5 +1,5 @@
-// Which Go packages are compiled to WebAssembly without inlining. Each inlined call adds its code and its rows of
-// the runtime's line tables, which is worth the download only where the time goes. See docs/wasm-build.md.
+// Which Go packages are compiled to WebAssembly without inlining. Each inlined call adds its code,
+// which is worth the download only where the time goes. See docs/wasm-build.md.
 
 const own = (/** @type {string} */ path) => `github.com/symdrop/symdrop/${path}`;
 

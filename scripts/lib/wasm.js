@@ -8,6 +8,7 @@ import { build } from "esbuild";
 import { edit } from "../go-wasm/edit/edit.js";
 import { limitMemory } from "../go-wasm/module.js";
 import { editHash, getsEdit } from "../go-wasm/record.js";
+import { withoutTracebacks } from "../go-wasm/tracebacks.js";
 import { inliningFlags } from "./inlining.js";
 import { cacheDir, root } from "./paths.js";
 
@@ -28,15 +29,19 @@ async function go(args, env) {
  * Compiles a Go command to wasm. Go itself skips the work when the output is up to date.
  * @param {string} command such as ./wasm/engine
  * @param {string} output
- * @param {{maxMemoryBytes?: number}} [options]
+ * @param {{maxMemoryBytes?: number, tracebacks?: boolean}} [options]
  */
-export async function buildWasm(command, output, { maxMemoryBytes } = {}) {
+export async function buildWasm(command, output, { maxMemoryBytes, tracebacks = true } = {}) {
   const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", ...inliningFlags];
   const linked = join(cacheDir("build"), basename(output));
   await go(["build", ...flags, "-o", linked, command], { GOOS: "js", GOARCH: "wasm" });
   const wasm = readFileSync(linked);
   const inputs = [wasm, Buffer.from(editHash())];
-  const shipped = getsEdit(wasm) ? cached(`${basename(output)}.edited`, inputs, () => edit(wasm)) : wasm;
+  let shipped = wasm;
+  if (getsEdit(wasm)) {
+    shipped = cached(`${basename(output)}.edited`, inputs, () => edit(wasm));
+    if (!tracebacks) shipped = withoutTracebacks(shipped);
+  }
   update(output, maxMemoryBytes ? limitMemory(shipped, maxMemoryBytes) : shipped);
 }
 
