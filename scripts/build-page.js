@@ -27,9 +27,22 @@ const sha256 = (content) => createHash("sha256").update(content).digest("base64"
 const dataBlock = (attributes, gzipped) =>
   `<script type="text/plain" ${attributes}>${gzipped.toString("base64")}</script>`;
 
+/**
+ * The engine is in many blocks, so that the first are compiled while the others are parsed.
+ * @param {Buffer} gzipped
+ */
+function engineBlocks(gzipped) {
+  const size = 96 << 10;
+  return Array.from({ length: Math.ceil(gzipped.length / size) }, (_, n) =>
+    dataBlock("data-engine", gzipped.subarray(n * size, (n + 1) * size)),
+  );
+}
+
 /** @param {{engine: Buffer, workerScript: string, reportTemplate: string}} parts */
 export async function pageHTML({ engine, workerScript, reportTemplate }) {
-  const { script, style } = await bundle("web/page/main.tsx", { minify: true }, { WORKER_SCRIPT: workerScript });
+  const compiler = await bundle("web/page/compiler.ts", { minify: true });
+  const constants = { WORKER_SCRIPT: workerScript, COMPILER_SCRIPT: compiler.script };
+  const { script, style } = await bundle("web/page/main.tsx", { minify: true }, constants);
   if (/<\/script|<!--.*<script/is.test(script)) throw new Error("The page's script spells a tag that would break it.");
   const policy = [
     "default-src 'none'",
@@ -56,7 +69,7 @@ export async function pageHTML({ engine, workerScript, reportTemplate }) {
 <div id="page"></div>
 <noscript>symdrop runs in this page, so it needs JavaScript. It sends nothing anywhere.</noscript>
 <script>${script}</script>
-${dataBlock('id="engine"', gzipEngine(engine))}
+${engineBlocks(gzipEngine(engine)).join("\n")}
 ${dataBlock('id="report-template"', gzipSync(reportTemplate))}
 ${example.map((name) => dataBlock(`data-example="${basename(name)}"`, gzipSync(corpusBytes(name)))).join("\n")}
 </body>

@@ -1,45 +1,48 @@
-// The data that scripts/build-page.js puts in the page: blocks of base64, gzipped.
+// The blocks of data that scripts/build-page.js puts in the page.
 import type { Walk } from "./dropped.ts";
+import { unpack } from "./unpack.ts";
 
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  // Where a browser has it, this is twenty times faster than the loop.
-  const native = (Uint8Array as { fromBase64?(text: string): Uint8Array<ArrayBuffer> }).fromBase64;
-  if (native) return native(text);
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return bytes;
-}
+/** compiler.ts as one script, put here by the build. */
+declare const COMPILER_SCRIPT: string;
 
 /** The blocks follow the script, so that the page is drawn and takes files while they are still being parsed. */
 const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
-/** In pieces of this many characters, the start of the engine is compiled while the rest is inflated. */
-const pieceSize = 128 << 10;
-
-function unpack(block: Element | null, type = "text/plain"): Response {
-  const text = block?.textContent ?? "";
-  let at = 0;
-  const packed = new ReadableStream<BufferSource>({
-    pull(stream) {
-      if (at < text.length) stream.enqueue(fromBase64(text.slice(at, at + pieceSize)));
-      else stream.close();
-      at += pieceSize;
-    },
+function contentOf(block: Element | null): Response {
+  return unpack((take) => {
+    if (block?.textContent) take(block.textContent);
+    take("");
   });
-  return new Response(packed.pipeThrough(new DecompressionStream("gzip")), { headers: { "Content-Type": type } });
 }
 
 export async function compileEngine(): Promise<WebAssembly.Module> {
-  await parsed;
-  const block = document.getElementById("engine");
-  block?.remove();
-  return WebAssembly.compileStreaming(unpack(block, "application/wasm"));
+  const compiler = new Worker(URL.createObjectURL(new Blob([COMPILER_SCRIPT], { type: "text/javascript" })));
+  const passOnBlocks = () => {
+    for (const block of document.querySelectorAll("body > [data-engine]")) {
+      if (!block.nextSibling) return; // The parser is still in it.
+      compiler.postMessage(block.textContent);
+      block.remove();
+    }
+  };
+  const parsing = new MutationObserver(passOnBlocks);
+  parsing.observe(document.body, { childList: true });
+  void parsed.then(() => {
+    parsing.disconnect();
+    passOnBlocks();
+    compiler.postMessage("");
+  });
+  return new Promise<WebAssembly.Module>((resolve, reject) => {
+    compiler.onmessage = ({ data }) => resolve(data);
+    compiler.onerror = compiler.onmessageerror = (event: Event) => {
+      event.preventDefault();
+      reject(new Error((event as ErrorEvent).message || "its worker could not start"));
+    };
+  }).finally(() => compiler.terminate());
 }
 
 export async function reportTemplate(): Promise<string> {
   await parsed;
-  return unpack(document.getElementById("report-template")).text();
+  return contentOf(document.getElementById("report-template")).text();
 }
 
 export async function example(): Promise<Walk> {
@@ -47,7 +50,7 @@ export async function example(): Promise<Walk> {
   const blocks = [...document.querySelectorAll<HTMLElement>("[data-example]")];
   const files = blocks.map(async (block) => {
     const path = block.dataset.example as string;
-    return { path, file: new File([await unpack(block).arrayBuffer()], path, { lastModified: 0 }), isExample: true };
+    return { path, file: new File([await contentOf(block).arrayBuffer()], path, { lastModified: 0 }), isExample: true };
   });
   return { files: await Promise.all(files), unreadable: [] };
 }
