@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/symdrop/symdrop/profile"
+	"github.com/symdrop/symdrop/profile/internal/build"
 )
 
 // A scanner groups the frames of successive lines into stacks, and the stacks into reports.
@@ -183,12 +184,20 @@ func (s *scanner) add(f frame) {
 	case f.form.inlines != nil && f.form.inlines(s.last(), &f):
 		s.last().addCaller(f)
 	default:
-		s.open.frames, s.dense = append(s.open.frames, f), s.dense || s.gap == 0
+		s.open.frames, s.dense = appendFrame(s.open.frames, f), s.dense || s.gap == 0
 	}
 	s.gap, s.interrupted = 0, false
 	if err := s.admit(len(s.open.frames)); err != nil && !s.refused {
 		s.damage, s.refused = fmt.Errorf("line %d: %w", s.line.number, err), true
 	}
+}
+
+// appendFrame grows a deep stack in few steps. A frame is large, and append's small steps leave four times the stack as garbage.
+func appendFrame(frames []frame, f frame) []frame {
+	if len(frames) == cap(frames) && len(frames) >= 256 {
+		frames = append(make([]frame, 0, min(4*len(frames), build.MaxStackDepth)+1), frames...)
+	}
+	return append(frames, f)
 }
 
 // addStack adds the frames of a line that holds a whole stack.
