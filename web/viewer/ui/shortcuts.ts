@@ -8,7 +8,9 @@ export function useShortcuts(actions: Record<string, () => void>): void {
     const onKeyDown = (event: KeyboardEvent) => {
       const modified = event.ctrlKey || event.metaKey || event.altKey;
       const taken = event.defaultPrevented || (event.target instanceof Element && event.target.closest(TAKES_KEYS));
-      if (modified || taken || !Object.hasOwn(actions, event.key)) return;
+      // A menu takes the focus only a moment after it opens, and Escape must close it even then.
+      if (modified || taken || document.querySelector("[popover]:popover-open") || !Object.hasOwn(actions, event.key))
+        return;
       event.preventDefault();
       actions[event.key]();
     };

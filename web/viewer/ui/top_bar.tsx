@@ -109,8 +109,6 @@ function DownloadMenu() {
     const items = [...(menu.current?.querySelectorAll("button") ?? [])];
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (move) items.at((items.indexOf(event.target as HTMLButtonElement) + move) % items.length)?.focus();
-    // The viewer's shortcuts rest while the menu is open.
-    event.stopPropagation();
   };
   return (
     <>
