@@ -18,7 +18,7 @@ func packedCodes(room []armCode, word uint32, done int) []armCode {
 	}
 	switch left := int(word>>2&0x7ff) - 1 - done; {
 	case left <= inEpilogue:
-		codes = codes[:left]
+		codes = codes[:max(left, 0)] // A damaged index can give an entry a greater size than its word does.
 	case homingAt > 0 && done > homingAt:
 		codes = codes[:min(max(done-homingStores, homingAt), len(codes))]
 	default:
