@@ -18,6 +18,8 @@ import { symdrop } from "./growth/workload.js";
 
 /** Sorting and caches that no longer fit add a little to ten; a square would give a hundred. */
 const mostGrowth = 20;
+/** CPU time comes in steps of so many seconds, so a shorter run would count as none. */
+const clockTick = 0.01;
 
 /**
  * @param {import("./growth/workload.js").Workload} workload
@@ -33,7 +35,7 @@ function leastCost(workload, count, rounds) {
     const costs = Array.from({ length: rounds }, () => measureCommand(command, { stdin, stdout }));
     check(readFileSync(stdout, "utf8"));
     return {
-      seconds: Math.min(...costs.map((cost) => cost.cpuSeconds)),
+      seconds: Math.max(clockTick, Math.min(...costs.map((cost) => cost.cpuSeconds))),
       megabytes: Math.min(...costs.map((cost) => cost.megabytes)),
     };
   } catch (cause) {
