@@ -23,7 +23,7 @@ func (c *lookupCommand) print(w *bufio.Writer, table symtab.Table, addresses []u
 	const blockSize, blocksInFlight = 128 << 10, 4
 	full, empty := make(chan []byte, blocksInFlight), make(chan []byte, blocksInFlight)
 	for range blocksInFlight {
-		empty <- make([]byte, 0, 4*blockSize)
+		empty <- make([]byte, 0, min(4*blockSize, len(addresses)<<10))
 	}
 	go func() {
 		defer close(full)

@@ -1,4 +1,5 @@
 // The parts of a saved report. They agree with profile/report/format.go.
+import { fromBase64, toBase64 } from "./base64.ts";
 
 /** Where the template takes the blocks of data. This script spells it too, so the last one counts. */
 const PLACEHOLDER = "<!--symdrop:data-->";
@@ -79,19 +80,4 @@ export function unpackView(block: string): string {
 async function pipe(bytes: Uint8Array, through: CompressionStream | DecompressionStream): Promise<Uint8Array> {
   const stream = new Blob([bytes as Uint8Array<ArrayBuffer>]).stream().pipeThrough(through);
   return new Uint8Array(await new Response(stream).arrayBuffer());
-}
-
-function toBase64(bytes: Uint8Array): string {
-  // A multiple of three bytes needs no padding, so the pieces can be joined.
-  const piece = 3 * 4096;
-  let text = "";
-  for (let at = 0; at < bytes.length; at += piece) text += btoa(String.fromCharCode(...bytes.subarray(at, at + piece)));
-  return text;
-}
-
-function fromBase64(text: string): Uint8Array {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return bytes;
 }

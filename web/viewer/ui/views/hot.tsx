@@ -141,11 +141,10 @@ function HotGroups() {
 function lineColumns(session: Session): Column<number>[] {
   const { profile, analysis } = session;
   const { func, line, outer } = profile.sites;
-  const instancesOf = (site: number) => analysis.instancesOf(site);
-  const funcOf = (site: number) => func[instancesOf(site)[0]];
-  const guessed = (site: number) => instancesOf(site).some((instance) => isGuessed(profile, func[instance]));
+  const funcOf = (site: number) => func[analysis.instancesOf(site)[0]];
+  const guessed = (site: number) => analysis.instancesOf(site).some((instance) => isGuessed(profile, func[instance]));
   const renderFunc = (site: number) => {
-    const [first, ...rest] = instancesOf(site);
+    const [first, ...rest] = analysis.instancesOf(site);
     const others = someOf(rest.map((other) => funcName(profile, func[other])));
     return (
       <span class="func">
@@ -189,9 +188,9 @@ function HotLines() {
   const session = useSession();
   const { profile, analysis, view, matches, selected, select } = session;
   const { func, line } = profile.sites;
-  const instancesOf = (site: number) => analysis.instancesOf(site);
   const rows = useMemo(
-    () => analysis.lines().order.filter((site) => !matches || instancesOf(site).some((one) => matches.sites[one])),
+    () =>
+      analysis.lines().order.filter((site) => !matches || analysis.instancesOf(site).some((one) => matches.sites[one])),
     [analysis, matches],
   );
   const placeOf = (site: number) => ({ file: fileOf(profile, site), line: line[site] });
@@ -209,9 +208,9 @@ function HotLines() {
         rows={rows}
         sortedBy="Self"
         isCurrent={isCurrent}
-        onSelect={(site) => select(funcOfLine(analysis, instancesOf(site)[0]), { place: placeOf(site) })}
+        onSelect={(site) => select(funcOfLine(analysis, analysis.instancesOf(site)[0]), { place: placeOf(site) })}
         onOpen={(site) =>
-          select(funcOfLine(analysis, instancesOf(site)[0]), {
+          select(funcOfLine(analysis, analysis.instancesOf(site)[0]), {
             place: placeOf(site),
             tab: line[site] ? "source" : "callers",
           })
