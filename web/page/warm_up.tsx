@@ -12,6 +12,8 @@ import type { Workspace } from "./workspace.ts";
 
 /** About a second of one core. More rounds gain little. */
 const rounds = 100;
+/** The viewer is drawn in three of them, since each time leaves garbage. */
+const roundsPerView = 34;
 
 export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: Workspace): Promise<void> {
   await workspace.started;
@@ -25,8 +27,8 @@ export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: W
     const inputs = inputsFor(await withFiles(noChoices, (await example()).files), "");
     const [profile] = (await spare.ask<"files">(inputs, { op: "files" }, dropped)).profiles;
     const columns = await spare.read(inputs, { op: "view", profile }, dropped);
-    if (isUnused()) rehearse(join(columns));
     for (let round = 0; round < rounds && isUnused(); round++) {
+      if (round % roundsPerView === 0) await rehearse(join(columns));
       await spare.read(inputs, { op: "rehearse", profile }, dropped);
     }
   } catch {
@@ -36,10 +38,11 @@ export async function warmUp(compiled: Promise<WebAssembly.Module>, workspace: W
 }
 
 /** The viewer comes and goes within one task, so it is laid out but never painted, and takes no keys. */
-function rehearse(columns: Uint8Array): void {
+async function rehearse(columns: Uint8Array): Promise<void> {
   const stage = document.body.appendChild(Object.assign(document.createElement("div"), { inert: true }));
   try {
     render(<Viewer profile={decodeProfile(columns)} />, stage);
+    await Promise.resolve(); // It draws again once it knows its size.
   } finally {
     render(null, stage);
     stage.remove();
