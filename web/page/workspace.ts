@@ -69,6 +69,7 @@ export class Workspace {
     // Messages of a step that is still to end have not been seen yet.
     if (this.state.pending === 0) this.#set({ messages: [] });
     this.#run(async (step) => {
+      this.supply.prepare();
       const wanted = await withoutChanged(await edit(step.before.choices, step), step);
       let timer: ReturnType<typeof setTimeout> | undefined;
       const onPreview = (preview: () => Outcome) => {

@@ -57,6 +57,7 @@ async function using<T>(work: (database: IDBPDatabase<Schema>) => Promise<T>): P
 export const memory = {
   name: "memory",
   find: (name: string) => using(async (database) => (await database.get("builds", name))?.index),
+  names: () => using((database) => database.getAllKeys("builds")),
   /** The newest first. A Blob is only a handle, so this reads no index. */
   list: () => using(async (database) => (await database.getAll("builds")).sort((a, b) => b.added - a.added)),
   keep: (build: Remembered) => using((database) => database.put("builds", build)),

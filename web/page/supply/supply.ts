@@ -28,7 +28,12 @@ interface Attempt {
 
 export class Supply {
   readonly store = Store.ofThisPage();
-  readonly #suppliers: Supplier[] = this.store ? [memory, this.store] : [memory];
+  #remembered: Promise<string[]> = Promise.resolve([]);
+  readonly #memory: Supplier = {
+    name: memory.name,
+    find: async (index) => ((await this.#remembered).includes(index) ? memory.find(index) : undefined),
+  };
+  readonly #suppliers = this.store ? [this.#memory, this.store] : [this.#memory];
   /** Tells the page of the fields that have changed. */
   readonly update: (changes: SupplyState) => void;
   /** The needs that each supplier has been asked for since the profile was opened. */
@@ -39,6 +44,12 @@ export class Supply {
 
   constructor(update: (changes: SupplyState) => void) {
     this.update = update;
+  }
+
+  /** Lists the remembered builds while the engine works, so that no module waits for the database to say no. */
+  prepare(): void {
+    // A browser that refuses storage has nothing remembered, and the list of remembered symbols says why.
+    this.#remembered = memory.names().catch(() => []);
   }
 
   /** Has the next step ask again for what a supplier lacked. */
@@ -117,8 +128,7 @@ export class Supply {
       const answers = await Promise.allSettled(needs.map((need) => findFor(need, supplier, signal)));
       this.update({ activity: undefined });
       signal?.throwIfAborted();
-      // A browser that refuses storage has nothing remembered, and the list of remembered symbols says why.
-      for (const answer of supplier === memory ? [] : answers) {
+      for (const answer of answers) {
         if (answer.status === "rejected") this.#report(supplier.name, answer.reason, attempt);
       }
       const found = answers.flatMap((answer) => (answer.status === "fulfilled" && answer.value) || []);
