@@ -1,5 +1,6 @@
 // Removes what Go's runtime keeps only to print stack traces: lines, inlined calls, arguments and most names.
 // The engine's hosts show no stack trace of Go's, and these are a sixth of its download. See docs/wasm-build.md.
+import { findModule } from "./edit/function-table.js";
 import { editSection, sectionId } from "./edit/sections.js";
 import { readSegments, writeSegments } from "./edit/segments.js";
 
@@ -30,19 +31,6 @@ export function withoutTracebacks(wasm) {
     memory.fill(0, word(moduleField.units), word(moduleField.tables)); // The units and their files.
     return writeSegments(memory);
   });
-}
-
-/**
- * The moduledata starts with pointers to the function table's header, and to the names that follow it.
- * @param {Buffer} memory
- */
-function findModule(memory) {
-  const [magic, headerSize] = [Buffer.from("f1ffffff00000108", "hex"), 72n];
-  for (let header = memory.indexOf(magic); header >= 0; header = memory.indexOf(magic, header + 1)) {
-    const module = memory.indexOf(Buffer.from(BigUint64Array.of(BigInt(header), BigInt(header) + headerSize).buffer));
-    if (module >= 0) return module;
-  }
-  throw new Error("Go's moduledata has a new layout.");
 }
 
 /**

@@ -3,7 +3,9 @@
 //
 // Tables stay only for entering in the middle, as the scheduler does. The function has one, and so
 // has each loop that can be entered so. They are passed over while the program counter is zero.
-import { noResult, op, parseFunction } from "./function.js";
+import { appendShortened } from "./frame.js";
+import { parseFunction } from "./function.js";
+import { noResult, op } from "./instructions.js";
 import { leb128 } from "./leb128.js";
 import { nestLoops } from "./loops.js";
 
@@ -155,8 +157,7 @@ class Writer {
   #writePiece(piece) {
     const steps = this.#parsed.pieces[piece];
     for (const step of steps) {
-      if ("code" in step) for (let i = 0; i < step.code.length; i++) this.#bytes.push(step.code[i]);
-      else if ("unwind" in step) this.#emit(op.brIf, ...leb128(this.#depth + step.depth));
+      if ("code" in step) appendShortened(step.code, this.#bytes);
       else this.#writeJump(step, step === steps.at(-1));
     }
   }

@@ -1,14 +1,14 @@
 // The edit that a Go program gets after linking. docs/wasm-build.md explains it.
 // A change to any file in this folder needs a new run of ../suite.js.
 import { withDirectBranches } from "./branches.js";
-import { readFunctionTable } from "./function-table.js";
+import { clearUnreadBuckets, readFunctionTable } from "./function-table.js";
 import { leb128 } from "./leb128.js";
 import { editSection, findSection, sectionId } from "./sections.js";
 import { readSegments, writeSegments } from "./segments.js";
 
 /**
- * Makes a Go program faster, by giving its functions real branches and loops, and smaller once gzipped.
- * Its initial memory stays the same, byte for byte.
+ * Makes a Go program faster, by giving its functions real branches and loops, and smaller.
+ * Each byte of its initial memory that it can read stays the same.
  * @param {Buffer} wasm
  */
 export function edit(wasm) {
@@ -27,5 +27,6 @@ export function edit(wasm) {
     const sized = bodies.flatMap((body) => [Buffer.from(leb128(body.length)), body]);
     return Buffer.concat([Buffer.from(leb128(bodies.length)), ...sized]);
   });
+  clearUnreadBuckets(memory);
   return editSection(faster, sectionId.data, () => writeSegments(memory));
 }

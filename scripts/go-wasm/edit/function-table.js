@@ -10,6 +10,8 @@ const recordField = { entry: 0, name: 4, deferreturn: 12 };
 
 /** The table, like an address of code, numbers functions from here. */
 export const firstFunction = 0x1000;
+/** An address of code is (firstFunction + the function's number) * countersPerFunction + a program counter. */
+export const countersPerFunction = 0x10000;
 
 /**
  * Functions are numbered as in the code section.
@@ -18,7 +20,7 @@ export const firstFunction = 0x1000;
  * for each function that defers, the program counter at which it goes on after a recovered panic
  */
 export function readFunctionTable(memory) {
-  const header = findHeader(memory);
+  const header = memory.readUInt32LE(findModule(memory));
   const word = (/** @type {number} */ n) => memory.readUInt32LE(header + 8 * n);
   const [names, index] = [header + word(headerField.names), header + word(headerField.index)];
   const sigpanicName = Buffer.from("runtime.sigpanic\0");
@@ -36,14 +38,31 @@ export function readFunctionTable(memory) {
 }
 
 /**
- * A program that reads Go binaries holds the magic number elsewhere too. The runtime's moduledata
- * starts with pointers to the real header and to the names that follow it.
+ * The runtime finds a function by a table of buckets, each for 4,096 program counters. In WebAssembly every function
+ * has 65,536, and runtime.findfunc looks up only the first. The rest of the table is a fifth of a program.
+ * @param {Buffer} memory a program's initial memory
+ */
+export function clearUnreadBuckets(memory) {
+  const module = findModule(memory);
+  const [buckets, lowest, highest] = [19, 20, 21].map((word) => Number(memory.readBigUInt64LE(module + 8 * word)));
+  const [bytesPerFunction, bytesRead] = [16 * 20, 5];
+  for (let number = 0; number < Math.floor((highest - lowest) / countersPerFunction); number++) {
+    const start = buckets + number * bytesPerFunction;
+    if (memory.readUInt32LE(start) !== number) throw new Error("Go's table of buckets has a new layout.");
+    memory.fill(0, start + bytesRead, start + bytesPerFunction);
+  }
+}
+
+/**
+ * Returns the address of the runtime's moduledata, which starts with pointers to the table's header and to the names
+ * that follow it. A program that reads Go binaries holds the header's magic number elsewhere too.
  * @param {Buffer} memory
  */
-function findHeader(memory) {
+export function findModule(memory) {
   for (let at = memory.indexOf(magic); at >= 0; at = memory.indexOf(magic, at + 1)) {
     const pointers = new BigUint64Array([BigInt(at), BigInt(at + headerSize)]);
-    if (memory.includes(Buffer.from(pointers.buffer))) return at;
+    const module = memory.indexOf(Buffer.from(pointers.buffer));
+    if (module >= 0) return module;
   }
   throw new Error("Go's function table has a new layout.");
 }

@@ -14,32 +14,13 @@
 // The runtime has two sources for the program counter at which it resumes a function: a return address
 // that the function pushed, and the function table's `deferreturn`, after a recovered panic. Both are
 // read here as the runtime reads them, since the shape of a piece does not tell whether it is resumed.
-import { firstFunction } from "./function-table.js";
+import { countersPerFunction, firstFunction } from "./function-table.js";
+import { noResult, op, skipImmediates } from "./instructions.js";
 import { Reader } from "./leb128.js";
 
-export const op = {
-  unreachable: 0x00,
-  block: 0x02,
-  loop: 0x03,
-  if: 0x04,
-  end: 0x0b,
-  br: 0x0c,
-  brIf: 0x0d,
-  brTable: 0x0e,
-  return: 0x0f,
-  call: 0x10,
-  callIndirect: 0x11,
-  localGet: 0x20,
-  localSet: 0x21,
-  i32Const: 0x41,
-  i64Const: 0x42,
-  i32Sub: 0x6b,
-};
-export const noResult = 0x40;
-
 /**
- * A step is code to copy, a jump to a piece, or a branch to $unwind. depth counts the piece's own open blocks.
- * @typedef {{code: Buffer} | {to: number, conditional: boolean, depth: number} | {unwind: true, depth: number}} Step
+ * A step is code, or a jump to a piece. depth counts the piece's own open blocks.
+ * @typedef {{code: Buffer} | {to: number, conditional: boolean, depth: number}} Step
  *
  * @typedef {object} Identity
  * @property {number} number the function's position in the code section
@@ -56,8 +37,8 @@ export const noResult = 0x40;
 
 const hex = (/** @type {string} */ text) => Buffer.from(text, "hex");
 const loadSP = hex("23002101");
-/** An address of code is (firstFunction + the function's number) * countersPerFunction + a program counter. */
-const countersPerFunction = 0x10000;
+/** A call gives 1 to unwind the stack. Unlike a branch to $unwind, this is alike everywhere, and so compresses. */
+const unwindIfAsked = Buffer.from([op.if, noResult, op.i32Const, 1, op.return, op.end]);
 
 /**
  * Returns nothing for a function that has no jumps, or was written by hand in another shape.
@@ -116,7 +97,7 @@ function parsePiece(code, open, pieceAt, { number, sigpanic }) {
   /** @type {number[]} the program counters that the piece's calls return to */
   const returnsTo = [];
   const entry = (firstFunction + number) * countersPerFunction;
-  let [copyFrom, returnAddress, callee] = [code.at, -1, -1];
+  let [copyFrom, returnAddress, callee, afterCall] = [code.at, -1, -1, -1];
   const add = (/** @type {number} */ at, /** @type {Step[]} */ ...more) => {
     if (at > copyFrom) steps.push({ code: code.bytes.subarray(copyFrom, at) });
     steps.push(...more);
@@ -139,16 +120,20 @@ function parsePiece(code, open, pieceAt, { number, sigpanic }) {
       const label = code.number();
       if (opcode === op.brIf && label === depth + open + 1) {
         if (returnAddress < 0) throw new Error("Go's wasm has a call that pushes no return address.");
-        // Every check for nil calls sigpanic, which never returns. An entry for each would slow most loops.
-        if (callee !== sigpanic) returnsTo.push(returnAddress - entry);
+        // Every check for nil calls sigpanic, which only ever unwinds, and is not resumed. A way on from
+        // there would make the compiler save the live values of most loops around the call.
+        if (callee === sigpanic) add(afterCall, { code: Buffer.from([op.return]) });
+        else {
+          returnsTo.push(returnAddress - entry);
+          add(at, { code: unwindIfAsked });
+        }
         returnAddress = callee = -1;
-        add(at, { unwind: true, depth });
       } else if (label >= depth) throw new Error("Go's wasm has a branch of a new kind.");
     } else if (opcode === op.i64Const) {
       // The return address is the last constant before a call that points into this function.
       const value = code.number();
       if (value >= entry && value < entry + countersPerFunction) returnAddress = value;
-    } else if (opcode === op.call) callee = code.number();
+    } else if (opcode === op.call) [callee, afterCall] = [code.number(), code.at];
     else skipImmediates(code, opcode);
     if (opcode === op.callIndirect) callee = -1;
     if (opcode === op.block || opcode === op.loop || opcode === op.if) depth++;
@@ -174,30 +159,3 @@ function takeJump(code, again) {
   code.at = start;
   return undefined;
 }
-
-const [f32Const, f64Const, prefixed, memoryCopy, memoryFill] = [0x43, 0x44, 0xfc, 10, 11];
-
-/**
- * @param {Reader} code
- * @param {number} opcode
- */
-function skipImmediates(code, opcode) {
-  const within = (/** @type {number} */ first, /** @type {number} */ last) => opcode >= first && opcode <= last;
-  const isVariable = within(0x20, 0x24);
-  const isLoadOrStore = within(0x28, 0x3e);
-  let numbers = 0;
-  if (isVariable || within(op.block, op.if) || within(0x3f, op.i32Const)) numbers = 1;
-  else if (isLoadOrStore || opcode === op.callIndirect) numbers = 2;
-  else if (opcode === f32Const) code.at += 4;
-  else if (opcode === f64Const) code.at += 8;
-  else if (opcode === prefixed) {
-    const operation = code.number();
-    if (operation > 7 && operation !== memoryCopy && operation !== memoryFill) throw unknown(`0xfc ${operation}`);
-    numbers = operation === memoryCopy ? 2 : Number(operation === memoryFill);
-  } else if (!within(0x45, 0xc4) && ![0x00, 0x01, 0x05, op.end, op.return, 0x1a, 0x1b].includes(opcode)) {
-    throw unknown(`0x${opcode.toString(16)}`);
-  }
-  for (; numbers > 0; numbers--) code.number();
-}
-
-const unknown = (/** @type {string} */ name) => new Error(`Go's wasm has a new instruction, ${name}.`);

@@ -1,5 +1,5 @@
 // Reads and writes the data section, which holds a program's initial memory.
-import { op } from "./function.js";
+import { op } from "./instructions.js";
 import { leb128 } from "./leb128.js";
 
 /** @param {import("./leb128.js").Reader} section */
@@ -20,7 +20,7 @@ export function readSegments(section) {
  * @param {Buffer} memory
  */
 export function writeSegments(memory) {
-  const gap = Buffer.alloc(4096);
+  const gap = Buffer.alloc(256);
   const segments = [];
   for (let start = 0; start < memory.length; ) {
     if (memory[start] === 0) {
