@@ -7,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import { cacheDir } from "../lib/paths.js";
 import { buildWasm } from "../lib/wasm.js";
 import { edit } from "./edit/edit.js";
+import { findModule } from "./edit/function-table.js";
 import { findSection, sectionId } from "./edit/sections.js";
 import { readSegments } from "./edit/segments.js";
 import { goVersionOf, limitMemory } from "./module.js";
@@ -29,11 +30,15 @@ function stderrOf(bytes) {
   return spawnSync(process.execPath, [...nodeArguments, `${wasm}.edited`], { encoding: "utf8", env: {} }).stderr;
 }
 
-test("an edited program is smaller gzipped, starts with the same memory, and keeps its stack traces", () => {
+test("an edited program is smaller gzipped, has the same memory outside the table of buckets, and keeps its stack traces", () => {
   const edited = edit(linked);
   assert.ok(gzipSync(edited).length < gzipSync(linked).length);
   const memoryOf = (bytes) => readSegments(findSection(bytes, sectionId.data).content);
-  assert.ok(memoryOf(edited).equals(memoryOf(linked)));
+  const [before, after] = [memoryOf(linked), memoryOf(edited)];
+  // In the runtime's moduledata these are findfunctab, minpc and maxpc. A bucket has 20 bytes for 4,096 counters.
+  const [start, lowest, highest] = [19, 20, 21].map((word) => before.readUInt32LE(findModule(before) + 8 * word));
+  const withoutBuckets = (memory) => memory.fill(0, start, start + 20 * Math.floor((highest - lowest) / 4096));
+  assert.ok(withoutBuckets(after).equals(withoutBuckets(before)));
   assert.match(stderrOf(edited), /^67108864\npanic: the end.*main\.main\(\)\n.*main\.go:5/s);
 });
 
