@@ -70,22 +70,7 @@ export class Workspace {
     if (this.state.pending === 0) this.#set({ messages: [] });
     this.#run(async (step) => {
       this.supply.prepare();
-      const wanted = await withoutChanged(await edit(step.before.choices, step), step);
-      let timer: ReturnType<typeof setTimeout> | undefined;
-      const onPreview = (preview: () => Outcome) => {
-        clearTimeout(timer);
-        this.#set({ progress: undefined }); // The profile has been read.
-        timer = setTimeout(() => this.#set(preview()), previewDelay);
-      };
-      try {
-        this.#set(await computeOutcome(wanted, { ...step, intent, onPreview }).finally(() => clearTimeout(timer)));
-        await this.supply.meetNeeds({ ...step, before: this.state }, (outcome) => this.#set(outcome));
-      } catch (error) {
-        const shown = this.state;
-        if (shown.open?.isPreview) this.#set(outcomeIn(step.before));
-        if (!step.signal?.aborted) throw error;
-        this.#keepCancelled(wanted, shown);
-      }
+      await this.#show(await withoutChanged(await edit(step.before.choices, step), step), { ...step, intent });
     }).catch((error) => this.#report(error));
   }
 
@@ -165,23 +150,46 @@ export class Workspace {
     return inputsFor(this.state.choices, this.state.choices.profile);
   }
 
+  async #show(wanted: Choices, step: Step): Promise<void> {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const onPreview = (preview: () => Outcome) => {
+      clearTimeout(timer);
+      this.#set({ progress: undefined }); // The profile has been read.
+      timer = setTimeout(() => this.#set(preview()), previewDelay);
+    };
+    try {
+      this.#set(await computeOutcome(wanted, { ...step, onPreview }).finally(() => clearTimeout(timer)));
+      const next = { ...step, intent: undefined, before: this.state };
+      await this.supply.meetNeeds(next, (outcome) => this.#set(outcome));
+    } catch (error) {
+      const shown = this.state;
+      if (shown.open?.isPreview) this.#set(outcomeIn(step.before));
+      if (!step.signal?.aborted) throw error;
+      await this.#keepCancelled(wanted, shown, step);
+    }
+  }
+
   /** Files whose reading was cancelled stay in the list, so that they need not be found again. */
-  #keepCancelled(wanted: Choices, shown: Outcome): void {
+  async #keepCancelled(wanted: Choices, shown: Outcome, step: Step): Promise<void> {
     const { choices } = this.state;
     const names = new Set(choices.files.map(({ name }) => name));
     const previewed = shown.open?.isPreview && ownersOf(shown.reports, wanted).get(shown.open.name);
     const added = addedSince(choices, wanted).filter((file) => !names.has(file.name) && file !== previewed);
     const reason = "its reading was cancelled";
     if (previewed && added.length > 0) {
-      // The profile that is on the page stays, without the names that were awaited.
-      this.change(() => leavingOut(shown.choices, added, reason), "undo");
+      // The profile that is on the page stays, without the names that were awaited. Waiting steps start from that.
+      const again = { ...step, before: this.state, signal: this.#cancelling.signal, intent: "undo" } as const;
+      await this.#show(leavingOut(shown.choices, added, reason), again);
     } else {
       if (previewed && !names.has(previewed.name)) added.push(previewed);
       const files = leavingOut(wanted, added, reason).files.filter(({ name }) => !names.has(name));
       if (files.length > 0) this.#set({ choices: { ...choices, files: [...choices.files, ...files] } });
     }
     if (added.length === 0) return;
-    this.#tell({ tone: "plain", text: `Cancelled, with ${count(added.length, "file")} left out. See the file list.` });
+    // One press may cancel several drops.
+    const files = count(this.state.choices.files.filter(({ leftOut }) => leftOut === reason).length, "file");
+    this.#set({ messages: this.state.messages.filter(({ text }) => !text.startsWith("Cancelled, ")) });
+    this.#tell({ tone: "plain", text: `Cancelled, with ${files} left out. See the file list.` });
   }
 
   #run<T>(work: (step: Step) => Promise<T>): Promise<T> {

@@ -237,6 +237,20 @@ test("cancelling the wait for names keeps the profile", async (t) => {
   assert.deepEqual(await verdicts(page), { "libgeom.so.debug": "left out", "samply-gcc.json.gz": "open" });
 });
 
+test("cancelling keeps the files of a drop that was waiting its turn", async (t) => {
+  const page = await openPreview(t);
+  await dropFiles(page, [corpus("program/debug/gcc/demo.debug")]);
+  await page.locator('.page[data-pending="2"]').waitFor();
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await settled(page, () => page.evaluate("release()"));
+  assert.deepEqual(await messages(page), ["Cancelled, with 2 files left out. See the file list."]);
+  assert.deepEqual(await verdicts(page), {
+    "demo.debug": "left out",
+    "libgeom.so.debug": "left out",
+    "samply-gcc.json.gz": "open",
+  });
+});
+
 test("pasting the same text again adds nothing", async (t) => {
   const page = await openPage(t);
   for (let time = 0; time < 2; time++) await paste(page, corpusBytes("glibc-backtrace/gcc.txt").toString());

@@ -58,6 +58,16 @@ test("the first version of the database opens, and a later one is left alone wit
   assert.match(await rememberAll(page), /was not remembered, nor were the rest: a later version of symdrop/);
 });
 
+test("a recording that is dropped again takes what another tab has remembered since", async (t) => {
+  const page = await freshPage(t);
+  await drop(page, samply);
+  const { page: other } = await visit(t, page.context(), await pageURL());
+  await drop(other, ...demoSymbols("gcc", ".debug"));
+  assert.match(await rememberAll(other), /^Remembered 2 builds/);
+  await drop(page, samply);
+  await assertDemoIsNamed(page);
+});
+
 test("a guess is not remembered, and another build's symbols name nothing", async (t) => {
   const page = await freshPage(t);
   await drop(page, samply, ...demoSymbols("gcc", ".nm"));

@@ -28,12 +28,9 @@ interface Attempt {
 
 export class Supply {
   readonly store = Store.ofThisPage();
+  readonly #suppliers: Supplier[] = this.store ? [memory, this.store] : [memory];
+  /** The names of the remembered indexes, as of the start of the step. */
   #remembered: Promise<string[]> = Promise.resolve([]);
-  readonly #memory: Supplier = {
-    name: memory.name,
-    find: async (index) => ((await this.#remembered).includes(index) ? memory.find(index) : undefined),
-  };
-  readonly #suppliers = this.store ? [this.#memory, this.store] : [this.#memory];
   /** Tells the page of the fields that have changed. */
   readonly update: (changes: SupplyState) => void;
   /** The needs that each supplier has been asked for since the profile was opened. */
@@ -118,7 +115,12 @@ export class Supply {
     for (const supplier of this.#suppliers) {
       const asked = this.#asked[supplier.name];
       for (const file of choices.supplied) if (file.supplier === supplier.name) asked.add(keyOf(file.need));
-      const needs = [...all.values()].filter((need) => !asked.has(keyOf(need)));
+      let needs = [...all.values()].filter((need) => !asked.has(keyOf(need)));
+      if (supplier === memory && needs.length > 0) {
+        // The others do not count as asked, since another tab may yet remember them.
+        const remembered = await this.#remembered;
+        needs = needs.filter(({ indexes }) => indexes.some((index) => remembered.includes(index)));
+      }
       if (needs.length === 0) continue;
       for (const need of needs) asked.add(keyOf(need));
       if (supplier === this.store) {
