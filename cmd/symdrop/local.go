@@ -38,6 +38,8 @@ type recording struct {
 	saved time.Time
 	// otherHost is the name of the machine that recorded it, if that is not this one.
 	otherHost string
+	// isExport is set for a profile that symdrop has resolved before. Its file may be much later than its samples.
+	isExport bool
 }
 
 // clockSlack allows for file systems that keep coarse times.
@@ -51,6 +53,7 @@ func systemText(name string) string {
 
 func (in *inputs) recordingOf(p *profile.Profile) recording {
 	r := recording{Profile: p, saved: time.Now()}
+	r.isExport = slices.ContainsFunc(p.Modules, func(m profile.Module) bool { return m.Report.Status != "" })
 	if info := in.statInput(p.Source.Name); info != nil && info.Mode().IsRegular() {
 		r.saved = info.ModTime()
 	}
@@ -61,6 +64,12 @@ func (in *inputs) recordingOf(p *profile.Profile) recording {
 		}
 	}
 	return r
+}
+
+// outweighs reports whether r, and not other, decides if a file of this machine may be the one that ran.
+// Of several recordings, the earliest is the likeliest to be of another build.
+func (r recording) outweighs(other recording) bool {
+	return r.otherHost != "" || other.otherHost == "" && !r.isExport && (other.isExport || r.saved.Before(other.saved))
 }
 
 // statInput returns the file on disk that an input was read from, or nil: for a member of an archive, that archive.
@@ -158,9 +167,8 @@ func (in *inputs) runFiles(p *profile.Profile, given map[string]bool) (files []i
 		in.local = localFiles{guessable: map[string]recording{}, passedOver: map[string][]string{}}
 	}
 	for id, module := range p.Modules {
-		// Of several recordings, the earliest is the likeliest to be of another build.
 		if earlier, seen := in.local.guessable[module.Path]; module.ID.IsZero() && (unnamedOf[id] || len(p.Captures) > 0) &&
-			(!seen || r.otherHost != "" || earlier.otherHost == "" && r.saved.Before(earlier.saved)) {
+			(!seen || r.outweighs(earlier)) {
 			in.local.guessable[module.Path] = r
 		}
 	}
@@ -195,6 +203,8 @@ func (l *localFiles) atRecordedPath(module profile.Module) []input.File {
 	case err != nil || !info.Mode().IsRegular():
 	case r.otherHost != "":
 		l.passOver(module.Name, module.Path, "the recording is from "+r.otherHost+" and has no id to compare")
+	case r.isExport:
+		l.passOver(module.Name, module.Path, path.Base(r.Source.Name)+" is an export, which tells neither the file's id nor when it ran")
 	case info.ModTime().After(r.saved.Add(clockSlack)):
 		l.passOver(module.Name, module.Path, "it is newer than "+path.Base(r.Source.Name)+", which has no id to compare")
 	default:

@@ -209,6 +209,12 @@ func TestARecordedPathWithNoIDIsATestedGuess(t *testing.T) {
 	expectNames(t, "relax_grid [guessed]", "", recording)
 	expectNames(t, "relax_grid", "solver: missing", "--no-system", recording)
 
+	for _, name := range []string{"export.pb.gz", "export.json"} {
+		export := filepath.Join(m.root, name)
+		symdrop(t, "", "--no-system", recording, "-o", export).expect(t, 0)
+		expectNames(t, "relax_grid", name+" is an export", export)
+	}
+
 	m.age(recording, time.Minute)
 	expectNames(t, "relax_grid", "it is newer than perf.txt", recording)
 
