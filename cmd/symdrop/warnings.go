@@ -86,8 +86,11 @@ func (in *inputs) moduleWarnings(p *profile.Profile) (warnings []warning) {
 		if module.Report.Status != profile.Guessed && module.Report.Status != profile.Mismatch {
 			cost = at.unnamed
 		}
-		text := fmt.Sprintf("%s%s: %s (%s of %s). %s", in.messagePrefix, module.Name, status,
-			weight(cmp.Or(cost, at.all), stakes.Unit), quantity(stakes.total, stakes.Name, stakes.Unit), details)
+		part := weight(cmp.Or(cost, at.all), stakes.Unit) + " of " + quantity(stakes.total, stakes.Name, stakes.Unit)
+		if status == string(profile.Matched) && cost != 0 {
+			part = "unnamed in " + part // Or it would read as how much was matched.
+		}
+		text := fmt.Sprintf("%s%s: %s (%s). %s", in.messagePrefix, module.Name, status, part, details)
 		warnings = append(warnings, warning{text: strings.TrimSpace(text), cost: share(cost, stakes.total), kind: status})
 	}
 	return warnings

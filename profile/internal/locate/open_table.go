@@ -107,7 +107,7 @@ func (t *openTable) noteDamage(err error) {
 	if err != nil && t.unreadable {
 		t.Note(fmt.Sprintf("%s cannot be read: %v.", t.object.In.Name, err))
 	} else if err != nil {
-		t.Note(fmt.Sprintf("%s is damaged, so names may be lacking: %v. Copy or make it again.", t.object.In.Name, err))
+		t.Note(fmt.Sprintf("%s is damaged, so names, lines and inlined calls may be lacking: %v. Copy or make it again.", t.object.In.Name, err))
 	}
 }
 

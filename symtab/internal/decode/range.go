@@ -15,7 +15,7 @@ func Range(f input.File, offset, size uint64, what string) ([]byte, error) {
 // RangeInto is Range, and uses room if that is large enough.
 func RangeInto(room []byte, f input.File, offset, size uint64, what string) ([]byte, error) {
 	if offset > uint64(f.Size) || size > uint64(f.Size)-offset {
-		return nil, fmt.Errorf("%s (%d bytes at offset %#x) runs past the end of the file, which has %d bytes",
+		return nil, fmt.Errorf("%s (%d bytes at offset %#x) would run past the end of the file, which has %d bytes",
 			what, size, offset, f.Size)
 	}
 	if size > uint64(cap(room)) || room == nil {

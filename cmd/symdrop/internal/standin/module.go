@@ -117,7 +117,7 @@ func (m *module) calls(s *session, addr uint64) (calls []verbatim.Call) {
 		calls, err = debug.lookUp(addr)
 	}
 	if err != nil {
-		s.Note(m.debug.Object.File.Name + " is damaged, so names may be lacking: " + err.Error())
+		s.Note(m.debug.Object.File.Name + " is damaged, so names, lines and inlined calls may be lacking: " + err.Error())
 	}
 	return calls
 }

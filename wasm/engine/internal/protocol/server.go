@@ -178,7 +178,7 @@ func (s *Server) files() fileList {
 		if f.Kind == symbolicate.KindUnknown && f.InFolder {
 			files[i].Message = "" // No error, and there may be 200,000 of them.
 		} else if err := s.damage[f.Name]; err != nil && f.Message == "" {
-			files[i].Message = fmt.Sprintf("not all of it can be read, so names may be lacking: %v.", err)
+			files[i].Message = fmt.Sprintf("not all of it can be read, so names, lines and inlined calls may be lacking: %v.", err)
 		}
 	}
 	return fileList{Files: files, Profiles: s.session.Profiles()}
