@@ -79,17 +79,19 @@ func (r *resolver) runWithWorkers(jobs []*job, announce func(*job)) {
 		}
 	}
 	r.locator.SideBySide(func() {
-		for wait := false; len(jobs) > 0; wait = true {
-			var pending []*job
-			for _, j := range jobs {
-				if offer := offers[j]; offer != nil && offer.Collect(wait, r.names) {
-					pending = append(pending, j)
-					continue
-				}
-				announce(j)
-				j.run()
+		var pending []*job
+		for _, j := range jobs {
+			if offer := offers[j]; offer != nil && offer.Collect(false, r.names) {
+				pending = append(pending, j)
+				continue
 			}
-			jobs = pending
+			announce(j)
+			j.run()
+		}
+		for _, j := range pending {
+			announce(j)
+			offers[j].Collect(true, r.names)
+			j.run()
 		}
 	})
 }
