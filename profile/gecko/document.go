@@ -124,6 +124,18 @@ func (d *document) decodeThreads(s *jsonscan.Scanner, p *process) {
 	}
 }
 
+// countRows counts the samples and markers in the tables of a process and its children.
+func (p *process) countRows() (samples, markers int) {
+	for _, t := range p.threads {
+		samples, markers = samples+t.samples.length, markers+len(t.markers.columns["name"])
+	}
+	for _, child := range p.children {
+		moreSamples, moreMarkers := child.countRows()
+		samples, markers = samples+moreSamples, markers+moreMarkers
+	}
+	return samples, markers
+}
+
 func (p *process) addThread() *thread {
 	t := &thread{threadFacts: threadFacts{registered: math.NaN(), unregistered: math.NaN()}}
 	p.threads = append(p.threads, t)

@@ -104,6 +104,7 @@ func (d *document) toProfile(b *build.Builder, damage error) (*profile.Profile, 
 		carried:    &carried{meta: root.meta, payloads: d.payloads, categories: make([][2]int, 1)},
 		categories: map[[2]int]uint16{}, pidSpaces: map[string]profile.SpaceID{},
 	}
+	im.reserve(root)
 	if root.meta.isProcessed || root.shared.strings != nil || len(root.threads) > 0 && root.threads[0].funcs.length > 0 {
 		root.meta.isProcessed = true
 		im.addProcessed(root)
@@ -119,6 +120,15 @@ func (d *document) toProfile(b *build.Builder, damage error) (*profile.Profile, 
 	im.describe()
 	marks.Restore(b, root.meta.texts[marksKey])
 	return salvage.Finish(im.Builder, damage)
+}
+
+// reserve makes room for the rows of all threads at once, since the first write to new memory is what costs most.
+func (im *importer) reserve(root *process) {
+	samples, markers := root.countRows()
+	samples = min(samples, build.MaxSamples)
+	s := &im.P.Samples
+	s.Stack, s.Thread, s.Time = build.Grow(s.Stack, samples), build.Grow(s.Thread, samples), build.Grow(s.Time, samples)
+	im.P.Markers = build.Grow(im.P.Markers, markers)
 }
 
 func (im *importer) describe() {

@@ -225,7 +225,7 @@ func (b *Builder) Thread(t profile.Thread) int32 {
 //go:noinline
 func (b *Builder) Metric(m profile.Metric) int {
 	b.P.Metrics = append(b.P.Metrics, m)
-	b.P.Samples.Weights = append(b.P.Samples.Weights, make([]int64, len(b.P.Samples.Stack)))
+	b.P.Samples.Weights = append(b.P.Samples.Weights, make([]int64, len(b.P.Samples.Stack), cap(b.P.Samples.Stack)))
 	return len(b.P.Metrics) - 1
 }
 
