@@ -20,7 +20,7 @@ const example = [
 const sha256 = (content) => createHash("sha256").update(content).digest("base64");
 
 /**
- * A block of gzipped data that web/page/unpack.ts reads.
+ * A block of gzipped data that web/page/embedded.ts unpacks.
  * @param {string} attributes
  * @param {Buffer} gzipped
  */
@@ -41,13 +41,13 @@ function engineBlocks(gzipped) {
 /** @param {{engine: Buffer, workerScript: string, reportTemplate: string}} parts */
 export async function pageHTML({ engine, workerScript, reportTemplate }) {
   const compiler = await bundle("web/page/compiler.ts", { minify: true });
-  const loader = await bundle("web/page/loader.ts", { minify: true }, { COMPILER_SCRIPT: compiler.script });
-  const { script, style } = await bundle("web/page/main.tsx", { minify: true }, { WORKER_SCRIPT: workerScript });
+  const constants = { WORKER_SCRIPT: workerScript, COMPILER_SCRIPT: compiler.script };
+  const { script, style } = await bundle("web/page/main.tsx", { minify: true }, constants);
   if (/<\/script|<!--.*<script/is.test(script)) throw new Error("The page's script spells a tag that would break it.");
   const policy = [
     "default-src 'none'",
     "connect-src 'none'",
-    `script-src 'sha256-${sha256(loader.script)}' 'sha256-${sha256(script)}' 'wasm-unsafe-eval'`,
+    `script-src 'sha256-${sha256(script)}' 'wasm-unsafe-eval'`,
     `style-src 'sha256-${sha256(style)}'`,
     "worker-src blob:",
     "img-src data:",
@@ -68,7 +68,6 @@ export async function pageHTML({ engine, workerScript, reportTemplate }) {
 <body>
 <div id="page"></div>
 <noscript>symdrop runs in this page, so it needs JavaScript. It sends nothing anywhere.</noscript>
-<script>${loader.script}</script>
 <script>${script}</script>
 ${engineBlocks(gzipEngine(engine)).join("\n")}
 ${dataBlock('id="report-template"', gzipSync(reportTemplate))}
